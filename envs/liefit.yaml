@@ -1,0 +1,22 @@
+# For `--sdm conda`. The package itself comes from the installation that runs Snakemake.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11
+  - array-api-compat >=1.12
+  - matplotlib-base >=3.9
+  - mlxtend >=0.23
+  - numba >=0.61
+  - numpy >=2.2
+  - pandas >=2.2
+  - pillow >=11
+  - pooch >=1.8
+  - psutil >=6
+  - pydantic >=2.9
+  - requests >=2.32
+  - scikit-image >=0.25
+  - scikit-learn >=1.6
+  - scipy >=1.14
+  - threadpoolctl >=3.5
+  - tqdm >=4.66

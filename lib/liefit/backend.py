@@ -1,0 +1,100 @@
+"""Where arrays live, and how work on them is cut into blocks and threads."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeAlias, TypeVar
+
+import array_api_compat
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Array: TypeAlias = Any  # of NumPy, CuPy or another array-API library
+Result = TypeVar("Result")
+
+BLOCK_VALUES = 2**22
+"""Values in one temporary: enough for fast matrix products, few enough to stay in the cache."""
+
+log = logging.getLogger("liefit")
+
+
+def namespace(array: Array) -> Any:
+    return array_api_compat.array_namespace(array)
+
+
+def on_host(array: Array) -> bool:
+    return isinstance(array, np.ndarray)
+
+
+def to_numpy(array: Array) -> np.ndarray:
+    if on_host(array):
+        return array
+    return array.get() if array_api_compat.is_cupy_array(array) else np.from_dlpack(array)
+
+
+def beside(values: Any, reference: Array, dtype: Any = None) -> Array:
+    """`values` on the device of `reference`."""
+    device = array_api_compat.device(reference)
+    return namespace(reference).asarray(values, dtype=dtype, device=device)
+
+
+def like(values: Any, reference: Array) -> Array:
+    """`values` on the device of `reference`, and of its type."""
+    return beside(values, reference, reference.dtype)
+
+
+def to_device(array: np.ndarray, device: str) -> Array:
+    if device != "cpu" and find_spec("cupy") and import_module("cupy").is_available():
+        log.info("Computing on the GPU.")
+        return import_module("cupy").asarray(array)
+    if device == "gpu":
+        raise ValueError("device='gpu' needs CuPy and a working GPU; set device to 'auto' or 'cpu'")
+    return array
+
+
+def blocks(n_rows: int, row_values: int, budget: int = BLOCK_VALUES) -> Iterator[slice]:
+    """Consecutive rows that together hold about `budget` values."""
+    size = max(1, budget // max(1, row_values))
+    for start in range(0, n_rows, size):
+        yield slice(start, min(start + size, n_rows))
+
+
+def squared_norms(rows: Array) -> Array:
+    if on_host(rows):
+        return np.einsum("...i,...i->...", rows, rows)
+    return namespace(rows).sum(rows * rows, axis=-1)
+
+
+def total(values: Array) -> float:
+    """A sum in double precision, which objectives need even where the data is single."""
+    xp = namespace(values)
+    return float(xp.sum(values, dtype=xp.float64))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def thread_count() -> int:
+    """As many as BLAS was given, so that OMP_NUM_THREADS and a scheduler's limit hold here too."""
+    return min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Idle BLAS threads spin, and would take the cores from our own."""
+    thread_count()
+    return _blas().limit(limits=1)
+
+
+def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
+    """`work(thread, n_threads)` on every thread. Unlike Numba's own pool, this survives a fork."""
+    count = thread_count()
+    with serial_blas(), ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, range(count), [count] * count))

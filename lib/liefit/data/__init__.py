@@ -1,0 +1,1 @@
+"""Named sources, users' files and synthetic sets."""

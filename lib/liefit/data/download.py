@@ -1,0 +1,59 @@
+"""Bring a source's files into the data folder, and check them."""
+
+import gzip
+import hashlib
+import logging
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import pooch
+import requests
+
+from liefit.data.sources import RemoteFile, Source
+from liefit.storage import atomic
+
+TIMEOUT_S = 20
+log = logging.getLogger("liefit")
+
+
+class Unreachable(OSError):
+    """No mirror gave the file."""
+
+
+def fetch(source: Source, data_dir: Path, mirrors: Sequence[str] | None = None) -> None:
+    """Check the files that are there, and download the rest. `mirrors` replace the built-in ones."""
+    for file, path in zip(source.files, source.paths(data_dir), strict=True):
+        if path.exists():
+            _verify(file, path, f"{path} (delete it to download it again)")
+        elif mirrors is None:
+            _download(file, file.urls, path)
+        else:
+            _download(file, [f"{m.rstrip('/')}/{source.name}/{file.name}" for m in mirrors], path)
+
+
+def _download(file: RemoteFile, urls: Sequence[str], path: Path) -> None:
+    for url in urls:
+        log.info("Downloading %s", url)
+        try:
+            with atomic(path) as partial:
+                pooch.HTTPDownloader(True, 2**20, timeout=TIMEOUT_S)(url, str(partial), None)
+                with partial.open("rb") as stream:
+                    # Google Drive sends its quota and sign-in pages under status 200.
+                    if stream.read(256).lstrip().startswith(b"<"):
+                        raise Unreachable("it sent a web page")
+                _verify(file, partial, url)
+                return
+        except (requests.RequestException, Unreachable, PermissionError) as error:
+            log.info("That mirror failed: %s", type(error).__name__)
+    raise Unreachable(f"no mirror gave {file.name}")
+
+
+def _verify(file: RemoteFile, path: Path, origin: str) -> None:
+    try:
+        with gzip.open(path) if file.of_content else path.open("rb") as stream:
+            intact = hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        intact = False
+    if not intact:
+        raise ValueError(f"{file.name} fails its checksum, from {origin}")

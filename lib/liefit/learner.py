@@ -1,0 +1,205 @@
+"""The estimator: it checks its input, and joins the stages."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from liefit import space
+from liefit.fitting import family_name, fit_span
+from liefit.items import Items, as_items, fits_shape
+from liefit.model import Model, finish
+from liefit.pairs import pair_indices
+from liefit.settings import Settings
+from liefit.solvers.certificate import Certificate
+from liefit.storage import PathLike
+
+
+class TransformationLearner(BaseEstimator):
+    """Learns the continuous transformations that relate items to their nearest neighbours.
+
+    It finds generators A_k such that each difference x̄ - x is near Σ_k t_k A_k x.
+
+    Args:
+        n_transformations: K, the number of generators.
+        family: What a generator may be. "auto" is "local" for images and "dense" for vectors.
+        step: Where a pair's tangent is taken: "forward", "midpoint" or "exponential".
+        loss: "norm", the paper's unsquared norm, or "squared".
+        solver: "factored", which certifies its result.
+        penalty: λ as a fraction of the value that gives zero. "auto" lowers it to rank K.
+        disentangle: "svd" (Theorem 3.4), or None to keep the solver's generators.
+        n_components: PCA dimensions, or None. The local family uses them for neighbours only.
+        n_neighbors: Pairs an item. "auto" takes up to four, to reach about 20,000 pairs.
+        image_shape: (h, w) or (h, w, c), for images given as flat rows.
+        device: "cpu", "gpu", or "auto" for a GPU if one works.
+        random_state: A seed, or None.
+        tol: The relative gap to stop at. None is 1e-3 for "norm" and 1e-4 for "squared".
+        max_iter: The most steps of the convex stage.
+        max_rank: The highest rank that the convex stage may reach.
+        verbose: Whether to show progress.
+    """
+
+    model_: Model
+
+    def __init__(
+        self,
+        n_transformations: int = 5,
+        family: str = "auto",
+        step: str = "forward",
+        loss: str = "norm",
+        solver: str = "factored",
+        penalty: float | str = "auto",
+        disentangle: str | None = "svd",
+        n_components: int | None = None,
+        n_neighbors: int | str = "auto",
+        image_shape: tuple[int, ...] | None = None,
+        device: str = "auto",
+        random_state: int | None = 0,
+        *,
+        tol: float | None = None,
+        max_iter: int = 500,
+        max_rank: int = 64,
+        verbose: bool = False,
+    ) -> None:
+        self.n_transformations = n_transformations
+        self.family = family
+        self.step = step
+        self.loss = loss
+        self.solver = solver
+        self.penalty = penalty
+        self.disentangle = disentangle
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.image_shape = image_shape
+        self.device = device
+        self.random_state = random_state
+        self.tol = tol
+        self.max_iter = max_iter
+        self.max_rank = max_rank
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn from items of shape (n, d), (n, h, w) or (n, h, w, c). `y` is ignored."""
+        settings = self._settings()
+        return self._fit(as_items(X, settings.image_shape), None, settings)
+
+    def fit_pairs(self, x: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from given pairs: y[i] is a small transformation of x[i]."""
+        settings = self._settings()
+        starts, ends = as_items(x, settings.image_shape), as_items(y, settings.image_shape)
+        _require_pairs(starts, ends)
+        moved = np.flatnonzero((starts.rows != ends.rows).any(axis=1))
+        indices = np.stack([moved, moved + len(starts.rows)], axis=1)
+        items = Items(np.concatenate([starts.rows, ends.rows]), starts.shape)
+        return self._fit(items, indices, settings)
+
+    def tangents(self, x: ArrayLike) -> np.ndarray:
+        """(n, K, *item_shape): the derivative of the unclipped flow at strength 0."""
+        items, generators = self._checked(x), self.model_.generators
+        parts = [generators.tangents(items.rows[rows]) for rows in generators.blocks(items.rows)]
+        return np.concatenate(parts).reshape(len(items.rows), len(generators), *items.shape)
+
+    def apply(self, x: ArrayLike, k: int, strength: ArrayLike, *, clip: bool = True) -> np.ndarray:
+        """`x` moved along transformation `k`, by one strength or by one for each item."""
+        count = len(self._fitted.generators)
+        if not isinstance(k, Integral) or not 0 <= k < count:
+            raise ValueError(f"k must be a whole number from 0 to {count - 1}, got {k!r}")
+        return self.move(x, np.multiply.outer(strength, np.eye(count)[int(k)]), clip=clip)
+
+    def move(self, x: ArrayLike, strengths: ArrayLike, *, clip: bool = True) -> np.ndarray:
+        """`x` moved along all transformations at once, by (K,) or (n, K) strengths.
+
+        Images are clipped to the range of `x` or of the training data, whichever is wider.
+        """
+        items, model = self._checked(x), self.model_
+        amounts, count = np.asarray(strengths, float), len(model.generators)
+        if amounts.shape not in ((count,), (len(items.rows), count)):
+            expected = f"({count},) or ({len(items.rows)}, {count})"
+            raise ValueError(f"the strengths must have the shape {expected}, got {amounts.shape}")
+        if not np.isfinite(amounts).all():
+            raise ValueError("the strengths contain NaN or infinity")
+        bounds = None
+        if clip and len(model.item_shape) > 1:
+            low, high = model.value_range
+            bounds = (min(low, float(items.rows.min())), max(high, float(items.rows.max())))
+        moved = model.generators.move(items.rows, np.atleast_2d(amounts), model.rates, bounds)
+        return moved.reshape(-1, *items.shape)
+
+    def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """(n, K): how far along each transformation y[i] lies from x[i]."""
+        starts, ends = self._checked(x), self._checked(y)
+        _require_pairs(starts, ends)
+        return self.model_.generators.strengths(starts.rows, ends.rows)
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """The share of X's squared nearest-neighbour differences that the tangents explain.
+
+        It always grows with K, and favours the forward step.
+        """
+        return self._fitted.generators.score(self._checked(X).rows)
+
+    def matrices(self) -> np.ndarray:
+        """(K, d, d): the generators, acting on row-major flattened items."""
+        return self._fitted.generators.matrices(self.n_features_in_)
+
+    def save(self, path: PathLike) -> None:
+        """Write a file for `liefit.load`."""
+        self._fitted.save(path)
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        learner = cls(**model.settings.model_dump())
+        learner.model_ = model
+        return learner
+
+    @property
+    def certificate_(self) -> Certificate | None:
+        """Of the convex stage, before the polish."""
+        return self._fitted.certificate
+
+    @property
+    def shares_(self) -> np.ndarray:
+        """Each transformation's share of the explained variation. Near ties are not identified."""
+        return self._fitted.shares
+
+    @property
+    def item_shape_(self) -> tuple[int, ...]:
+        return self._fitted.item_shape
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(np.prod(self.item_shape_))
+
+    @property
+    def _fitted(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def _settings(self) -> Settings:
+        return Settings.parse(self.get_params())
+
+    def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Self:
+        family_name(settings, items.shape)  # refuse before any long step
+        basis = space.project(items, settings.n_components, settings.device)
+        if indices is None:
+            graph = space.connect(items, basis, settings.n_neighbors, settings.device)
+            indices = pair_indices(graph, settings.n_neighbors, settings.step)
+        self.model_ = finish(fit_span(items, basis, indices, settings), items, settings)
+        return self
+
+    def _checked(self, x: ArrayLike) -> Items:
+        expected, items = self.item_shape_, as_items(x)
+        if not fits_shape(items.shape, expected):
+            given = (len(items.rows), *items.shape)
+            hint = "; for a single item pass x[None]" if given == expected else ""
+            raise ValueError(f"expected items of shape {expected}, got the shape {given}{hint}")
+        return items
+
+
+def _require_pairs(starts: Items, ends: Items) -> None:
+    shapes = [(len(items.rows), *items.shape) for items in (starts, ends)]
+    if shapes[0] != shapes[1]:
+        raise ValueError(f"x and y must have the same shape, got {shapes[0]} and {shapes[1]}")

@@ -1,0 +1,71 @@
+"""The pairs taken from a neighbour graph, and the points at which their tangents are taken."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from liefit.backend import Array, beside, namespace, squared_norms
+from liefit.neighbors import Graph
+
+ENOUGH_PAIRS = 20_000
+MOST_NEIGHBORS = 4
+FARTHEST = 1.5  # times the distance to the nearest; a neighbour past it is likely unrelated
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Each pair's difference δ = x̄ - x, and the point whose tangents should explain it."""
+
+    points: Array
+    differences: Array
+
+    @classmethod
+    def between(cls, x: Array, y: Array, step: str) -> "Pairs":
+        return cls(x if step == "forward" else (x + y) / 2, y - x)
+
+    def __len__(self) -> int:
+        return self.points.shape[0]
+
+    def straightened(self, apply: Callable[[Array], Array]) -> "Pairs":
+        """Midpoint pairs moved to where δ = B·point holds for x̄ = exp(B) x. `apply` is each B.
+
+        The exact point is m - Bδ/12 + B³δ/720 - …, from δ = 2 tanh(B/2) m. The series diverges
+        for a large B, so a pair whose terms do not shrink keeps fewer of them.
+        """
+        xp = namespace(self.points)
+        points, power, size = self.points, self.differences, squared_norms(self.differences)
+        shrinking = size > 0
+        for order, factor in enumerate((-1 / 12, 1 / 720, -1 / 30240)):
+            power = apply(apply(power) if order else power)
+            previous, size = size, squared_norms(factor * power)
+            shrinking = shrinking & (size < previous)
+            power = power * xp.astype(shrinking, power.dtype)[:, None]
+            points = points + factor * power
+        return Pairs(points, self.differences)
+
+
+def neighbor_count(n_neighbors: int | str, n_items: int) -> int:
+    if isinstance(n_neighbors, int):
+        return n_neighbors
+    return int(np.clip(round(ENOUGH_PAIRS / n_items), 1, MOST_NEIGHBORS))
+
+
+def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
+    """(n_pairs, 2) indices of each item and its neighbours."""
+    count = neighbor_count(n_neighbors, len(graph.items))
+    ends, distances = graph.neighbors[:, :count], graph.distances[:, :count]
+    starts = np.broadcast_to(graph.items[:, None], ends.shape)
+    indices = np.stack([starts, ends], axis=-1)
+    if n_neighbors == "auto":
+        indices = indices[distances <= FARTHEST * distances[:, :1]]
+    indices = indices.reshape(-1, 2)
+    if step == "forward":
+        return indices
+    # Seen from the midpoint, mutual neighbours are one pair.
+    return indices[np.sort(np.unique(np.sort(indices), axis=0, return_index=True)[1])]
+
+
+def gather(x: Array, indices: np.ndarray, step: str) -> Pairs:
+    starts, ends = (namespace(x).take(x, beside(side, x), axis=0) for side in indices.T)
+    return Pairs.between(starts, ends, step)

@@ -1,0 +1,1 @@
+"""What the Snakemake workflow needs beside the numerics: its config, jobs and files."""

@@ -1,0 +1,61 @@
+"""The one style of every figure, and the way each is saved."""
+
+import textwrap
+from collections.abc import Iterable
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from liefit.storage import PathLike, atomic
+
+# Okabe and Ito's palette, which stays distinct under every common colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+MARKERS = "os^DvPX*<>"
+WIDTH = 9.0  # inches
+
+mpl.rcParams.update(
+    {
+        "font.size": 9,
+        "axes.titlesize": 10,
+        "figure.titlesize": 11,
+        "legend.frameon": False,
+        "legend.fontsize": 8,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "savefig.dpi": 180,
+        "pdf.fonttype": 42,
+    }
+)
+
+
+def panels(
+    n_rows: int, n_columns: int, height: float, width: float = WIDTH
+) -> tuple[Figure, np.ndarray]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.subplots(n_rows, n_columns, squeeze=False).ravel()
+
+
+def mosaic(images: np.ndarray) -> np.ndarray:
+    """(rows, columns, h, w[, c]) images as one picture."""
+    rows, columns, height, width = images.shape[:4]
+    return images.swapaxes(1, 2).reshape(rows * height, columns * width, *images.shape[4:])
+
+
+def show(axes: Axes, picture: np.ndarray) -> None:
+    axes.imshow(np.clip(picture, 0, 1), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+
+
+def save(figure: Figure, paths: Iterable[PathLike], data: Iterable[str]) -> None:
+    """Write `figure` to each path, with a line that names the data it was made from."""
+    line = f"Data: {'; '.join(dict.fromkeys(data))}"
+    colour = COLOURS[1] if "STAND-IN" in line else "0.35"
+    wrapped = textwrap.fill(line, int(15 * figure.get_figwidth()))
+    figure.supxlabel(wrapped, size=8, color=colour, parse_math=False)
+    for path in paths:
+        with atomic(path) as partial:
+            figure.savefig(partial, bbox_inches="tight")

@@ -1,0 +1,1 @@
+"""Solvers for the convex problem and for its fixed-rank polish."""

@@ -1,0 +1,63 @@
+"""L-BFGS on the array namespace. SciPy's works in double precision on the host only."""
+
+from collections import deque
+from collections.abc import Callable
+
+from liefit.backend import Array, namespace
+from liefit.solvers.problem import Problem, State
+
+MEMORY = 8
+BACKTRACKS = 12
+
+
+def descend(
+    problem: Problem, state: State, n_steps: int, precondition: Callable[[Array], Array]
+) -> State:
+    """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent."""
+    history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
+    for _ in range(n_steps):
+        moved = _line_search(problem, state, _direction(state.gradient, history, precondition))
+        if moved is None:
+            break
+        step, change = moved.coefficients - state.coefficients, moved.gradient - state.gradient
+        if (curvature := _dot(step, change)) > 0:
+            history.append((step, change, curvature))
+        state = moved
+    return state
+
+
+def _direction(
+    gradient: Array,
+    history: deque[tuple[Array, Array, float]],
+    precondition: Callable[[Array], Array],
+) -> Array:
+    """The two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
+    direction, shares = -gradient, []
+    for step, change, curvature in reversed(history):
+        shares.append(_dot(step, direction) / curvature)
+        direction = direction - shares[-1] * change
+    direction = precondition(direction)
+    if history:
+        _, change, curvature = history[-1]
+        direction = direction * (curvature / max(_dot(change, precondition(change)), 1e-30))
+    for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
+        direction = direction + (share - _dot(change, direction) / curvature) * step
+    return direction
+
+
+def _line_search(problem: Problem, state: State, direction: Array) -> State | None:
+    slope, length = _dot(state.gradient, direction), 1.0
+    rounding = float(namespace(direction).finfo(direction.dtype).eps) * state.objective
+    for _ in range(BACKTRACKS if slope < 0 else 0):
+        trial = problem.evaluate(state.coefficients + length * direction, state.penalty)
+        rise = trial.objective - state.objective
+        # Where rounding hides the decrease, the slope still shows it (Hager and Zhang, 2005).
+        level = rise <= rounding and _dot(trial.gradient, direction) <= -0.8 * slope
+        if rise <= 1e-4 * length * slope or level:
+            return trial
+        length *= min(0.5, max(0.1, -slope * length / (2 * max(rise - slope * length, 1e-30))))
+    return None
+
+
+def _dot(left: Array, right: Array) -> float:
+    return float(namespace(left).sum(left * right))

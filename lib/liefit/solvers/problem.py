@@ -1,0 +1,102 @@
+"""The factored objective, and the passes over the pairs that evaluate it.
+
+    minimise over A, T:  Σ_i loss(δ_i - Σ_k t_ik Φ_i a_k) + ½ λ (‖T‖² + ‖A‖²)
+
+The least penalty over all factorings Z = T A is λ ‖Z‖_*, so this is Eq. 5 without its matrix Z.
+T is eliminated, which leaves a smooth function of A.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from liefit.backend import Array, blocks, namespace, squared_norms, total
+from liefit.families.base import Family
+from liefit.pairs import Pairs
+from liefit.solvers.strengths import FLOOR, TINY, solve_strengths
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What one pass finds. With r_i the residual, u_i = r_i / ρ_i is the loss's gradient."""
+
+    strengths: Array  # (n, K)
+    scales: Array  # ρ
+    residuals: Array  # ‖r_i‖²
+    overlaps: Array  # ⟨r_i, δ_i⟩
+    pull: Array  # Σ_i t_ik Φ_i* u_i, as generators
+    duals: Array | None  # u, in the layout that the problem's other passes take
+
+
+@dataclass(frozen=True)
+class State:
+    coefficients: Array
+    penalty: float
+    loss: float
+    objective: float  # with the norm rounded off at its floor
+    gradient: Array
+    sweep: Sweep
+
+
+class Problem:
+    """A family, pairs and a loss. Its passes are the plain ones, for any family and device."""
+
+    def __init__(self, family: Family, pairs: Pairs, loss: str) -> None:
+        self.family, self.loss = family, loss
+        self.features = family.features(pairs.points)
+        self.differences = pairs.differences
+        self.energies = squared_norms(pairs.differences)
+        self.n_pairs = len(pairs)
+
+    def evaluate(self, coefficients: Array, penalty: float, keep_duals: bool = False) -> State:
+        xp = namespace(coefficients)
+        sweep = self.sweep(self.family.expand(coefficients), penalty, keep_duals)
+        if self.loss == "squared":
+            loss = smooth_loss = total(sweep.residuals) / 2
+        else:
+            lengths = xp.sqrt(sweep.residuals)
+            floored = xp.maximum(lengths, FLOOR * (xp.sqrt(self.energies) + TINY))
+            loss, smooth_loss = total(lengths), total(sweep.residuals / floored + floored) / 2
+        size = total(sweep.strengths**2) + total(coefficients**2)
+        gradient = penalty * coefficients - self.family.contract(sweep.pull)
+        return State(coefficients, penalty, loss, smooth_loss + penalty * size / 2, gradient, sweep)
+
+    def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
+        xp = namespace(generators)
+        pull, parts, duals = xp.zeros_like(generators), [], []
+        for rows in self._blocks(generators):
+            features, differences = self.features[rows, :], self.differences[rows, :]
+            tangents = self.family.forward(generators, features)
+            projections = (tangents @ differences[:, :, None])[:, :, 0]
+            strengths, scales = solve_strengths(
+                tangents @ tangents.mT, projections, self.energies[rows], penalty, self.loss
+            )
+            residuals = differences - (strengths[:, None, :] @ tangents)[:, 0, :]
+            pull += self.family.adjoint(strengths / scales[:, None], residuals, features)
+            overlaps = xp.sum(residuals * differences, axis=1)
+            parts.append((strengths, scales, squared_norms(residuals), overlaps))
+            if keep_duals:
+                duals.append(residuals / scales[:, None])
+        strengths, scales, squares, overlaps = (
+            xp.concat(part) for part in zip(*parts, strict=True)
+        )
+        return Sweep(
+            strengths, scales, squares, overlaps, pull, xp.concat(duals) if duals else None
+        )
+
+    def normal_product(self, vectors: Array, duals: Array, weights: Array) -> Array:
+        """`vectors @ Mᵀ diag(weights) M`, where row i of M is Φ_i* u_i."""
+        generators = self.family.expand(vectors)
+        return self.family.contract(self.normal_sweep(generators, duals, weights))
+
+    def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
+        pull = namespace(generators).zeros_like(generators)
+        for rows in self._blocks(generators):
+            features, block = self.features[rows, :], duals[rows, :]
+            products = (self.family.forward(generators, features) @ block[:, :, None])[:, :, 0]
+            pull += self.family.adjoint(products * weights[rows][:, None], block, features)
+        return pull
+
+    def _blocks(self, generators: Array) -> Iterator[slice]:
+        row_values = max(generators.shape[0], 9) * self.differences.shape[1]
+        # Large generators need tall blocks, or reading them would cost more than using them.
+        return blocks(self.n_pairs, row_values, max(2**21, min(1024 * row_values, 2**25)))

@@ -1,0 +1,62 @@
+"""Sources, and the datasets prepared from them."""
+
+from liefit.data.sources import SOURCES
+from liefit.pipeline.receipts import revision
+
+
+def source_settings(wildcards):
+    receipt, source = Path(RECEIPT.format(**wildcards)), SOURCES[wildcards.source]
+    return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
+
+
+def dataset_settings(wildcards):
+    return CONFIG.datasets[wildcards.dataset].model_dump()
+
+
+localrules:
+    download,
+    source,
+
+
+rule download:
+    """Fetch every source now, for nodes that have no network."""
+    log:
+        LOGS + "/download.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("download", lambda wildcards: {"sources": sorted({d.source for d in CONFIG.datasets.values()})}),
+    script:
+        "../scripts/download.py"
+
+
+rule source:
+    """Check or download a source, or else settle for its stand-in."""
+    output:
+        RECEIPT,
+    log:
+        LOGS + "/source/{source}.log",
+    conda:
+        ENVIRONMENT
+    priority: figure2_first
+    params:
+        task=task("source", source_settings),
+    script:
+        "../scripts/source.py"
+
+
+rule prepare:
+    input:
+        lambda wildcards: RECEIPT.format(source=CONFIG.datasets[wildcards.dataset].source),
+    output:
+        dataset=DATASET,
+        images=RESULTS + "/{dataset}/cache/images.npy",
+    log:
+        LOGS + "/prepare/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    priority: figure2_first
+    params:
+        task=task("prepare", dataset_settings),
+    script:
+        "../scripts/prepare.py"

@@ -1,0 +1,17 @@
+"""Fetch every source of the config."""
+
+from pathlib import Path
+
+from liefit.data.download import Unreachable, fetch
+from liefit.data.sources import SOURCES
+from liefit.pipeline.job import Job
+
+job = Job(globals())
+data_dir, failures = Path(job.site["data_dir"]), []
+for name in job.settings["sources"]:
+    try:
+        fetch(SOURCES[name], data_dir, job.site["mirrors"])
+    except Unreachable as error:
+        failures.append(f"{error}; put it into {data_dir / name}")
+if failures:
+    raise Unreachable("\n".join(failures))
