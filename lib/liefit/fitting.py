@@ -76,7 +76,7 @@ def fit_span(
     if name == "local":
         basis = None  # the projection has served to find neighbours
     pairs = gather(coordinates(items, basis, settings.device), indices, settings.step)
-    family, scaled, unit = _prepare(name, pairs, items.shape)
+    family, scaled, _ = _prepare(name, pairs, items.shape)
     problem = pose(family, scaled, settings.loss)
 
     fused = name == "local" and on_host(pairs.points)

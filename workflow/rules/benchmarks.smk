@@ -5,9 +5,9 @@ rule speed:
     input:
         dataset=dataset_of(CONFIG.benchmark.fit),
     output:
-        table=TABLES + "/speed.csv",
+        table=TABLES / "speed.csv",
     log:
-        LOGS + "/speed.log",
+        LOGS / "speed.log",
     conda:
         ENVIRONMENT
     threads: ALL_CORES

@@ -1,16 +1,6 @@
 """Sources, and the datasets prepared from them."""
 
-from liefit.data.sources import SOURCES
-from liefit.pipeline.receipts import revision
 
-
-def source_settings(wildcards):
-    receipt, source = Path(RECEIPT.format(**wildcards)), SOURCES[wildcards.source]
-    return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
-
-
-def dataset_settings(wildcards):
-    return CONFIG.datasets[wildcards.dataset].model_dump()
 
 
 localrules:
@@ -21,7 +11,7 @@ localrules:
 rule download:
     """Fetch every source now, for nodes that have no network."""
     log:
-        LOGS + "/download.log",
+        LOGS / "download.log",
     conda:
         ENVIRONMENT
     params:
@@ -35,7 +25,7 @@ rule source:
     output:
         RECEIPT,
     log:
-        LOGS + "/source/{source}.log",
+        LOGS / "source/{source}.log",
     conda:
         ENVIRONMENT
     priority: figure2_first
@@ -47,16 +37,16 @@ rule source:
 
 rule prepare:
     input:
-        lambda wildcards: RECEIPT.format(source=CONFIG.datasets[wildcards.dataset].source),
+        lambda wildcards: filled(RECEIPT, source=CONFIG.datasets[wildcards.dataset].source),
     output:
         dataset=DATASET,
-        images=RESULTS + "/{dataset}/cache/images.npy",
+        images=RESULTS / "{dataset}/cache/images.npy",
     log:
-        LOGS + "/prepare/{dataset}.log",
+        LOGS / "prepare/{dataset}.log",
     conda:
         ENVIRONMENT
     priority: figure2_first
     params:
-        task=task("prepare", dataset_settings),
+        task=task("prepare", lambda wildcards: CONFIG.datasets[wildcards.dataset].model_dump()),
     script:
         "../scripts/prepare.py"

@@ -4,11 +4,11 @@
 rule score:
     input:
         dataset=DATASET,
-        model=FIT + "/model.npz",
+        model=FIT / "model.npz",
     output:
-        table=FIT + "/score.csv",
+        table=FIT / "score.csv",
     log:
-        LOGS + "/score/{dataset}-{fit}.log",
+        LOGS / "score/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
     priority: figure2_first
@@ -20,12 +20,12 @@ rule score:
 
 rule effects:
     input:
-        dataset=DATASET.replace("{dataset}", "{on}"),
-        model=FIT + "/model.npz",
+        dataset=filled(DATASET, dataset="{on}"),
+        model=FIT / "model.npz",
     output:
-        table=FIT + "/effects-{on}.csv",
+        table=FIT / "effects-{on}.csv",
     log:
-        LOGS + "/effects/{dataset}-{fit}-{on}.log",
+        LOGS / "effects/{dataset}-{fit}-{on}.log",
     conda:
         ENVIRONMENT
     priority: figure2_first

@@ -1,21 +1,13 @@
 """The stages of a fit, each cached apart."""
 
 
-def basis_of(n_components):
-    return [] if n_components == "none" else BASIS.replace("{n_components}", n_components)
-
-
-def span_settings(wildcards):
-    return CONFIG.learner(wildcards.fit) | {"disentangle": None}
-
-
 rule project:
     input:
         dataset=DATASET,
     output:
         BASIS,
     log:
-        LOGS + "/project/{dataset}-{n_components}.log",
+        LOGS / "project/{dataset}-{n_components}.log",
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -29,11 +21,11 @@ rule project:
 rule neighbors:
     input:
         dataset=DATASET,
-        basis=lambda wildcards: basis_of(wildcards.n_components),
+        basis=lambda wildcards: basis_of(wildcards),
     output:
         GRAPH,
     log:
-        LOGS + "/neighbors/{dataset}-{n_neighbors}-{n_components}.log",
+        LOGS / "neighbors/{dataset}-{n_neighbors}-{n_components}.log",
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -48,18 +40,18 @@ rule fit:
     """The convex stage and the polish."""
     input:
         dataset=DATASET,
-        basis=lambda wildcards: basis_of(space_of(wildcards.fit)["n_components"]),
-        graph=lambda wildcards: GRAPH.format(**space_of(wildcards.fit)),
+        basis=lambda wildcards: basis_of(space_of(wildcards.fit)),
+        graph=lambda wildcards: filled(GRAPH, **space_of(wildcards.fit)),
     output:
-        FIT + "/span.npz",
+        FIT / "span.npz",
     log:
-        LOGS + "/fit/{dataset}-{fit}.log",
+        LOGS / "fit/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
     threads: THREADS
     priority: figure2_first
     params:
-        task=task("fit", span_settings),
+        task=task("fit", lambda wildcards: CONFIG.learner(wildcards.fit) | {"disentangle": None}),
     script:
         "../scripts/fit.py"
 
@@ -67,11 +59,11 @@ rule fit:
 rule disentangle:
     input:
         dataset=DATASET,
-        span=FIT + "/span.npz",
+        span=FIT / "span.npz",
     output:
-        FIT + "/model.npz",
+        FIT / "model.npz",
     log:
-        LOGS + "/disentangle/{dataset}-{fit}.log",
+        LOGS / "disentangle/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
     priority: figure2_first

@@ -7,8 +7,10 @@ from pathlib import Path
 import psutil
 from joblib import cpu_count
 
+from liefit.data.sources import SOURCES
 from liefit.pipeline.config import Config
 from liefit.pipeline.fingerprint import fingerprint
+from liefit.pipeline.receipts import revision
 
 try:
     CONFIG = Config.parse({key: value for key, value in config.items() if key != "site"})
@@ -50,3 +52,12 @@ def figure2_first(wildcards):
     sources = [CONFIG.datasets[name].source for name in (dataset, figure.also) if name]
     needed = {"figure2", figure.fit, dataset, figure.also, *sources, *space_of(figure.fit).values()}
     return 100 * (set(wildcards) <= needed)
+
+
+def source_settings(wildcards):
+    receipt, source = Path(filled(RECEIPT, **wildcards)), SOURCES[wildcards.source]
+    return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
+
+
+def figure_settings(wildcards):
+    return CONFIG.figures[wildcards.figure].model_dump()

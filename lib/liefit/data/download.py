@@ -22,7 +22,7 @@ class Unreachable(OSError):
 
 
 def fetch(source: Source, data_dir: Path, mirrors: Sequence[str] | None = None) -> None:
-    """Check the files that are there, and download the rest. `mirrors` replace the built-in ones."""
+    """Check the files that are there and download the rest. `mirrors` replace the built-in ones."""
     for file, path in zip(source.files, source.paths(data_dir), strict=True):
         if path.exists():
             _verify(file, path, f"{path} (delete it to download it again)")

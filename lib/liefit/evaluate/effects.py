@@ -8,7 +8,7 @@ import pandas as pd
 from liefit.learner import TransformationLearner
 
 REACH = 2.0
-NAMED = {"consistency": 0.85, "purity": 0.4, "effect": 0.25}  # the least that earns a name
+NAMED = {"consistency": 0.9, "purity": 0.4, "effect": 0.25}  # the least that earns a name
 
 
 def effects(
@@ -42,10 +42,10 @@ def effects(
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `effects` that earn a transformation the name of a measure, by transformation."""
+    """The rows of `effects` that name a transformation. A measure names its purest one only."""
     strong = (table[list(NAMED)].abs() >= pd.Series(NAMED)).all(axis=1)
     best = table[strong].sort_values("purity", ascending=False).drop_duplicates("transformation")
-    return best.set_index("transformation").sort_index()
+    return best.drop_duplicates("measure").set_index("transformation").sort_index()
 
 
 def traverse(model: TransformationLearner, items: np.ndarray, strengths: np.ndarray) -> np.ndarray:

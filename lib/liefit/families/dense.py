@@ -55,7 +55,7 @@ class Dense(MatrixFamily):
         """The exact inverse where it is small, which makes a step alternating least squares."""
         xp = namespace(features)
         (n, count), d = strengths.shape, features.shape[1]
-        if count > 5 or count * d > 2048:
+        if not 0 < count <= 5 or count * d > 2048:
             return super().preconditioner(strengths, features, penalty)
         parts = (_row_products(strengths[r, :], features[r, :]) for r in blocks(n, count * d))
         hessian = xp.astype(sum(part.T @ part for part in parts), xp.float64)

@@ -101,7 +101,7 @@ class Config(Checked):
         return Path(chosen or self.data_dir).expanduser()
 
     def learner(self, fit: str) -> dict[str, Any]:
-        """A fit's estimator arguments, with the workflow's seed and device unless it has its own."""
+        """A fit's estimator arguments, with the workflow's seed and device by default."""
         given = self.fits[fit].model_dump(exclude={"dataset"}, exclude_unset=True)
         shared = {"random_state": self.seed, "device": self.device, "verbose": True}
         return Settings.parse(shared | given).model_dump()

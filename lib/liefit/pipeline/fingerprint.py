@@ -16,9 +16,8 @@ def fingerprint(script: Path) -> str:
         if (path := pending.pop()) not in reached:
             reached.add(path)
             pending += _summary(path)[1]
-    return hashlib.sha256("".join(sorted(_summary(p)[0] for p in reached)).encode()).hexdigest()[
-        :16
-    ]
+    code = "".join(sorted(_summary(path)[0] for path in reached))
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
 
 
 @cache

@@ -24,10 +24,10 @@ class Job:
         self.log = logging.getLogger("liefit")
         self._log_path = snakemake.log[0]
 
-        handlers = [logging.FileHandler(self._log_path, "w", "utf-8"), logging.StreamHandler()]
+        to_file = logging.FileHandler(self._log_path, "w", "utf-8")
         logging.captureWarnings(True)
         for logger in (self.log, logging.getLogger("py.warnings")):
-            logger.handlers, logger.propagate = list(handlers), False
+            logger.handlers, logger.propagate = [to_file, logging.StreamHandler()], False
         self.log.setLevel(logging.INFO)
         self.log.info("%s %s", snakemake.rule, " ".join(map(str, self.wildcards)))
         sys.excepthook = self._report

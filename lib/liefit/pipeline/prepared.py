@@ -1,4 +1,4 @@
-"""A dataset as the workflow keeps it: memory-mapped images, training ones first, and a description."""
+"""A dataset as the workflow keeps it: memory-mapped images, training ones first, and a header."""
 
 from dataclasses import dataclass
 from pathlib import Path

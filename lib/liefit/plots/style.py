@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import matplotlib as mpl
 import numpy as np
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -24,7 +25,7 @@ mpl.rcParams.update(
         "legend.fontsize": 8,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "savefig.dpi": 180,
         "pdf.fonttype": 42,
     }

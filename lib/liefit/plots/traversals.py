@@ -32,7 +32,7 @@ def traversal_sheet(
     figure, axes = panels(n_rows, n_columns, n_rows * panel_height + 0.3, n_columns * panel_width)
     for index, (panel, strip, title) in enumerate(zip(axes, strips, titles, strict=False)):
         show(panel, mosaic(strip))
-        panel.set_title(title, size=9, parse_math=False)
+        panel.set_title(title, size=8.5, parse_math=False)
         corner = (n_steps // 2 * width - 0.5, -0.5)
         frame = Rectangle(corner, width, n_items * height, fill=False, ec=COLOURS[4], clip_on=False)
         panel.add_patch(frame)
@@ -52,13 +52,13 @@ def traversal_sheet(
 
 
 def effect_titles(table: pd.DataFrame, names: pd.DataFrame) -> list[str]:
-    """Each transformation's name, if its effects earned one, over its largest effect."""
+    """The measure that names each transformation, or else its largest effect."""
     titles = []
     for k, rows in table.groupby("transformation"):
-        top = rows.loc[rows.effect.abs().fillna(0).idxmax()]
-        name = f"{names.measure[k]}" if k in names.index else "no single measure"
-        top = names.loc[k] if k in names.index else top
+        top = names.loc[k] if k in names.index else rows.loc[rows.effect.abs().fillna(0).idxmax()]
+        size = f"{top.effect:+.1f} σ in {math.floor(100 * np.nan_to_num(top.consistency))}%"
+        named = k in names.index
         titles.append(
-            f"{k}: {name}\n{top.measure} {top.effect:+.1f} σ, {top.consistency:.0%} agree"
+            f"{k}: {top.measure}\n{size}" if named else f"{k}: mixed\n{top.measure} {size}"
         )
     return titles

@@ -65,7 +65,7 @@ def solve_trace_norm(
         n_added = min(room, int(np.sum(values > weight * (1 + tol / 2))))
         added = _scaled(directions[:n_added, :], values[:n_added] - weight)
         state = problem.evaluate(xp.concat([coefficients, added]), weight)
-        state = descend(problem, state, min(ROUND, max_iter - done), lambda g, w=weight: g / w)
+        state = descend(problem, state, min(ROUND, max_iter - done))
         coefficients = balanced(state, _still_needed(state))
         state = problem.evaluate(coefficients, weight, keep_duals=True)
 

@@ -10,11 +10,10 @@ MEMORY = 8
 BACKTRACKS = 12
 
 
-def descend(
-    problem: Problem, state: State, n_steps: int, precondition: Callable[[Array], Array]
-) -> State:
+def descend(problem: Problem, state: State, n_steps: int) -> State:
     """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent."""
     history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
+    precondition = problem.preconditioner(state)
     for _ in range(n_steps):
         moved = _line_search(problem, state, _direction(state.gradient, history, precondition))
         if moved is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from liefit.backend import Array, namespace, on_host
+from liefit.backend import Array, on_host
 from liefit.families.base import Family
 from liefit.families.local import Local
 from liefit.pairs import Pairs
@@ -30,7 +30,7 @@ def polish(
     report: Callable[[], object] = lambda: None,
 ) -> State:
     """Descend until a round gains little. With `midpoints`, each round first straightens them."""
-    xp, family = namespace(coefficients), problem.family
+    family = problem.family
     state = problem.evaluate(coefficients, penalty)
     for _ in range(MAX_ROUNDS):
         before = state.objective
@@ -38,9 +38,7 @@ def polish(
             field = family.field(family.expand(state.coefficients), state.sweep.strengths)
             problem = pose(family, midpoints.straightened(field), problem.loss)
         state = problem.evaluate(balanced(state), penalty)
-        weighted = state.sweep.strengths / xp.sqrt(state.sweep.scales)[:, None]
-        precondition = family.preconditioner(weighted, problem.features, penalty)
-        state = descend(problem, state, ROUND, precondition)
+        state = descend(problem, state, ROUND)
         report()
         if before - state.objective < 3e-4 * state.objective:
             break

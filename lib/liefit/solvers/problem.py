@@ -6,7 +6,7 @@ The least penalty over all factorings Z = T A is λ ‖Z‖_*, so this is Eq. 5 
 T is eliminated, which leaves a smooth function of A.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from liefit.backend import Array, blocks, namespace, squared_norms, total
@@ -82,6 +82,11 @@ class Problem:
         return Sweep(
             strengths, scales, squares, overlaps, pull, xp.concat(duals) if duals else None
         )
+
+    def preconditioner(self, state: State) -> Callable[[Array], Array]:
+        sweep = state.sweep
+        weighted = sweep.strengths / namespace(sweep.scales).sqrt(sweep.scales)[:, None]
+        return self.family.preconditioner(weighted, self.features, state.penalty)
 
     def normal_product(self, vectors: Array, duals: Array, weights: Array) -> Array:
         """`vectors @ Mᵀ diag(weights) M`, where row i of M is Φ_i* u_i."""

@@ -22,9 +22,13 @@ class StencilProblem(Problem):
     def __init__(self, family: Local, pairs: Pairs, loss: str) -> None:
         super().__init__(family, pairs, loss)
         self.around = np.ascontiguousarray(family.surroundings.T, np.uint64)
-        self.point_tiles, self.difference_tiles = _tiled(pairs.points), _tiled(pairs.differences)
-        self.energy_tiles = _tiled(self.energies[:, None])[:, 0].astype(float)
-        inked = self.point_tiles.any(axis=2)[:, self.around].any(axis=2)
+        self.order = _by_rarest_pixel(pairs.differences)
+        self.places = np.argsort(self.order)
+        self.point_tiles = _tiled(pairs.points, self.order)
+        self.difference_tiles = _tiled(pairs.differences, self.order)
+        self.energy_tiles = _tiled(self.energies[:, None], self.order)[:, 0].astype(float)
+        inked: Array = self.point_tiles.any(axis=2)
+        inked = inked[:, self.around].any(axis=2)
         self.pixels = [np.flatnonzero(tile) for tile in inked | self.difference_tiles.any(axis=2)]
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
@@ -50,12 +54,12 @@ class StencilProblem(Problem):
             return pull
 
         pull = np.sum(in_threads(work), axis=0).transpose(1, 2, 0)
-        by_pair = strengths.transpose(0, 2, 1).reshape(n_tiles * LANES, count)[: self.n_pairs]
-        scales, squares, overlaps = (a.ravel()[: self.n_pairs] for a in (scales, squares, overlaps))
+        by_pair = strengths.transpose(0, 2, 1).reshape(n_tiles * LANES, count)[self.places]
+        scales, squares, overlaps = (a.ravel()[self.places] for a in (scales, squares, overlaps))
         return Sweep(by_pair, scales, squares, overlaps, pull, duals)
 
     def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
-        stencils, weight_tiles = _by_pixel(generators), _tiled(weights[:, None])
+        stencils, weight_tiles = _by_pixel(generators), _tiled(weights[:, None], self.order)
 
         def work(thread: int, n_threads: int) -> np.ndarray:
             pull = np.zeros_like(stencils)
@@ -68,10 +72,17 @@ class StencilProblem(Problem):
         return np.sum(in_threads(work), axis=0).transpose(1, 2, 0)
 
 
-def _tiled(rows: np.ndarray) -> np.ndarray:
+def _by_rarest_pixel(differences: np.ndarray) -> np.ndarray:
+    """An order that gathers the few pairs which touch the margins into few tiles."""
+    touched = differences != 0
+    rarest_first = np.argsort(touched.sum(axis=0), kind="stable")
+    return np.argsort(touched.take(rarest_first, axis=1).argmax(axis=1), kind="stable")
+
+
+def _tiled(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
     tiles = np.zeros((-(-len(rows) // LANES), rows.shape[1], LANES), np.float32)
     for index, tile in enumerate(tiles):
-        block = rows[index * LANES : (index + 1) * LANES]
+        block = rows[order[index * LANES : (index + 1) * LANES]]
         tile[:, : len(block)] = block.T
     return tiles
 
@@ -96,7 +107,7 @@ def _tangent(w: Array, x: Array, at: Array, i: int) -> Array:
 
 @kernel
 def _moments(pixels: Array, around: Array, x: Array, weights: Array, delta: Array) -> Array:
-    """JᵀJ (its lower triangle) and Jᵀδ. Four pixels at a time spare the sums most of their loads."""
+    """JᵀJ (its lower triangle) and Jᵀδ. Four pixels at a time spare the sums most loads."""
     count = weights.shape[1]
     sums = np.zeros((count + 1, count, LANES), np.float32)
     rows = np.zeros((count + 1, 4, LANES), np.float32)

@@ -10,7 +10,8 @@ import numpy as np
 
 from liefit.backend import Array, blocks, namespace, on_host
 
-NEWTON_ROUNDS = {"squared": 0, "norm": 4}
+NEWTON_ROUNDS = {"squared": 0, "norm": 16}  # at most; only a pair fitted exactly needs over four
+SETTLED = 1e-3  # a relative step; the error left after it is about its square
 FLOOR = 1e-3  # of ‖δ‖: below it the norm is rounded off to a parabola, and so has a gradient
 TINY = 1e-12
 
@@ -23,10 +24,10 @@ def solve_strengths(
         return solve_by_eigenvalues(gram, projections, energies, penalty, NEWTON_ROUNDS[loss])
     strengths, scales = np.empty_like(projections), np.empty_like(energies)
     for rows in blocks(len(gram), 1, 256):
-        lanes = (
-            np.ascontiguousarray(part[rows].T, float) for part in (gram, projections, energies)
+        lanes = [np.ascontiguousarray(a[rows].T, float) for a in (gram, projections, energies)]
+        solved, scales[rows] = solve_in_lanes(
+            lanes[0], lanes[1], lanes[2], penalty, NEWTON_ROUNDS[loss]
         )
-        solved, scales[rows] = solve_in_lanes(*lanes, penalty, NEWTON_ROUNDS[loss])
         strengths[rows] = solved.T
     return strengths, scales
 
@@ -48,7 +49,10 @@ def solve_by_eigenvalues(
         residual = energies - xp.sum(t * (rotated + penalty * scale[:, None] * t), axis=1)
         residual = xp.clip(residual, min=TINY**2)
         bend = (penalty * scale) ** 2 * xp.sum(t * t / shifted, axis=1) / residual
-        scale = xp.maximum(scale - (scale - xp.sqrt(residual)) / xp.clip(1 - bend, min=1e-6), floor)
+        step = (scale - xp.sqrt(residual)) / xp.clip(1 - bend, min=1e-6)
+        previous, scale = scale, xp.maximum(scale - step, floor)
+        if bool(xp.all(xp.abs(scale - previous) <= SETTLED * scale)):
+            break
     t = vectors @ (rotated / (values + penalty * scale[:, None]))[:, :, None]
     return xp.astype(t[:, :, 0], dtype), xp.astype(scale, dtype)
 
@@ -64,11 +68,12 @@ def solve_in_lanes(
         scale[i] = np.sqrt(energies[i]) + TINY
         floor[i] = FLOOR * scale[i]
     factor, t, slope = np.empty((count, count, n)), np.empty((count, n)), np.empty((count, n))
+    n_moving = n
     for remaining in range(rounds, -1, -1):
         _factorise(gram, penalty, scale, factor)
         _substitute(factor, projections, t, False)
         _substitute(factor, t, t, True)
-        if remaining == 0:
+        if remaining == 0 or n_moving == 0:
             break
         _substitute(factor, t, slope, False)
         residual, bend = energies.copy(), np.zeros(n)
@@ -76,10 +81,12 @@ def solve_in_lanes(
             for i in range(n):
                 residual[i] -= t[k, i] * (projections[k, i] + penalty * scale[i] * t[k, i])
                 bend[i] += (penalty * scale[i] * slope[k, i]) ** 2
+        n_moving = 0
         for i in range(n):
             square = max(residual[i], TINY**2)
             step = (scale[i] - np.sqrt(square)) / max(1 - bend[i] / square, 1e-6)
-            scale[i] = max(scale[i] - step, floor[i])
+            previous, scale[i] = scale[i], max(scale[i] - step, floor[i])
+            n_moving += abs(scale[i] - previous) > SETTLED * scale[i]
     return t, scale
 
 

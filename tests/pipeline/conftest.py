@@ -1,0 +1,60 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+class Checkout:
+    """A copy of the project that a test may edit and run."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for name in ("lib", "workflow", "profiles", "envs"):
+            shutil.copytree(ROOT / name, folder / name)
+        for name in ("Snakefile", "config.yaml", "tests/quick.yaml"):
+            shutil.copy(ROOT / name, folder)
+
+    def run(self, *arguments, fails=False):
+        environment = os.environ | {"PYTHONPATH": str(self.folder / "lib"), "LIEFIT_DATA": ""}
+        command = [sys.executable, "-m", "snakemake", "--configfile", "quick.yaml", "--cores", "8"]
+        done = subprocess.run(
+            [*command, *arguments], cwd=self.folder, env=environment, text=True, capture_output=True
+        )
+        output = done.stdout + done.stderr
+        assert bool(done.returncode) == fails, output[-5000:]
+        return output
+
+    def pending(self, *arguments):
+        """The rules that would run, less the targets that only gather files."""
+        rules = re.findall(r"^(?:local)?rule (\w+):", self.run("-n", *arguments), re.MULTILINE)
+        return sorted(rule for rule in rules if rule not in {"all", "digits"})
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("checkout"))
+    checkout.output = checkout.run()
+    return checkout
+
+
+@pytest.fixture
+def edit(finished):
+    """Replace text in the checkout for the length of one test."""
+    originals = {}
+
+    def replace(name, old, new):
+        path = finished.folder / name
+        text = path.read_text()
+        assert old in text
+        originals.setdefault(path, text)
+        path.write_text(text.replace(old, new))
+
+    yield replace
+    for path, text in originals.items():
+        path.write_text(text)

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from liefit.pipeline.config import Config
+from snakemake.utils import update_config
+
+ROOT = Path(__file__).parents[2]
+
+
+def parse(text):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    update_config(config, yaml.safe_load(text))
+    return Config.parse(config)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("sead: 1", "'sead'; did you mean 'seed'"),
+        ("fits: {digits: {penalty: -1}}", "fits.digits.penalty"),
+        ("fits: {digits: {n_transformations: 0}}", "fits.digits.n_transformations"),
+        ("fits: {digits: {n_components: 9999}}", "fits.digits.n_components"),
+        ("fits: {digits: {dataset: mnsit}}", "fits.digits.dataset"),
+        ("figures: {figure2: {fit: other}}", "figures.figure2.fit"),
+        ("figures: {figure2: {strength: 0}}", "figures.figure2.strength"),
+        ("datasets: {mnist: {source: mnsit}}", "datasets.mnist.source"),
+    ],
+)
+def test_an_impossible_setting_is_refused_by_name(text, named):
+    with pytest.raises(ValueError, match=named):
+        parse(text)
+
+
+def test_values_given_as_text_are_converted():
+    fit = parse("fits: {digits: {penalty: 1e-1, n_neighbors: '2', disentangle: 'null'}}").fits[
+        "digits"
+    ]
+    assert (fit.penalty, fit.n_neighbors, fit.disentangle) == (0.1, 2, None)

@@ -1,0 +1,83 @@
+"""The whole workflow on stand-ins, and what each kind of change runs again."""
+
+import shutil
+
+import liefit
+import numpy as np
+import pandas as pd
+import pytest
+from liefit.data.sources import KANNADA
+from liefit.pipeline.prepared import Prepared
+from sklearn.base import clone
+
+UPSTREAM = {"source", "prepare", "project", "neighbors"}
+
+
+def test_figures_and_tables_name_their_stand_ins(finished):
+    assert "WARNING: using a STAND-IN for MNIST" in finished.output
+    assert (finished.folder / "results/figures/figure2.pdf").stat().st_size > 10_000
+    for path in (finished.folder / "results/tables").glob("*.csv"):
+        assert pd.read_csv(path)["data"].notna().all()
+    assert (
+        pd.read_csv(finished.folder / "results/tables/figure2.csv")["data"]
+        .str.contains("STAND-IN")
+        .all()
+    )
+
+
+@pytest.mark.parametrize("fit", ["digits", "digits_dense"])
+def test_the_estimator_gives_the_workflows_model(finished, fit):
+    model = liefit.load(finished.folder / f"results/mnist/{fit}/model.npz")
+    dataset = Prepared.read(finished.folder / "results/mnist/cache/dataset.npz")
+    again = clone(model).fit(dataset.floats(slice(dataset.n_train)))
+    x = dataset.held_out(20)
+    np.testing.assert_allclose(again.tangents(x), model.tangents(x), atol=2e-3)
+
+
+def test_repeating_the_command_reruns_nothing(finished):
+    assert finished.pending() == []
+
+
+def test_a_figures_setting_reruns_that_figure_alone(finished):
+    assert finished.pending("--config", "figures={figure2: {strength: 2}}") == ["traversals"]
+
+
+def test_the_penalty_reruns_the_fit_and_nothing_before_it(finished):
+    pending = finished.pending("--config", "fits={digits_dense: {penalty: 5e-1}}")
+    assert pending.count("fit") == 1
+    assert not UPSTREAM & set(pending)
+
+
+def test_editing_the_solver_reruns_the_fit(finished, edit):
+    edit("lib/liefit/solvers/lbfgs.py", "MEMORY = 8", "MEMORY = 9")
+    pending = set(finished.pending())
+    assert "fit" in pending
+    assert not UPSTREAM & pending
+
+
+def test_editing_comments_reruns_nothing(finished, edit):
+    edit("lib/liefit/solvers/lbfgs.py", '"""L-BFGS', '# A comment.\n"""Our L-BFGS')
+    edit("workflow/scripts/fit.py", "job = ", "# A comment.\njob = ")
+    edit("workflow/rules/fit.smk", "rule fit:", "# A comment.\nrule fit:")
+    edit("config.yaml", "seed:", "# A comment.\nseed:")
+    assert finished.pending() == []
+
+
+def test_a_stand_in_gives_way_to_the_real_files(finished):
+    for path in KANNADA.paths(finished.folder / "data"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    pending = finished.pending()
+    shutil.rmtree(finished.folder / "data")
+    assert pending.count("source") == 1
+    assert "traversals" in pending
+
+
+def test_forbidding_stand_ins_takes_them_back(finished):
+    assert "source" in finished.pending("--config", "stand_ins=never")
+
+
+def test_a_typo_is_refused_before_any_job(finished):
+    output = finished.run("--config", "fits={digits: {penalti: 0.5}}", fails=True)
+    assert "fits.digits: unknown setting 'penalti'; did you mean 'penalty'?" in output
+    assert "Traceback" not in output
