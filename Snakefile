@@ -1,22 +1,30 @@
-"""liefit's workflow. `snakemake --cores 8` makes every figure; config.yaml has the settings."""
+# liefit's workflow. `snakemake --cores 8` makes every figure; config.yaml has the settings.
 
 
 configfile: workflow.source_path("config.yaml")
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/setup.smk"
 include: "workflow/rules/paths.smk"
+include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/baselines.smk"
+include: "workflow/rules/recovery.smk"
+include: "workflow/rules/sparse.smk"
+include: "workflow/rules/own.smk"
 include: "workflow/rules/benchmarks.smk"
 
 
 rule all:
     default_target: True
     input:
-        figures(*CONFIG.figures),
+        EVERYTHING,
 
 
 rule digits:
@@ -24,6 +32,31 @@ rule digits:
         figures("figure2"),
 
 
+rule recovery:
+    input:
+        RECOVERY,
+        MANIFOLDS,
+
+
+rule sparse:
+    input:
+        SPARSE,
+
+
 rule benchmark:
     input:
-        f"{TABLES}/speed.csv",
+        TABLES / "speed.csv",
+        TABLES / "race.csv",
+
+
+rule scaling:
+    input:
+        figures("scaling"),
+
+
+onstart:
+    own.stake_claims(CLAIMS, RESULTS)
+
+
+onsuccess:
+    print(closing_message(), file=sys.stderr)

@@ -3,23 +3,75 @@ data_dir: data  # where sources are kept; LIEFIT_DATA replaces this default
 stand_ins: allow  # a labelled substitute for a source that cannot be had; or never
 mirrors: null  # addresses laid out as data_dir is, in place of the built-in ones; [] is offline
 device: auto  # cpu, gpu, or auto for a GPU if one works
-seed: 0  # of every fit that gives no random_state
-n_measured: 2000  # held-out images on which a transformation's effects are measured
+seed: 0  # of every fit that gives no random_state, and of the studies
+shards: 1  # jobs into which decoding, projection and the neighbour search are each split
+n_measured: 2000  # the most held-out images on which a transformation's effects are measured
 
-datasets:  # a source, and how many of its training images to take
+# Your own data. With `images` or `apply_to`, the workflow runs on that alone.
+images: null  # a folder, a zip, or a .npy, .npz, IDX or CSV file
+name: null  # of its folder under results/custom; by default, its own
+metadata: null  # a CSV of labels by file name; by default, the folder's metadata.csv
+max_side: 64  # the working size: larger images are scaled down to this many pixels
+image_shape: null  # of each row, in a file with one item a row
+background: 1.0  # the grey level behind transparent pixels
+skip_unreadable: false  # leave damaged images out, with a warning
+fit: {}  # arguments of TransformationLearner, in place of those chosen from the data's size
+dictionary: false  # true, or arguments of DoubleSparseCoder, also learns atoms of its patches
+apply_to: null  # images to move along a transformation
+model: null  # a saved model to move them with, in place of a fit to `images`
+transformation: 0  # along which
+strength: 1.0  # and how far
+
+datasets:  # a source or a path, and how it is prepared; null takes an entry out
   mnist: {source: mnist, n_samples: 20000}
   kannada: {source: kannada}
+  celeba: {source: celeba, n_samples: 20000, crop: [48, 94, 130, 183], max_side: 48}
 
-fits:  # a dataset and the arguments of TransformationLearner
+fits:  # a dataset and the arguments of TransformationLearner; a list in place of a value is a sweep
   digits: {dataset: mnist, n_transformations: 5}
   digits_ten: {dataset: mnist, n_transformations: 10}
+  digits_midpoint: {dataset: mnist, n_transformations: 10, step: midpoint}
   digits_dense: {dataset: mnist, n_transformations: 5, family: dense, n_components: 100}
+  digits_paper: {dataset: mnist, n_transformations: 5, solver: adagrad, n_components: 100}
+  faces: {dataset: celeba, n_transformations: 20, family: dense, n_components: 60, step: midpoint, disentangle: ica}
+  faces_local: {dataset: celeba, n_transformations: 20, family: local, n_components: 60, step: midpoint}
 
-figures:  # a fit, the strength at the sheet's edge, and a further dataset to show it on
+figures:  # a fit, and how to show it; the kind is a traversal sheet unless one is given
   figure2: {fit: digits, strength: 3, also: kannada}
+  figure3: {fit: digits_ten, kind: thumbnails, show: [thickness, loop size]}
+  figure4: {fit: digits, kind: baselines}
+  figure5: {fit: faces, strength: 3, show: [sharpness, smile]}
+  figure6: {fit: digits_ten, kind: embedding, show: [thickness, loop size]}
+  figure7: {fit: digits, kind: infogan}
+  usefulness: {fit: digits_midpoint, kind: usefulness}
   digits_ten: {fit: digits_ten, strength: 3, also: kannada}
   digits_dense: {fit: digits_dense, strength: 3, also: kannada}
+  digits_paper: {fit: digits_paper, strength: 3, also: kannada}
+  faces_all: {fit: faces, strength: 3, n_steps: 2, n_rows: 3}
+  faces_local: {fit: faces_local, strength: 3, n_steps: 2, n_rows: 3}
+
+recovery:  # Figure 1 and the figure of its ingredients
+  dataset: celeba  # the faces
+  n_subsets: 5  # each a seed of its own
+  n_faces: 50  # in a subset
+  size: 18  # pixels a side
+
+infogan:  # Figures 4 and 7
+  n_seeds: 3  # networks trained
+  n_steps: 5000  # for each
+
+usefulness:  # a nearest-neighbour classifier, with and without variations of its examples
+  n_labelled: 500  # examples
+  n_variations: 10  # of each
+  n_seeds: 5  # draws of the examples
+
+sparse:  # the target `sparse`
+  trials: 20  # for each benchmark and size
+  slow_trials: 1  # of the methods that take seconds
+  scale: 1.0  # of the numbers of samples
 
 benchmark:  # the target `benchmark`
   fit: digits  # the fit to time, from images to model
+  rival: digits_paper  # the fit whose score it races to
   repeats: 3  # timings, after one that compiles
+  scale: 1.0  # of the sizes of the scaling benchmark

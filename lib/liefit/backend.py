@@ -28,7 +28,7 @@ def namespace(array: Array) -> Any:
 
 
 def on_host(array: Array) -> bool:
-    return isinstance(array, np.ndarray)
+    return isinstance(array, np.ndarray | np.generic)
 
 
 def to_numpy(array: Array) -> np.ndarray:
@@ -48,13 +48,27 @@ def like(values: Any, reference: Array) -> Array:
     return beside(values, reference, reference.dtype)
 
 
+@cache
+def _cupy() -> Any:
+    """CuPy, if it has a GPU to work on. It installs and imports without one."""
+    if not find_spec("cupy") or not import_module("cupy").is_available():
+        return None
+    log.warning("Computing on the GPU; set device to 'cpu' to leave it free.")
+    return import_module("cupy")
+
+
 def to_device(array: np.ndarray, device: str) -> Array:
-    if device != "cpu" and find_spec("cupy") and import_module("cupy").is_available():
-        log.info("Computing on the GPU.")
-        return import_module("cupy").asarray(array)
+    if device != "cpu" and (cupy := _cupy()):
+        return cupy.asarray(array)
     if device == "gpu":
         raise ValueError("device='gpu' needs CuPy and a working GPU; set device to 'auto' or 'cpu'")
     return array
+
+
+def take(rows: Array, indices: np.ndarray) -> Array:
+    if not array_api_compat.is_array_api_obj(rows) or on_host(rows):
+        return rows[indices]
+    return namespace(rows).take(rows, beside(indices, rows), axis=0)
 
 
 def blocks(n_rows: int, row_values: int, budget: int = BLOCK_VALUES) -> Iterator[slice]:

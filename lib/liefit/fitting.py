@@ -1,29 +1,32 @@
 """The third stage of a fit: from pairs of items to K generators that span their differences."""
 
-import math
 import warnings
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from hashlib import sha1
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
-from liefit.backend import on_host, serial_blas, squared_norms, to_numpy, total
-from liefit.families import Dense, Family, Local
+from liefit.backend import Array, like, serial_blas, to_numpy
+from liefit.disentangle import Usage
+from liefit.families import Dense, Family, Kernel, Local, Sampled
 from liefit.generators import Generators
-from liefit.items import Items
 from liefit.pairs import Pairs, gather
+from liefit.planning import family_name, n_anchors
 from liefit.settings import Settings
+from liefit.solvers import adagrad
 from liefit.solvers.certificate import Certificate
+from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import Solution, solve_trace_norm
-from liefit.solvers.polish import polish, pose
-from liefit.solvers.problem import Problem
-from liefit.space import coordinates
-from liefit.storage import Arrays, Header
+from liefit.solvers.polish import most_promising, polish, pose
+from liefit.solvers.problem import Problem, State
+from liefit.solvers.stencil import StencilProblem
+from liefit.storage import Arrays, Header, prefixed, section
+from liefit.streaming import tall_blocks
 
 POLISH_PENALTY = 0.1  # of the convex stage's
-MAX_DENSE = 4096  # values of an item; a generator has the square of it
 
 
 @dataclass(frozen=True)
@@ -32,79 +35,110 @@ class Span:
 
     generators: Generators
     indices: np.ndarray  # (n_pairs, 2)
-    strengths: np.ndarray  # (n_pairs, K)
-    lengths: np.ndarray  # (n_pairs,) of the differences
+    usage: Usage
     certificate: Certificate | None
 
     def to_file(self) -> tuple[Arrays, Header]:
-        arrays = {"indices": self.indices, "strengths": self.strengths, "lengths": self.lengths}
+        arrays = {"indices": self.indices} | prefixed("usage", vars(self.usage))
         certificate = self.certificate and asdict(self.certificate)
         return arrays | self.generators.to_arrays(), {"certificate": certificate}
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> "Span":
         certificate = header["certificate"] and Certificate(**header["certificate"])
-        generators = Generators.from_arrays(arrays)
-        indices, strengths, lengths = arrays["indices"], arrays["strengths"], arrays["lengths"]
-        return cls(generators, indices, strengths, lengths, certificate)
-
-
-def family_name(settings: Settings, item_shape: tuple[int, ...]) -> str:
-    """The family to fit, or an error if it does not suit such items."""
-    name = settings.family
-    if name == "auto":
-        name = "local" if len(item_shape) > 1 else "dense"
-    if name == "local" and len(item_shape) == 1:
-        raise ValueError("family='local' needs images: pass the shape (n, h, w), or image_shape")
-    size = settings.n_components or math.prod(item_shape)
-    if name != "local" and size > MAX_DENSE:
-        raise ValueError(f"family={name!r} takes at most {MAX_DENSE} values; set n_components")
-    return name
+        usage = Usage(**section("usage", arrays))
+        return cls(Generators.from_arrays(arrays), arrays["indices"], usage, certificate)
 
 
 def fit_span(
-    items: Items, basis: np.ndarray | None, indices: np.ndarray, settings: Settings
-) -> Span:
-    """The convex stage, then the polish at rank K."""
-    count, rng = settings.n_transformations, np.random.default_rng(settings.random_state)
-    if len(indices) <= count:
+    x: Array, basis: np.ndarray | None, item_shape: tuple[int, ...], indices: np.ndarray,
+    settings: Settings,
+) -> Span:  # fmt: skip
+    """The convex stage, then the polish at rank K. `x` has the items' coordinates in `basis`."""
+    if len(indices) <= settings.n_transformations:
         raise ValueError(
             f"too few samples: {len(indices)} pairs of distinct items cannot determine "
-            f"n_transformations={count}"
+            f"n_transformations={settings.n_transformations}"
         )
-    name = family_name(settings, items.shape)
+    rng, (pairs, unit) = (
+        np.random.default_rng(settings.random_state),
+        gather(x, indices, settings.step),
+    )
+    problem = pose(_family(pairs, item_shape, settings, rng), pairs, settings.loss)
+    checkpoint = _checkpoint(x, indices, settings)
+    if settings.solver == "adagrad":
+        problem, state = adagrad.as_published(problem, pairs, settings, rng, checkpoint)
+        certificate = None
+    else:
+        with serial_blas() if isinstance(problem, StencilProblem) else nullcontext():
+            state, certificate = _factored(problem, pairs, settings, rng, checkpoint)
+    checkpoint.discard()
+    family = problem.family.in_units(unit).moved(to_numpy)
+    generators = Generators(family, to_numpy(state.coefficients), basis, settings.step)
+    return Span(generators, indices, usage_of(problem, state), certificate)
+
+
+def usage_of(problem: Problem, state: State) -> Usage:
+    lengths, misfits = (np.sqrt(to_numpy(a)) for a in (problem.energies, state.sweep.residuals))
+    return Usage(to_numpy(state.sweep.strengths).astype(float), lengths, misfits)
+
+
+def _family(
+    pairs: Pairs, item_shape: tuple[int, ...], settings: Settings, rng: np.random.Generator
+) -> Family:
+    name = family_name(settings, item_shape)
+    count = n_anchors(name, settings, len(pairs))
     if name == "local":
-        basis = None  # the projection has served to find neighbours
-    pairs = gather(coordinates(items, basis, settings.device), indices, settings.step)
-    family, scaled, _ = _prepare(name, pairs, items.shape)
-    problem = pose(family, scaled, settings.loss)
-
-    fused = name == "local" and on_host(pairs.points)
-    with serial_blas() if fused else nullcontext():
-        solution = _convex_stage(problem, settings, rng)
-        with tqdm(desc="polish", unit=" rounds", disable=not settings.verbose) as progress:
-            state = polish(
-                problem,
-                solution.coefficients[:count, :],
-                POLISH_PENALTY * solution.penalty,
-                scaled if settings.step == "exponential" else None,
-                progress.update,
-            )
-    on_cpu = replace(family, **{key: to_numpy(value) for key, value in vars(family).items()})
-    generators = Generators(on_cpu, to_numpy(state.coefficients), basis, settings.step)
-    strengths, lengths = to_numpy(state.sweep.strengths), np.sqrt(to_numpy(problem.energies))
-    return Span(generators, indices, strengths, lengths, solution.certificate)
+        return Local.around(pairs.points, item_shape)
+    if name == "sampled":
+        return Sampled.around(pairs, count, rng)
+    if name == "kernel":
+        return Kernel.around(pairs, count, settings.n_transformations)
+    return Dense.around(pairs.points)
 
 
-def _prepare(name: str, pairs: Pairs, item_shape: tuple[int, ...]) -> tuple[Family, Pairs, float]:
-    unit = math.sqrt(total(squared_norms(pairs.differences)) / len(pairs))
-    scaled = Pairs(pairs.points / unit, pairs.differences / unit)
-    if name == "local":
-        return Local.around(scaled.points, item_shape), scaled, unit
-    return Dense.around(scaled.points), scaled, unit
+def _checkpoint(x: Array, indices: np.ndarray, settings: Settings) -> Checkpoint:
+    if settings.checkpoint is None:
+        return Checkpoint()
+    described = settings.model_dump_json(exclude={"checkpoint", "device", "verbose"})
+    digest = sha1(described.encode() + indices.tobytes(), usedforsecurity=False)
+    for rows in tall_blocks(x):
+        digest.update(to_numpy(x[rows, :]).tobytes())
+    return Checkpoint(settings.checkpoint, digest.hexdigest())
 
 
-def _convex_stage(problem: Problem, settings: Settings, rng: np.random.Generator) -> Solution:
+def _factored(
+    problem: Problem, pairs: Pairs, settings: Settings, rng: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> tuple[State, Certificate]:  # fmt: skip
+    if saved := checkpoint.resume("polish"):
+        start, penalty = like(saved["factor"], problem.energies), saved["penalty"]
+        certificate = Certificate(**saved["certificate"])
+    else:
+        solution = _convex_stage(problem, settings, rng, checkpoint)
+        start, certificate = (
+            solution.coefficients[: settings.n_transformations, :],
+            solution.certificate,
+        )
+        penalty = POLISH_PENALTY * solution.penalty
+    if not settings.polish:
+        return problem.evaluate(start, penalty), certificate
+    with tqdm(desc="polish", unit=" rounds", disable=not settings.verbose) as progress:
+
+        def report(state: State) -> None:
+            arrays = {"factor": state.coefficients}
+            checkpoint.save("polish", arrays, penalty=penalty, certificate=asdict(certificate))
+            progress.update()
+
+        midpoints = pairs if settings.step == "exponential" else None
+        if not saved and (others := problem.family.other_starts(settings.n_transformations, pairs)):
+            start = most_promising(problem, [start, *others], penalty)
+        return polish(problem, start, penalty, midpoints, report), certificate
+
+
+def _convex_stage(
+    problem: Problem, settings: Settings, rng: np.random.Generator, checkpoint: Checkpoint
+) -> Solution:
     with tqdm(desc="convex stage", unit=" rounds", disable=not settings.verbose) as progress:
 
         def report(certificate: Certificate) -> None:
@@ -120,8 +154,9 @@ def _convex_stage(problem: Problem, settings: Settings, rng: np.random.Generator
             max_iter=settings.max_iter,
             max_rank=settings.max_rank,
             report=report,
+            checkpoint=checkpoint,
         )
-    if (certificate := solution.certificate) and not certificate.converged:
+    if not (certificate := solution.certificate).converged:
         limit = "max_rank" if certificate.rank >= settings.max_rank else "max_iter"
         warnings.warn(
             f"The convex stage stopped at a relative gap of {certificate.gap:.1e}. "

@@ -2,18 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from liefit import flow
-from liefit.backend import blocks, in_threads, squared_norms
+from liefit.backend import (
+    blocks,
+    in_threads,
+    like,
+    namespace,
+    on_host,
+    squared_norms,
+    to_device,
+    to_numpy,
+)
 from liefit.families import FAMILIES, Family
 from liefit.neighbors import neighbor_graph
 from liefit.pairs import Pairs
 from liefit.storage import Arrays, prefixed, section
 
 MAX_MATRIX_VALUES = 2**28
+GPU_VALUES = 2**20
 STRAIGHTENING_ROUNDS = 4
 
 
@@ -42,23 +52,33 @@ class Generators:
         return np.ascontiguousarray(tangents, x.dtype)
 
     def field(self, strengths: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        inner = self.family.field(self._expanded, strengths.astype(self.coefficients.dtype))
-        return lambda x: self._lifted(inner(self._projected(x))).astype(x.dtype, copy=False)
+        inner = self.family.field(self._expanded, like(strengths, self.coefficients))
+        return lambda x: like(self._lifted(inner(self._projected(x))), x)
+
+    def on(self, device: str) -> "Generators":
+        convert = partial(to_device, device=device)
+        basis = None if self.basis is None else convert(self.basis)
+        return Generators(self.family.moved(convert), convert(self.coefficients), basis, self.step)
 
     def move(
         self, x: np.ndarray, strengths: np.ndarray, rates: np.ndarray,
-        bounds: tuple[float, float] | None,
+        bounds: tuple[float, float] | None, device: str = "cpu",
     ) -> np.ndarray:  # fmt: skip
         """`strengths` has a row an item or one for all; `rates` are the generators' norms."""
         n_steps = flow.step_counts(np.abs(strengths) @ rates)
-        moved, parts = np.empty_like(x), list(blocks(len(x), x.shape[1], 2**17))
+        # A small batch stays on the CPU, where a data loader's forked workers can run it.
+        there = self.on(device) if x.size > GPU_VALUES else self
+        gpu = not on_host(there.coefficients)
+        moved, parts = np.empty_like(x), list(blocks(len(x), x.shape[1], 2**23 if gpu else 2**17))
 
         def work(thread: int, n_threads: int) -> None:
             for rows in parts[thread::n_threads]:
                 own = rows if len(strengths) > 1 else slice(None)
-                moved[rows] = flow.follow(self.field(strengths[own]), x[rows], n_steps[own], bounds)
+                points = like(x[rows], there.coefficients) if gpu else x[rows]
+                ends = flow.follow(there.field(strengths[own]), points, n_steps[own], bounds)
+                moved[rows] = to_numpy(ends)
 
-        in_threads(work) if len(parts) > 1 else work(0, 1)
+        in_threads(work) if len(parts) > 1 and not gpu else work(0, 1)
         return moved
 
     def rates(self, x: np.ndarray) -> np.ndarray:
@@ -130,4 +150,5 @@ class Generators:
     def _lifted(self, x: np.ndarray) -> np.ndarray:
         if self.basis is None:
             return x
-        return (x.reshape(-1, x.shape[-1]) @ self.basis).reshape(*x.shape[:-1], -1)
+        xp = namespace(x)
+        return xp.reshape(xp.reshape(x, (-1, x.shape[-1])) @ self.basis, (*x.shape[:-1], -1))

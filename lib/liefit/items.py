@@ -7,21 +7,34 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from liefit.backend import Array
+from liefit.streaming import lazy, tall_blocks
+
 SMALL = 2**20  # values; up to here double precision costs no time that anyone notices
 
 
 @dataclass(frozen=True)
 class Items:
-    rows: np.ndarray  # (n, d) floats
+    rows: Array  # (n, d) floats, or LazyRows of them
     shape: tuple[int, ...]  # of one item: (d,), (h, w) or (h, w, c)
 
     @property
-    def working_rows(self) -> np.ndarray:
+    def working_rows(self) -> Array:
         """In the precision that a fit works in, which depends on the size alone."""
-        return self.rows.astype(np.float64 if self.rows.size <= SMALL else np.float32, copy=False)
+        dtype = np.float64 if math.prod(self.rows.shape) <= SMALL else np.float32
+        if self.rows.dtype == dtype:
+            return self.rows
+        return lazy(lambda rows: self.rows[rows].astype(dtype), len(self.rows))
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        parts = (self.rows[part] for part in tall_blocks(self.rows))
+        extremes = np.array([(part.min(), part.max()) for part in parts])
+        return float(extremes.min()), float(extremes.max())
 
 
 def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
+    x = getattr(x, "images", x)  # what read_dataset returns
     if issparse(x):
         raise ValueError("sparse input is not supported; pass x.toarray()")
     try:
@@ -35,15 +48,18 @@ def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
     if array.size == 0:
         raise ValueError(f"too few samples or values: the shape is {array.shape}")
     rows = array.reshape(len(array), -1)
-    rows = np.ascontiguousarray(rows, np.float64 if array.dtype == np.float64 else np.float32)
     if array.dtype.kind == "f" and not np.isfinite([rows.min(), rows.max()]).all():
         first = np.flatnonzero(~np.isfinite(rows).all(axis=1))[0]
         raise ValueError(f"item {first} contains NaN or infinity")
+    if array.dtype.kind == "f":
+        floats = np.ascontiguousarray(rows, np.float64 if array.itemsize > 4 else np.float32)
+    else:
+        floats = lazy(lambda index: rows[index].astype(np.float32), len(rows))
     if image_shape is None:
-        return Items(rows, array.shape[1:])
+        return Items(floats, array.shape[1:])
     if not fits_shape(array.shape[1:], image_shape):
         raise ValueError(f"image_shape={image_shape} does not fit items of shape {array.shape[1:]}")
-    return Items(rows, tuple(image_shape))
+    return Items(floats, tuple(image_shape))
 
 
 def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:

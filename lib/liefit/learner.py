@@ -1,36 +1,42 @@
 """The estimator: it checks its input, and joins the stages."""
 
+from dataclasses import asdict, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from liefit import space
-from liefit.fitting import family_name, fit_span
+from liefit.data.dataset import Dataset
+from liefit.embed import embed
+from liefit.fitting import fit_span
 from liefit.items import Items, as_items, fits_shape
 from liefit.model import Model, finish
 from liefit.pairs import pair_indices
+from liefit.planning import family_name, require_room
 from liefit.settings import Settings
 from liefit.solvers.certificate import Certificate
 from liefit.storage import PathLike
+from liefit.streaming import whole
 
 
-class TransformationLearner(BaseEstimator):
+class TransformationLearner(TransformerMixin, BaseEstimator):
     """Learns the continuous transformations that relate items to their nearest neighbours.
 
     It finds generators A_k such that each difference x̄ - x is near Σ_k t_k A_k x.
 
     Args:
         n_transformations: K, the number of generators.
-        family: What a generator may be. "auto" is "local" for images and "dense" for vectors.
+        family: What a generator may be: "local", "dense", "sampled" (Eq. 6) or "kernel" (Eq. 9).
+            "auto" is "local" for images and "dense" for vectors.
         step: Where a pair's tangent is taken: "forward", "midpoint" or "exponential".
         loss: "norm", the paper's unsquared norm, or "squared".
-        solver: "factored", which certifies its result.
+        solver: "factored", which certifies its result, or "adagrad", the paper's algorithm.
         penalty: λ as a fraction of the value that gives zero. "auto" lowers it to rank K.
-        disentangle: "svd" (Theorem 3.4), or None to keep the solver's generators.
+        disentangle: "svd" (Theorem 3.4), "ica", "bounded" for strengths with sharp limits, or None.
         n_components: PCA dimensions, or None. The local family uses them for neighbours only.
         n_neighbors: Pairs an item. "auto" takes up to four, to reach about 20,000 pairs.
         image_shape: (h, w) or (h, w, c), for images given as flat rows.
@@ -39,6 +45,13 @@ class TransformationLearner(BaseEstimator):
         tol: The relative gap to stop at. None is 1e-3 for "norm" and 1e-4 for "squared".
         max_iter: The most steps of the convex stage.
         max_rank: The highest rank that the convex stage may reach.
+        polish: Whether descent at rank K follows the convex stage.
+        n_anchors: r, for "sampled" (None is 2,000) and "kernel" (None is up to 200).
+        n_epochs: Of "adagrad", on Eq. 6 and on Eq. 3.
+        step_sizes: Likewise.
+        search: For neighbours: "exact", "approximate", or "auto" for exact up to 50,000 items.
+        n_reference: The most training items kept in the model, for `transform`. 0 keeps none.
+        checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
     """
 
@@ -62,6 +75,13 @@ class TransformationLearner(BaseEstimator):
         tol: float | None = None,
         max_iter: int = 500,
         max_rank: int = 64,
+        polish: bool = True,
+        n_anchors: int | None = None,
+        n_epochs: tuple[int, int] = (15, 40),
+        step_sizes: tuple[float, float] = (1.0, 0.3),
+        search: str = "auto",
+        n_reference: int = 5000,
+        checkpoint: PathLike | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_transformations = n_transformations
@@ -79,17 +99,27 @@ class TransformationLearner(BaseEstimator):
         self.tol = tol
         self.max_iter = max_iter
         self.max_rank = max_rank
+        self.polish = polish
+        self.n_anchors = n_anchors
+        self.n_epochs = n_epochs
+        self.step_sizes = step_sizes
+        self.search = search
+        self.n_reference = n_reference
+        self.checkpoint = checkpoint
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike | Dataset, y: Any = None) -> Self:
         """Learn from items of shape (n, d), (n, h, w) or (n, h, w, c). `y` is ignored."""
         settings = self._settings()
-        return self._fit(as_items(X, settings.image_shape), None, settings)
+        self._fit(as_items(X, settings.image_shape), None, settings)
+        if isinstance(X, Dataset):
+            self.model_ = replace(self.model_, preparation=asdict(X.preparation))
+        return self
 
     def fit_pairs(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Learn from given pairs: y[i] is a small transformation of x[i]."""
         settings = self._settings()
-        starts, ends = as_items(x, settings.image_shape), as_items(y, settings.image_shape)
+        starts, ends = (_held(as_items(side, settings.image_shape)) for side in (x, y))
         _require_pairs(starts, ends)
         moved = np.flatnonzero((starts.rows != ends.rows).any(axis=1))
         indices = np.stack([moved, moved + len(starts.rows)], axis=1)
@@ -125,8 +155,37 @@ class TransformationLearner(BaseEstimator):
         if clip and len(model.item_shape) > 1:
             low, high = model.value_range
             bounds = (min(low, float(items.rows.min())), max(high, float(items.rows.max())))
-        moved = model.generators.move(items.rows, np.atleast_2d(amounts), model.rates, bounds)
+        device = "cpu" if self.device == "cpu" else "auto"  # a GPU's model also works without one
+        moved = model.generators.move(
+            items.rows, np.atleast_2d(amounts), model.rates, bounds, device
+        )
         return moved.reshape(-1, *items.shape)
+
+    def augment(
+        self,
+        x: ArrayLike,
+        strength: float = 1.0,
+        random_state: int | np.random.Generator | None = None,
+    ) -> np.ndarray:
+        """A random variation of each item: normal strengths of deviation `strength`.
+
+        Without a `random_state` it is new at every call, also in forked workers.
+        """
+        shape = (len(self._checked(x).rows), len(self.model_.generators))
+        return self.move(x, strength * np.random.default_rng(random_state).standard_normal(shape))
+
+    def embed(self, x: ArrayLike, method: str = "graph") -> np.ndarray:
+        """(n, K) coordinates from the strengths between neighbours in `x`.
+
+        "graph" is least squares over all edges, in units of strength. "tree" is Algorithm 1.
+        """
+        return embed(self._fitted.generators, self._checked(x).rows, method)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """(n, K): each item, on its own, in the coordinates of the kept training items."""
+        if (chart := self._fitted.chart) is None:
+            raise ValueError("this model keeps no training items; fit it with a larger n_reference")
+        return chart.place(self._checked(X).rows)
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each transformation y[i] lies from x[i]."""
@@ -166,6 +225,11 @@ class TransformationLearner(BaseEstimator):
         return self._fitted.shares
 
     @property
+    def recall_(self) -> float:
+        """The share of true neighbours that the search found: 1 unless it was approximate."""
+        return self._fitted.recall
+
+    @property
     def item_shape_(self) -> tuple[int, ...]:
         return self._fitted.item_shape
 
@@ -182,12 +246,16 @@ class TransformationLearner(BaseEstimator):
         return Settings.parse(self.get_params())
 
     def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Self:
-        family_name(settings, items.shape)  # refuse before any long step
-        basis = space.project(items, settings.n_components, settings.device)
+        require_room(settings, len(items.rows), items.shape)
+        basis, recall = space.project(items, settings.n_components, settings.device), 1.0
+        x = space.coordinates(items.working_rows, basis, settings.device)
         if indices is None:
-            graph = space.connect(items, basis, settings.n_neighbors, settings.device)
-            indices = pair_indices(graph, settings.n_neighbors, settings.step)
-        self.model_ = finish(fit_span(items, basis, indices, settings), items, settings)
+            graph = space.connect(x, settings.n_neighbors, settings.search)
+            indices, recall = pair_indices(graph, settings.n_neighbors, settings.step), graph.recall
+        if basis is not None and family_name(settings, items.shape) == "local":
+            x, basis = space.coordinates(items.working_rows, None, settings.device), None
+        span = fit_span(x, basis, items.shape, indices, settings)
+        self.model_ = finish(span, items, settings, recall)
         return self
 
     def _checked(self, x: ArrayLike) -> Items:
@@ -196,7 +264,11 @@ class TransformationLearner(BaseEstimator):
             given = (len(items.rows), *items.shape)
             hint = "; for a single item pass x[None]" if given == expected else ""
             raise ValueError(f"expected items of shape {expected}, got the shape {given}{hint}")
-        return items
+        return _held(items)
+
+
+def _held(items: Items) -> Items:
+    return Items(whole(items.rows), items.shape)
 
 
 def _require_pairs(starts: Items, ends: Items) -> None:

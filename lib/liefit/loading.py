@@ -5,6 +5,7 @@ from typing import Any
 from liefit import storage
 from liefit.learner import TransformationLearner
 from liefit.model import Model
+from liefit.sparse.coder import DoubleSparseCoder
 
 
 def load(path: storage.PathLike) -> Any:
@@ -13,6 +14,8 @@ def load(path: storage.PathLike) -> Any:
     try:
         if header["class"] == "TransformationLearner":
             return TransformationLearner.from_model(Model.from_file(arrays, header))
+        if header["class"] == "DoubleSparseCoder":
+            return DoubleSparseCoder.from_file(arrays, header)
     except (KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged or is not a model file: it lacks {error}") from error
     raise ValueError(f"{path} holds a {header['class']}, which this release does not know")

@@ -1,11 +1,13 @@
-"""Exact nearest neighbours, a block of items at a time."""
+"""The neighbour graph, and the exact search for it, a block of items at a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha1
 
 import numba
 import numpy as np
 
+from liefit.approximate import approximate_nearest
 from liefit.backend import (
     Array,
     beside,
@@ -18,7 +20,10 @@ from liefit.backend import (
     to_numpy,
 )
 from liefit.pca import EXACT_SIZE, principal_axes
+from liefit.streaming import mapped, row_mean, shard, subset
 
+EXACT_ITEMS = 50_000  # past this, the exact search on a CPU takes longer than the rest of a fit
+RECALL_SAMPLE = 500
 SKETCH_VARIANCE = 0.94  # on digits, the best trade of product size against candidates
 STRETCH = 64  # bounds that are ruled out together, by one vector comparison
 
@@ -30,6 +35,14 @@ class Graph:
     items: np.ndarray  # (m,)
     neighbors: np.ndarray  # (m, k)
     distances: np.ndarray  # (m, k)
+    recall: float = 1.0  # measured, where the search was approximate
+
+    @classmethod
+    def of_shards(cls, shards: Sequence[dict[str, Array]]) -> "Graph":
+        """From the fields of each."""
+        names = ("items", "neighbors", "distances")
+        arrays = {name: np.concatenate([part[name] for part in shards]) for name in names}
+        return cls(**arrays, recall=float(np.mean([part["recall"] for part in shards])))
 
 
 def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,36 +54,59 @@ def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.unique(inverse, return_index=True)[1], inverse
 
 
-def neighbor_graph(x: Array, k: int) -> Graph:
-    """Up to `k` neighbours of each item, exact duplicates counting as one."""
+def neighbor_graph(x: Array, k: int, search: str = "auto", part: tuple[int, int] = (0, 1)) -> Graph:
+    """Up to `k` neighbours of each item, exact duplicates counting as one.
+
+    `part` is the index and the count of shards, each of which asks for some of the items.
+    """
     items, _ = distinct_rows(to_numpy(x))
     if len(items) < 2:
         raise ValueError(f"too few samples: 2 distinct items are needed, and there is {len(items)}")
     if len(items) < x.shape[0]:
-        x = namespace(x).take(x, beside(items, x), axis=0)
-    found, distances = nearest(x, min(k, len(items) - 1))
-    return Graph(items, items[found], distances)
+        x = subset(x, items)
+    k, rows, recall = min(k, len(items) - 1), shard(len(items), *part), 1.0
+    if search == "approximate" or (search == "auto" and on_host(x) and len(items) > EXACT_ITEMS):
+        x = to_numpy(x)
+        found, distances = approximate_nearest(x, k, rows)
+        recall = _recall(x, distances, rows)
+    else:
+        found, distances = nearest(x, k, rows)
+    return Graph(items[rows], items[found], distances, recall)
 
 
-def nearest(x: Array, k: int, queries: Array | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Indices into `x` and distances of each query's `k` nearest; by default, of each other row."""
+def nearest(
+    x: Array, k: int, queries: Array | slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices into `x` and distances of each query's `k` nearest.
+
+    A slice asks for those rows of `x`, none of which is its own neighbour.
+    """
+    own = np.arange(x.shape[0])[queries] if isinstance(queries, slice) else None
     search = _search_by_bounds if on_host(x) else _search_by_products
-    found, squares = search(x, k, queries)
+    found, squares = search(x, k, queries if own is None else x[queries, :], own)
     return found, np.sqrt(squares)
 
 
-def _search_by_products(x: Array, k: int, queries: Array | None) -> tuple[np.ndarray, np.ndarray]:
+def _recall(x: np.ndarray, distances: np.ndarray, rows: slice) -> float:
+    """The share of true neighbours found, on a sample of the items. Ties count."""
+    stride = -(-len(distances) // RECALL_SAMPLE) or 1
+    true = nearest(x, distances.shape[1], slice(rows.start, rows.stop, stride))[1]
+    return float(np.mean(distances[::stride] <= true[:, -1:] * (1 + 1e-5))) if len(true) else 1.0
+
+
+def _search_by_products(
+    x: Array, k: int, asked: Array, own: Array
+) -> tuple[np.ndarray, np.ndarray]:
     """The plain search: shortlist by ‖y‖² - 2⟨q, y⟩, then rank by true differences."""
     xp = namespace(x)
-    asked = x if queries is None else queries
     mean = xp.mean(x, axis=0)
     centred = x - mean
     norms, columns = squared_norms(centred), beside(np.arange(x.shape[0]), x)
-    shortlist = min(k + 4, x.shape[0] - (queries is None))
+    shortlist = min(k + 4, x.shape[0] - (own is not None))
     found, squares = [], []
     for rows in blocks(asked.shape[0], x.shape[0], 2**26):
         scores = norms - 2 * (asked[rows, :] - mean) @ centred.T
-        best = columns[rows] if queries is None else None
+        best = None if own is None else beside(own[rows], x)
         chosen, lengths = [], []
         for _ in range(shortlist):
             if best is not None:
@@ -84,13 +120,15 @@ def _search_by_products(x: Array, k: int, queries: Array | None) -> tuple[np.nda
     return np.concatenate(found), np.concatenate(squares)
 
 
-def _search_by_bounds(x: Array, k: int, queries: Array | None) -> tuple[np.ndarray, np.ndarray]:
+def _search_by_bounds(x: Array, k: int, asked: Array, own: Array) -> tuple[np.ndarray, np.ndarray]:
     """The CPU search: a projection bounds each distance from below, so few need measuring."""
     x = np.ascontiguousarray(x)
-    asked = x if queries is None else np.ascontiguousarray(queries, x.dtype)
-    mean, axes = x.mean(axis=0), _sketch_axes(x, len(asked))
+    asked = np.ascontiguousarray(asked, x.dtype)
+    mean, axes = row_mean(x), _sketch_axes(x, len(asked))
     sketch, norms = _sketch(x, mean, axes)
-    asked_sketch, asked_norms = (sketch, norms) if queries is None else _sketch(asked, mean, axes)
+    asked_sketch, asked_norms = (
+        _sketch(asked, mean, axes) if own is None else (sketch[own], norms[own])
+    )
     found = np.zeros((len(asked), k), np.int64)
     squares = np.full((len(asked), k), np.inf, x.dtype)
     parts = list(blocks(len(asked), 1, 256))
@@ -100,8 +138,8 @@ def _search_by_bounds(x: Array, k: int, queries: Array | None) -> tuple[np.ndarr
         for rows in parts[thread::n_threads]:
             bounds = buffer[: rows.stop - rows.start]
             np.matmul(-2 * asked_sketch[rows], sketch.T, out=bounds)
-            if queries is None:
-                np.fill_diagonal(bounds[:, rows], np.inf)
+            if own is not None:
+                bounds[np.arange(len(bounds)), own[rows]] = np.inf
             _measure(bounds, asked_norms[rows], norms, asked[rows], x, found[rows], squares[rows])
 
     in_threads(search)
@@ -119,10 +157,9 @@ def _sketch_axes(x: np.ndarray, n_queries: int) -> np.ndarray | None:
 
 def _sketch(x: np.ndarray, mean: np.ndarray, axes: np.ndarray | None) -> tuple[Array, Array]:
     """Short rows and their squared norms, lowered by more than rounding can add to a bound."""
-    sketch = x - mean
-    rounding = 4 * np.sqrt(x.shape[1] + 16) * np.finfo(x.dtype).eps * squared_norms(sketch)
-    if axes is not None:
-        sketch = sketch @ axes.T
+    sketch = mapped(lambda rows: rows - mean if axes is None else (rows - mean) @ axes.T, x)
+    norms = mapped(lambda rows: squared_norms(rows - mean), x)
+    rounding = 4 * np.sqrt(x.shape[1] + 16) * np.finfo(x.dtype).eps * norms
     return sketch, (squared_norms(sketch) - rounding).astype(x.dtype)
 
 

@@ -1,12 +1,15 @@
 """The pairs taken from a neighbour graph, and the points at which their tangents are taken."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from liefit.backend import Array, beside, namespace, squared_norms
+from liefit.backend import Array, namespace, squared_norms, take, total
 from liefit.neighbors import Graph
+from liefit.streaming import lazy, mapped
 
 ENOUGH_PAIRS = 20_000
 MOST_NEIGHBORS = 4
@@ -26,6 +29,9 @@ class Pairs:
 
     def __len__(self) -> int:
         return self.points.shape[0]
+
+    def block(self, rows: slice | np.ndarray) -> "Pairs":
+        return Pairs(self.points[rows, ...], self.differences[rows, ...])
 
     def straightened(self, apply: Callable[[Array], Array]) -> "Pairs":
         """Midpoint pairs moved to where δ = B·point holds for x̄ = exp(B) x. `apply` is each B.
@@ -66,6 +72,14 @@ def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
     return indices[np.sort(np.unique(np.sort(indices), axis=0, return_index=True)[1])]
 
 
-def gather(x: Array, indices: np.ndarray, step: str) -> Pairs:
-    starts, ends = (namespace(x).take(x, beside(side, x), axis=0) for side in indices.T)
-    return Pairs.between(starts, ends, step)
+def gather(x: Array, indices: np.ndarray, step: str) -> tuple[Pairs, float]:
+    """The pairs in a unit that gives their differences a root mean square length of 1, and it."""
+
+    def between(rows: Any) -> Pairs:
+        return Pairs.between(take(x, indices[rows, 0]), take(x, indices[rows, 1]), step)
+
+    n = len(indices)
+    differences = lazy(lambda rows: between(rows).differences, n)
+    unit = math.sqrt(total(mapped(squared_norms, differences)) / n)
+    points = lazy(lambda rows: between(rows).points / unit, n)
+    return Pairs(points, lazy(lambda rows: differences[rows, ...] / unit, n)), unit

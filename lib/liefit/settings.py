@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -51,12 +51,12 @@ class Settings(Checked):
     """See `TransformationLearner` for what each means."""
 
     n_transformations: Count = 5
-    family: Literal["auto", "local", "dense"] = "auto"
+    family: Literal["auto", "local", "dense", "sampled", "kernel"] = "auto"
     step: Literal["forward", "midpoint", "exponential"] = "forward"
     loss: Literal["norm", "squared"] = "norm"
-    solver: Literal["factored"] = "factored"
+    solver: Literal["factored", "adagrad"] = "factored"
     penalty: Literal["auto"] | Fraction = "auto"
-    disentangle: Literal["svd"] | None = "svd"
+    disentangle: Literal["svd", "ica", "bounded"] | None = "svd"
     n_components: Count | None = None
     n_neighbors: Literal["auto"] | Count = "auto"
     image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
@@ -65,4 +65,35 @@ class Settings(Checked):
     tol: Fraction | None = None
     max_iter: Count = 500
     max_rank: Count = 64
+    polish: bool = True
+    n_anchors: Count | None = None
+    n_epochs: tuple[Count, Count] = (15, 40)
+    step_sizes: tuple[Positive, Positive] = (1.0, 0.3)
+    search: Literal["auto", "exact", "approximate"] = "auto"
+    n_reference: Annotated[int, Field(ge=0)] = 5000
+    checkpoint: Annotated[str, BeforeValidator(str)] | None = None
     verbose: bool = False
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.solver == "adagrad" and self.family not in ("auto", "sampled"):
+            raise ValueError(f"solver='adagrad' solves the sampled family, not {self.family!r}")
+        if self.step == "exponential":
+            if self.family == "kernel":
+                raise ValueError("step='exponential' needs a matrix; use 'midpoint' with 'kernel'")
+            if self.solver == "adagrad" or not self.polish:
+                raise ValueError("step='exponential' needs solver='factored' and its polish")
+        return self
+
+
+class CoderSettings(Checked):
+    """See `DoubleSparseCoder`."""
+
+    n_atoms: Count
+    code_sparsity: Count
+    atom_sparsity: Count | None
+    method: Literal["refined", "published", "arora", "arora_ht"] = "refined"
+    basis: Any = None
+    random_state: Seed | None = 0
+    image_shape: tuple[Count, ...] | None = None
+    noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0

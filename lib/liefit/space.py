@@ -4,11 +4,12 @@ import logging
 
 import numpy as np
 
-from liefit.backend import Array, like, to_device, to_numpy
+from liefit.backend import Array, to_device, to_numpy
 from liefit.items import Items
 from liefit.neighbors import Graph, neighbor_graph
 from liefit.pairs import neighbor_count
 from liefit.pca import projection_basis
+from liefit.streaming import LazyRows, mapped, whole
 
 log = logging.getLogger("liefit")
 
@@ -16,17 +17,22 @@ log = logging.getLogger("liefit")
 def project(items: Items, n_components: int | None, device: str) -> np.ndarray | None:
     if n_components is None:
         return None
-    return to_numpy(projection_basis(to_device(items.working_rows, device), n_components))
+    rows = items.working_rows
+    streamed = LazyRows(lambda part: to_device(rows[part], device), len(rows))
+    return to_numpy(projection_basis(streamed, n_components))
 
 
-def coordinates(items: Items, basis: np.ndarray | None, device: str) -> Array:
-    rows = to_device(items.working_rows, device)
-    return rows if basis is None else rows @ like(basis, rows).T
+def coordinates(rows: Array, basis: np.ndarray | None, device: str) -> Array:
+    if basis is None:
+        return to_device(whole(rows), device)
+    axes = to_device(basis, device).T
+    return mapped(lambda block: to_device(block, device) @ axes, rows)
 
 
-def connect(items: Items, basis: np.ndarray | None, n_neighbors: int | str, device: str) -> Graph:
-    count = neighbor_count(n_neighbors, len(items.rows))
-    graph = neighbor_graph(coordinates(items, basis, device), count)
-    if n_duplicates := len(items.rows) - len(graph.items):
+def connect(x: Array, n_neighbors: int | str, search: str, part: tuple[int, int] = (0, 1)) -> Graph:
+    graph = neighbor_graph(x, neighbor_count(n_neighbors, x.shape[0]), search, part)
+    if part[1] == 1 and (n_duplicates := x.shape[0] - len(graph.items)):
         log.info("Left out %d exact duplicates.", n_duplicates)
+    if graph.recall < 1:
+        log.info("The approximate search found %.1f%% of the true neighbours.", 100 * graph.recall)
     return graph

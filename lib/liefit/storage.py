@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,10 +32,30 @@ def atomic(path: PathLike) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write(path: PathLike, arrays: Mapping[str, Any], header: Header | None = None) -> None:
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """As `atomic`, for a folder that does not exist yet."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=Path(path).parent) as scratch:
+        (partial := Path(scratch, "folder")).mkdir()
+        yield partial
+        partial.rename(path)
+
+
+def write(
+    path: PathLike, arrays: Mapping[str, Any], header: Header | None = None, compress: bool = False
+) -> None:
     text = json.dumps({"format": FORMAT, **(header or {})}, default=lambda value: value.tolist())
     with atomic(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, header=np.array(text), **arrays)
+        (np.savez_compressed if compress else np.savez)(
+            file, allow_pickle=False, header=np.array(text), **arrays
+        )
+
+
+def write_array(path: PathLike, array: np.ndarray) -> None:
+    """As a plain .npy, which can be memory-mapped."""
+    with atomic(path) as partial:
+        np.save(partial, array)
 
 
 def read(path: PathLike) -> tuple[Arrays, Header]:

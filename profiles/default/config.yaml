@@ -4,3 +4,5 @@ rerun-triggers: [mtime, params, input, software-env]
 # Outputs are written atomically, so redoing what a kill interrupted is always right.
 rerun-incomplete: true
 scheduler: greedy
+# A source that cannot be had costs only the figures that need it.
+keep-going: true

@@ -20,9 +20,17 @@ class Checkout:
         for name in ("Snakefile", "config.yaml", "tests/quick.yaml"):
             shutil.copy(ROOT / name, folder)
 
-    def run(self, *arguments, fails=False):
+    def run(self, *arguments, fails=False, cores=("--cores", "8")):
         environment = os.environ | {"PYTHONPATH": str(self.folder / "lib"), "LIEFIT_DATA": ""}
-        command = [sys.executable, "-m", "snakemake", "--configfile", "quick.yaml", "--cores", "8"]
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "--configfile",
+            "quick.yaml",
+            *cores,
+            "--nocolor",
+        ]
         done = subprocess.run(
             [*command, *arguments], cwd=self.folder, env=environment, text=True, capture_output=True
         )
@@ -37,8 +45,13 @@ class Checkout:
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory):
-    checkout = Checkout(tmp_path_factory.mktemp("checkout"))
+def new_checkout(tmp_path_factory):
+    return lambda: Checkout(tmp_path_factory.mktemp("checkout"))
+
+
+@pytest.fixture(scope="session")
+def finished(new_checkout):
+    checkout = new_checkout()
     checkout.output = checkout.run()
     return checkout
 

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 def parse(text):
     config = yaml.safe_load((ROOT / "config.yaml").read_text())
     update_config(config, yaml.safe_load(text))
-    return Config.parse(config)
+    return Config.read(config)
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,15 @@ def test_values_given_as_text_are_converted():
         "digits"
     ]
     assert (fit.penalty, fit.n_neighbors, fit.disentangle) == (0.1, 2, None)
+
+
+def test_taking_a_dataset_out_takes_out_only_what_needs_it():
+    config = parse("datasets: {celeba: null, kannada: null}")
+    assert set(config.left_out) == {"figure5", "faces_all", "faces_local", "recovery"}
+    assert config.figures["figure2"].also is None
+
+
+def test_the_papers_config_is_valid():
+    config = parse((ROOT / "workflow/paper.yaml").read_text())
+    assert {fit.solver for fit in config.fits.values()} == {"adagrad"}
+    assert {f"figure{i}" for i in range(2, 8)} <= set(config.figures)

@@ -10,7 +10,7 @@ from liefit.data.sources import KANNADA
 from liefit.pipeline.prepared import Prepared
 from sklearn.base import clone
 
-UPSTREAM = {"source", "prepare", "project", "neighbors"}
+UPSTREAM = {"source", "decode", "prepare", "project", "coordinates", "neighbors"}
 
 
 def test_figures_and_tables_name_their_stand_ins(finished):
@@ -25,13 +25,28 @@ def test_figures_and_tables_name_their_stand_ins(finished):
     )
 
 
-@pytest.mark.parametrize("fit", ["digits", "digits_dense"])
+@pytest.mark.parametrize("fit", ["digits", "digits_dense-penalty-0.7", "digits_paper"])
 def test_the_estimator_gives_the_workflows_model(finished, fit):
     model = liefit.load(finished.folder / f"results/mnist/{fit}/model.npz")
     dataset = Prepared.read(finished.folder / "results/mnist/cache/dataset.npz")
     again = clone(model).fit(dataset.floats(slice(dataset.n_train)))
     x = dataset.held_out(20)
     np.testing.assert_allclose(again.tangents(x), model.tangents(x), atol=2e-3)
+
+
+def test_all_seven_figures_are_drawn_and_reported(finished):
+    assert "Made from STAND-IN data: " in finished.output
+    finished.run("--report", "report.html")
+    page = (finished.folder / "report.html").read_text()
+    for name in (*(f"figure{i}" for i in range(1, 8)), "sweep_digits_dense", "sparse_atoms"):
+        assert f"{name}.png" in page
+        assert f"{name}.csv" in page
+
+
+def test_a_new_value_of_a_sweep_is_the_only_one_fitted(finished):
+    pending = finished.pending("--config", "fits={digits_dense: {penalty: [0.7, 0.9, 0.8]}}")
+    assert pending.count("fit") == 1
+    assert "sweep" in pending
 
 
 def test_repeating_the_command_reruns_nothing(finished):
@@ -43,7 +58,7 @@ def test_a_figures_setting_reruns_that_figure_alone(finished):
 
 
 def test_the_penalty_reruns_the_fit_and_nothing_before_it(finished):
-    pending = finished.pending("--config", "fits={digits_dense: {penalty: 5e-1}}")
+    pending = finished.pending("--config", "fits={faces: {penalty: 5e-1}}")
     assert pending.count("fit") == 1
     assert not UPSTREAM & set(pending)
 

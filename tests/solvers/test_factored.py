@@ -3,8 +3,11 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from liefit.families import Dense, Local
+from liefit.families import Dense, Kernel, Local, Sampled
 from liefit.pairs import Pairs
+from liefit.settings import Settings
+from liefit.solvers.adagrad import solve_sampled
+from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import TOLERANCES, solve_trace_norm
 from liefit.solvers.polish import pose
 from liefit.solvers.problem import Problem
@@ -19,6 +22,10 @@ def small(name, rng, n=20):
     points = rng.normal(size=(n, d))
     signal = rng.normal(size=(n, 1)) * (points @ rng.normal(size=(d, d)))
     pairs = Pairs(points, 0.3 * signal + 0.2 * rng.normal(size=(n, d)))
+    if name == "sampled":
+        return Sampled.around(pairs, 10, rng), pairs
+    if name == "kernel":
+        return Kernel.around(pairs, 5, 1), pairs
     return (Dense.around(points) if name == "dense" else Local.around(points, (2, 2))), pairs
 
 
@@ -28,7 +35,7 @@ def explicit_maps(family, pairs):
 
 
 @losses
-@pytest.mark.parametrize("name", ["dense", "local"])
+@pytest.mark.parametrize("name", ["dense", "local", "sampled", "kernel"])
 @pytest.mark.parametrize("fraction", [0.3, 0.7])
 def test_objective_and_bound_enclose_cvxpy(name, loss, fraction, rng):
     family, pairs = small(name, rng)
@@ -107,3 +114,11 @@ def test_strengths_minimise_the_unsquared_loss(rng):
         t = cp.Variable(2)
         cp.Problem(cp.Minimize(cp.norm(t @ tangent - delta) + 0.35 * cp.sum_squares(t))).solve()
         np.testing.assert_allclose(found, t.value, atol=1e-3)
+
+
+def test_the_papers_algorithm_nears_the_certified_solution(rng):
+    problem = pose(*small("sampled", rng, 200), "squared")
+    best = solve_trace_norm(problem, 1, 0.7, rng).coefficients[0]
+    settings = Settings(n_transformations=1, penalty=0.7, n_epochs=(300, 1))
+    found = solve_sampled(problem, settings, rng, Checkpoint())[1][0]
+    assert abs(found @ best) > 0.999 * np.linalg.norm(found) * np.linalg.norm(best)

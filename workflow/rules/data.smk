@@ -1,6 +1,4 @@
-"""Sources, and the datasets prepared from them."""
-
-
+# Sources, and the datasets prepared from them.
 
 
 localrules:
@@ -15,7 +13,12 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        task=task("download", lambda wildcards: {"sources": sorted({d.source for d in CONFIG.datasets.values()})}),
+        task=task(
+            "download",
+            lambda wildcards: {
+                "sources": sorted({d.source for d in CONFIG.datasets.values()} & set(SOURCES))
+            },
+        ),
     script:
         "../scripts/download.py"
 
@@ -26,27 +29,47 @@ rule source:
         RECEIPT,
     log:
         LOGS / "source/{source}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
-    priority: figure2_first
     params:
         task=task("source", source_settings),
     script:
         "../scripts/source.py"
 
 
-rule prepare:
+rule decode:
     input:
-        lambda wildcards: filled(RECEIPT, source=CONFIG.datasets[wildcards.dataset].source),
+        receipt_of,
     output:
-        dataset=DATASET,
-        images=RESULTS / "{dataset}/cache/images.npy",
+        images=temp(CACHE / "shard-{shard}.npy"),
+        header=temp(CACHE / "shard-{shard}.npz"),
     log:
-        LOGS / "prepare/{dataset}.log",
+        LOGS / "decode/{dataset}-{shard}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
-    priority: figure2_first
+    threads: THREADS
     params:
-        task=task("prepare", lambda wildcards: CONFIG.datasets[wildcards.dataset].model_dump()),
+        task=task("decode", dataset_settings),
+    script:
+        "../scripts/decode.py"
+
+
+rule prepare:
+    input:
+        receipt=receipt_of,
+        images=lambda wildcards: sharded(CACHE / "shard-{shard}.npy", wildcards),
+        headers=lambda wildcards: sharded(CACHE / "shard-{shard}.npz", wildcards),
+    output:
+        dataset=DATASET,
+        images=CACHE / "images.npy",
+    log:
+        LOGS / "prepare/{dataset}.log",
+    priority: figure2_first
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("prepare", dataset_settings),
     script:
         "../scripts/prepare.py"

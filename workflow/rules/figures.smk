@@ -1,20 +1,78 @@
-"""Figures, each with the table behind it."""
+# Figures of fits, each with the table behind it.
 
 
 rule traversals:
     input:
-        unpack(sheet_inputs),
+        unpack(lambda wildcards: sheet_inputs(CONFIG.figures[wildcards.figure])),
     output:
-        pictures=pictures("{figure}"),
-        table=TABLES / "{figure}.csv",
+        pictures=pictures("{figure}", "traversals"),
+        table=table("{figure}", "traversals"),
     log:
         LOGS / "figures/{figure}.log",
+    wildcard_constraints:
+        figure=one_of(of_kind("sheet")),
+    priority: figure2_first
     conda:
         ENVIRONMENT
-    priority: figure2_first
-    wildcard_constraints:
-        figure=one_of(CONFIG.figures),
     params:
         task=task("traversals", figure_settings),
     script:
         "../scripts/traversals.py"
+
+
+rule embedding_figure:
+    input:
+        unpack(of_figure(coordinates="held-out-embedding.npz", table="held-out-embedding.csv")),
+    output:
+        pictures=pictures("{figure}", "embedding"),
+        table=table("{figure}", "embedding"),
+    log:
+        LOGS / "figures/{figure}.log",
+    wildcard_constraints:
+        figure=one_of(of_kind("thumbnails", "embedding")),
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("embedding_figure", figure_settings),
+    script:
+        "../scripts/embedding_figure.py"
+
+
+rule usefulness:
+    input:
+        unpack(of_figure(model="model.npz")),
+    output:
+        pictures=pictures("{figure}", "usefulness"),
+        table=table("{figure}", "usefulness"),
+    log:
+        LOGS / "figures/{figure}.log",
+    wildcard_constraints:
+        figure=one_of(of_kind("usefulness")),
+    conda:
+        ENVIRONMENT
+    params:
+        task=task(
+            "usefulness", lambda wildcards: CONFIG.usefulness.model_dump() | {"seed": CONFIG.seed}
+        ),
+    script:
+        "../scripts/usefulness.py"
+
+
+rule sweep:
+    input:
+        lambda wildcards: [of_fit(fit, "score.csv") for fit in CONFIG.sweeps[wildcards.swept]],
+    output:
+        pictures=pictures("sweep_{swept}", "sweep"),
+        table=table("sweep_{swept}", "sweep"),
+    log:
+        LOGS / "figures/sweep_{swept}.log",
+    wildcard_constraints:
+        swept=one_of(CONFIG.sweeps),
+    conda:
+        ENVIRONMENT
+    params:
+        task=task(
+            "sweep", lambda wildcards: {"labels": list(CONFIG.sweeps[wildcards.swept].values())}
+        ),
+    script:
+        "../scripts/sweep.py"

@@ -1,4 +1,25 @@
-"""The stages of a fit, each cached apart."""
+# The stages of a fit, each cached apart.
+
+
+localrules:
+    plan,
+
+
+rule plan:
+    """Refuse a fit that cannot work. Its priority puts it before every long job."""
+    input:
+        dataset=DATASET,
+    output:
+        FIT / "settings.json",
+    log:
+        LOGS / "plan/{dataset}-{fit}.log",
+    priority: 200
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("plan", lambda wildcards: CONFIG.learner(wildcards.fit) | {"disentangle": None}),
+    script:
+        "../scripts/plan.py"
 
 
 rule project:
@@ -8,28 +29,55 @@ rule project:
         BASIS,
     log:
         LOGS / "project/{dataset}-{n_components}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
     threads: THREADS
-    priority: figure2_first
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
     params:
         task=task("project"),
     script:
         "../scripts/project.py"
 
 
-rule neighbors:
+rule coordinates:
     input:
         dataset=DATASET,
-        basis=lambda wildcards: basis_of(wildcards),
+        basis=BASIS,
     output:
-        GRAPH,
+        COORDINATES,
     log:
-        LOGS / "neighbors/{dataset}-{n_neighbors}-{n_components}.log",
+        LOGS / "coordinates/{dataset}-{n_components}-{shard}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
     threads: THREADS
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
+    params:
+        task=task("coordinates"),
+    script:
+        "../scripts/coordinates.py"
+
+
+rule neighbors:
+    input:
+        dataset=DATASET,
+        coordinates=lambda wildcards: projection(wildcards)["coordinates"],
+    output:
+        GRAPH,
+    log:
+        LOGS / "neighbors/{dataset}-{n_neighbors}-{search}-{n_components}-{shard}.log",
     priority: figure2_first
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
     params:
         task=task("neighbors"),
     script:
@@ -39,17 +87,21 @@ rule neighbors:
 rule fit:
     """The convex stage and the polish."""
     input:
+        unpack(lambda wildcards: projection(space_of(wildcards.fit))),
         dataset=DATASET,
-        basis=lambda wildcards: basis_of(space_of(wildcards.fit)),
-        graph=lambda wildcards: filled(GRAPH, **space_of(wildcards.fit)),
+        plan=ancient(FIT / "settings.json"),
+        graph=lambda wildcards: sharded(GRAPH, space_of(wildcards.fit)),
     output:
         FIT / "span.npz",
     log:
         LOGS / "fit/{dataset}-{fit}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
     threads: THREADS
-    priority: figure2_first
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
     params:
         task=task("fit", lambda wildcards: CONFIG.learner(wildcards.fit) | {"disentangle": None}),
     script:
@@ -64,9 +116,12 @@ rule disentangle:
         FIT / "model.npz",
     log:
         LOGS / "disentangle/{dataset}-{fit}.log",
+    priority: figure2_first
     conda:
         ENVIRONMENT
-    priority: figure2_first
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
     params:
         task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit)),
     script:

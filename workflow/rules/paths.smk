@@ -1,30 +1,63 @@
-"""Where each result lives, and which results a job reads."""
+# Where each result lives, and which results a job reads.
 
 import re
 
 RESULTS = Path(CONFIG.results_dir).expanduser()
-FIGURES, TABLES, LOGS = (RESULTS / folder for folder in ("figures", "tables", "logs"))
+FIGURES, TABLES, STUDIES = (RESULTS / folder for folder in ("figures", "tables", "studies"))
+OWN = RESULTS / "custom" / CONFIG.own_name
+LOGS = (OWN if CONFIG.own_path else RESULTS) / "logs"
+CACHE = RESULTS / "{dataset}" / (CONFIG.own_name if CONFIG.own_path else "") / "cache"
 RECEIPT = RESULTS / "sources/{source}.json"
-DATASET = RESULTS / "{dataset}/cache/dataset.npz"
-BASIS = RESULTS / "{dataset}/cache/pca-{n_components}.npz"
-GRAPH = RESULTS / "{dataset}/cache/neighbors-{n_neighbors}-pca-{n_components}.npz"
+DATASET = CACHE / "dataset.npz"
+BASIS = CACHE / "pca-{n_components}.npz"
+COORDINATES = CACHE / "pca-{n_components}-{shard}.npy"
+GRAPH = CACHE / "neighbors-{n_neighbors}-{search}-pca-{n_components}-{shard}.npz"
 FIT = RESULTS / "{dataset}/{fit}"
+SHARDS = [f"{index}of{CONFIG.shards}" for index in range(CONFIG.shards)]
+
+MOVED = f"{folder_name(CONFIG.apply_to or '')}-k{CONFIG.transformation}-by{CONFIG.strength:g}"
+APPLIED = OWN / "applied" / MOVED
+CLAIMS = {OWN / "source.txt": CONFIG.own_path} if CONFIG.own_path else {}
+if CONFIG.apply_to:
+    CLAIMS[APPLIED.with_name(f"{MOVED}.source.txt")] = Path(CONFIG.apply_to).expanduser().resolve()
+or_exit(own.check_claims, CLAIMS)
+if CONFIG.model:
+    or_exit(own.check_model, CONFIG.model, CONFIG.transformation)
+
+SPARSE_STUDIES = {"recovery": ["P", "P_noisy", "H"]}
+SPARSE_STUDIES |= {name: [name] for name in ("atoms", "denoising", "missing", "autoencoder")}
+SCALING = {"n": (20_000, 60_000, 200_000), "d": (100, 300, 1000), "K": (5, 10, 20)}
 
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def of_kind(*kinds):
+    return [name for name, figure in CONFIG.figures.items() if figure.kind in kinds]
+
+
 wildcard_constraints:
     dataset=one_of(CONFIG.datasets),
     on=one_of(CONFIG.datasets),
     fit=one_of(CONFIG.fits),
-    n_components=r"\d+|none",
+    n_components=r"\d+|none|auto",
     n_neighbors=r"\d+|auto",
+    search="auto|exact|approximate",
+    shard=r"\d+of\d+",
 
 
 def filled(pattern, **wildcards):
     return str(pattern).format(**wildcards)
+
+
+def sharded(pattern, wildcards):
+    return [filled(pattern, **dict(wildcards) | {"shard": shard}) for shard in SHARDS]
+
+
+def receipt_of(wildcards):
+    source = CONFIG.datasets[wildcards.dataset].source
+    return filled(RECEIPT, source=source) if source in SOURCES else []
 
 
 def space_of(fit):
@@ -32,13 +65,16 @@ def space_of(fit):
     settings = CONFIG.fits[fit]
     return {
         "dataset": settings.dataset,
-        "n_components": str(settings.n_components or "none"),
+        "n_components": str(CONFIG.learner(fit).get("n_components", "auto") or "none"),
         "n_neighbors": str(settings.n_neighbors),
+        "search": settings.search,
     }
 
 
-def basis_of(space):
-    return [] if space["n_components"] == "none" else filled(BASIS, **space)
+def projection(space):
+    if space["n_components"] == "none":
+        return {"basis": [], "coordinates": []}
+    return {"basis": filled(BASIS, **space), "coordinates": sharded(COORDINATES, space)}
 
 
 def of_fit(fit, name):
@@ -49,16 +85,19 @@ def dataset_of(fit):
     return filled(DATASET, dataset=CONFIG.fits[fit].dataset)
 
 
-def figures(*names):
-    return [FIGURES / f"{name}.png" for name in names]
+def of_figure(**names):
+    """The dataset of a figure's fit, and the named results of that fit."""
+
+    def inputs(wildcards):
+        fit = CONFIG.figures[wildcards.figure].fit
+        return {"dataset": dataset_of(fit)} | {
+            key: of_fit(fit, name) for key, name in names.items()
+        }
+
+    return inputs
 
 
-def pictures(name):
-    return multiext(str(FIGURES / name), ".png", ".pdf")
-
-
-def sheet_inputs(wildcards):
-    figure = CONFIG.figures[wildcards.figure]
+def sheet_inputs(figure):
     shown = [CONFIG.fits[figure.fit].dataset, *filter(None, [figure.also])]
     return {
         "model": of_fit(figure.fit, "model.npz"),
@@ -66,3 +105,25 @@ def sheet_inputs(wildcards):
         "datasets": [filled(DATASET, dataset=name) for name in shown],
         "effects": [of_fit(figure.fit, f"effects-{name}.csv") for name in shown],
     }
+
+
+def probe_of(wildcards):
+    faces = CONFIG.datasets[wildcards.on].source == "celeba"
+    return filled(CACHE / "probe.npz", dataset=wildcards.on) if faces else []
+
+
+def gans_of(fit):
+    seeds = range(CONFIG.seed, CONFIG.seed + CONFIG.infogan.n_seeds) if WITH_INFOGAN else ()
+    return [
+        filled(CACHE / f"infogan-{seed}.npz", dataset=CONFIG.fits[fit].dataset) for seed in seeds
+    ]
+
+
+def pictures(name, caption):
+    """A figure's PNG, which goes into the report, and its PDF."""
+    png = report(str(FIGURES / f"{name}.png"), f"../report/{caption}.rst", "Figures")
+    return [png, FIGURES / f"{name}.pdf"]
+
+
+def table(name, caption):
+    return report(str(TABLES / f"{name}.csv"), f"../report/{caption}.rst", "Tables")

@@ -1,37 +1,54 @@
-"""The checked config, the limits of this machine, and what makes a job run again."""
+# The checked config, the limits of this machine, and what makes a job run again.
 
 import json
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 from joblib import cpu_count
 
+from liefit.backend import to_device
 from liefit.data.sources import SOURCES
-from liefit.pipeline.config import Config
+from liefit.pipeline import own, summary
+from liefit.pipeline.config import Config, Figure, folder_name
 from liefit.pipeline.fingerprint import fingerprint
 from liefit.pipeline.receipts import revision
+from liefit.pipeline.resources import needs
 
-try:
-    CONFIG = Config.parse({key: value for key, value in config.items() if key != "site"})
-except ValueError as error:
-    sys.exit(f"Error in the config:\n{error}")
 
-# For the scripts. No result depends on these, so they stay out of the rules' parameters.
-SITE = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"})
-SITE["data_dir"] = str(CONFIG.data_folder)
-config["site"] = SITE
+def or_exit(check, *arguments):
+    try:
+        return check(*arguments)
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error in the config or its data:\n{error}")
+
+
+CONFIG = or_exit(Config.read, {key: value for key, value in config.items() if key != "site"})
+LEFT_OUT = [f"{name}, whose data or fit was taken out" for name in CONFIG.left_out]
+WITH_INFOGAN = bool(CONFIG.infogan and find_spec("jax") and find_spec("optax"))
+if not WITH_INFOGAN:
+    reason = "JAX is missing (install liefit[infogan])" if CONFIG.infogan else "infogan is null"
+    LEFT_OUT.append(f"InfoGAN in Figures 4 and 7, as {reason}")
 
 ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs" / "liefit.yaml")
 THREADS = 16  # at most; Snakemake lowers it to the cores at hand
+LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 
 # `--cores 8` on 2 CPUs would start 8 jobs, or 8 BLAS threads.
-if workflow.resource_settings.nodes is None and workflow.resource_settings.cores:
+if LOCAL and workflow.resource_settings.cores:
     workflow.register_resource("_cores", min(workflow.resource_settings.cores, cpu_count()))
     if workflow.global_resources.get("mem_mb").value is None:
         workflow.register_resource("mem_mb", psutil.virtual_memory().total // 10**6)
+if LOCAL and CONFIG.device == "gpu":
+    or_exit(to_device, 0, "gpu")
 ALL_CORES = workflow.resource_settings.cores or THREADS
+
+# For the scripts. No result depends on these, so they stay out of the rules' parameters.
+SITE = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"})
+SITE |= {"data_dir": str(CONFIG.data_folder), "memory": None if LOCAL else float("inf")}
+config["site"] = SITE
 
 
 def task(script, settings=lambda wildcards: {}):
@@ -44,6 +61,16 @@ def task(script, settings=lambda wildcards: {}):
     return describe
 
 
+def sized(resource):
+    """A resource from the size of the job's dataset, and more of it at each new attempt."""
+
+    def amount(wildcards, input, attempt):
+        learner = CONFIG.learner(wildcards.fit) if "fit" in wildcards.keys() else None
+        return attempt * needs(input.dataset, learner)[resource]
+
+    return amount
+
+
 def figure2_first(wildcards):
     """The priority of a job: high if Figure 2 may be waiting for it."""
     if not (figure := CONFIG.figures.get("figure2")):
@@ -51,7 +78,7 @@ def figure2_first(wildcards):
     dataset = CONFIG.fits[figure.fit].dataset
     sources = [CONFIG.datasets[name].source for name in (dataset, figure.also) if name]
     needed = {"figure2", figure.fit, dataset, figure.also, *sources, *space_of(figure.fit).values()}
-    return 100 * (set(wildcards) <= needed)
+    return 100 * (set(wildcards) <= needed | set(SHARDS))
 
 
 def source_settings(wildcards):
@@ -59,5 +86,23 @@ def source_settings(wildcards):
     return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
 
 
+def dataset_settings(wildcards):
+    dataset = CONFIG.datasets[wildcards.dataset]
+    if dataset.source in SOURCES:
+        return dataset.model_dump()
+    return dataset.model_dump() | {"content": or_exit(own.digest, dataset.source, dataset.metadata)}
+
+
 def figure_settings(wildcards):
     return CONFIG.figures[wildcards.figure].model_dump()
+
+
+def recovery_settings(**further):
+    return lambda wildcards: CONFIG.recovery.model_dump(include={"n_faces", "size"}) | further
+
+
+def apply_settings(wildcards):
+    settings = CONFIG.model_dump(include={"transformation", "strength", "skip_unreadable"})
+    paths = {"source": CONFIG.apply_to, "model": CONFIG.model}
+    settings |= {key: path and str(Path(path).expanduser()) for key, path in paths.items()}
+    return settings | {"content": [or_exit(own.digest, path) for path in paths.values()]}

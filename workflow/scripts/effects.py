@@ -1,14 +1,23 @@
 """Each transformation's effect on each measure."""
 
+from functools import partial
+
+from liefit import storage
 from liefit.evaluate.effects import effects
-from liefit.evaluate.measures import DIGIT_MEASURES, digit_measures
+from liefit.evaluate.measures import measured
 from liefit.loading import load
 from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
-images = dataset.held_out(job.settings["n_measured"])
-table = effects(model, images, digit_measures, DIGIT_MEASURES)
+probe = storage.read(str(job.input.probe))[0].get("weights") if job.input.probe else None
+# Large images are slow to move, and a few hundred tell as much.
+images = dataset.held_out(
+    min(job.settings["n_measured"], max(100, 2_000_000 // model.n_features_in_))
+)
+table = effects(model, images, partial(measured, kind=dataset.measures, probe=probe))
+if columns := dataset.preparation["columns"]:
+    table = table.replace({"measure": {f"column {j}": name for j, name in enumerate(columns)}})
 fitted_on = model.model_.provenance["data"]
 job.write_table(table.assign(n_images=len(images), measured_on=dataset.title, data=fitted_on))

@@ -1,12 +1,12 @@
-"""The neighbour graph of a dataset."""
+"""One shard of a dataset's neighbour graph."""
 
 from liefit import space, storage
 from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
+from liefit.pipeline.stages import read_coordinates
 
 job = Job(globals())
-items = Prepared.read(job.input.dataset).training_items()
-basis = storage.read(job.input.basis)[0]["basis"] if job.input.basis else None
+x = read_coordinates(job.input.coordinates, Prepared.read(job.input.dataset), job.site["device"])
 count = job.wildcards.n_neighbors
-graph = space.connect(items, basis, count if count == "auto" else int(count), job.site["device"])
+graph = space.connect(x, count if count == "auto" else int(count), job.wildcards.search, job.shard)
 storage.write(job.output[0], vars(graph))

@@ -1,22 +1,52 @@
-"""Split a source into training and held-out images."""
+"""Join the shards of a source, and split it into training and held-out items."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from liefit.data.named import load_named
+from liefit.data.named import chosen
+from liefit.data.reading import assemble, labelled
 from liefit.data.sources import SOURCES
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
+from liefit.pipeline.prepared import Prepared, read_shard
 from liefit.pipeline.receipts import read_receipt
+from liefit.streaming import joined, subset
 
 job = Job(globals())
-source, stand_in = SOURCES[job.settings["source"]], read_receipt(job.input[0])["stand_in"]
-images, labels, n_held_out = load_named(source.name, Path(job.site["data_dir"]), stand_in)
-available = len(images) - n_held_out
-n_train = min(available, job.settings["n_samples"] or available)
-kept = np.r_[:n_train, available : len(images)]
-title = source.stand_in_title if stand_in else source.title
-Prepared(images[kept], labels[kept], n_train, title, stand_in, source.measures).write(
-    job.output.dataset
+parts, held_out_counts = zip(*map(read_shard, job.input.images, job.input.headers), strict=True)
+if job.input.receipt:
+    source, stand_in = (
+        SOURCES[job.settings["source"]],
+        read_receipt(str(job.input.receipt))["stand_in"],
+    )
+    title, measures = source.stand_in_title if stand_in else source.title, source.measures
+    images, how, n_held_out = (
+        joined([p.images for p in parts]),
+        parts[0].preparation,
+        held_out_counts[0],
+    )
+    names, labels = (
+        np.concatenate([getattr(p, key) for p in parts]) for key in ("names", "labels")
+    )
+    places = np.arange(len(images))
+else:
+    path = job.settings["source"]
+    data = labelled(assemble(parts), path, job.settings["metadata"])
+    if (count := len(data.names)) < 8:
+        raise ValueError(f"too few items: {path} has {count}, and at least 8 are needed")
+    title, stand_in, measures, how = Path(path).name, False, "generic", data.preparation
+    kept, n_held_out = chosen(count, int(np.clip(0.15 * count, 3, 2000)), job.settings)
+    places = np.random.default_rng(0).permutation(count)[kept]
+    images, names = subset(data.images, places), np.array(data.names)[places]
+    labels = np.array(data.labels or [""] * count)[places]
+
+n_train = len(images) - n_held_out
+prepared = Prepared(images, names, labels, places, n_train, title, stand_in, measures, asdict(how))
+prepared.write(job.output.dataset)
+job.log.info(
+    "%s: %d training and %d held-out items of shape %s",
+    title,
+    n_train,
+    n_held_out,
+    images.shape[1:],
 )
-job.log.info("%s: %d training and %d held-out images", title, n_train, n_held_out)

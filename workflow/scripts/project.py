@@ -3,8 +3,14 @@
 from liefit import space, storage
 from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
+from liefit.planning import suggested
 
 job = Job(globals())
-items = Prepared.read(job.input.dataset).training_items()
-basis = space.project(items, int(job.wildcards.n_components), job.site["device"])
-storage.write(job.output[0], {"basis": basis})
+dataset, wanted = Prepared.read(job.input.dataset), job.wildcards.n_components
+count = (
+    suggested(dataset.n_train, dataset.item_shape)["n_components"]
+    if wanted == "auto"
+    else int(wanted)
+)
+basis = space.project(dataset.training_items(), count, job.site["device"])
+storage.write(job.output[0], {} if basis is None else {"basis": basis})

@@ -1,15 +1,19 @@
-"""A fit's held-out score, beside the certificate of its convex stage."""
-
-from dataclasses import asdict
+"""A fit's held-out score and verdict, beside the certificate of its convex stage."""
 
 import pandas as pd
+from liefit import storage
+from liefit.evaluate.verdict import verdict
 from liefit.loading import load
 from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
+from liefit.streaming import HELD_VALUES
 
 job = Job(globals())
 model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
-certificate = asdict(model.certificate_) if model.certificate_ else {}
-row = {"fit": job.wildcards.fit, "score": model.score(dataset.held_out())}
-row |= {f"convex_{name}": value for name, value in certificate.items()}
-job.write_table(pd.DataFrame([row | {"n_train": dataset.n_train, "data": dataset.title}]))
+arrays, header = storage.read(job.input.span)
+held_out = dataset.held_out(HELD_VALUES // model.n_features_in_)
+row = {"fit": job.wildcards.fit, "family": model.model_.generators.family.name}
+row |= verdict(model, dataset.training_items().rows, arrays["indices"], held_out)
+row |= {f"convex_{name}": value for name, value in (header["certificate"] or {}).items()}
+row |= {"seconds": header["seconds"], "recall": model.recall_, "n_train": dataset.n_train}
+job.write_table(pd.DataFrame([row | {"data": dataset.title}]))

@@ -10,7 +10,7 @@ from liefit.pipeline.prepared import Prepared
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
 images = dataset.floats(slice(dataset.n_train))
-learner = TransformationLearner(**job.settings["learner"] | {"verbose": False})
+learner = TransformationLearner(**{"device": job.site["device"]} | job.settings["learner"])
 learner.fit(images)  # compiles
 
 rows = []

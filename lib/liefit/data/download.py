@@ -25,11 +25,16 @@ def fetch(source: Source, data_dir: Path, mirrors: Sequence[str] | None = None) 
     """Check the files that are there and download the rest. `mirrors` replace the built-in ones."""
     for file, path in zip(source.files, source.paths(data_dir), strict=True):
         if path.exists():
-            _verify(file, path, f"{path} (delete it to download it again)")
-        elif mirrors is None:
-            _download(file, file.urls, path)
-        else:
-            _download(file, [f"{m.rstrip('/')}/{source.name}/{file.name}" for m in mirrors], path)
+            if not file.may_differ:
+                _verify(file, path, f"{path} (delete it to download it again)")
+            continue
+        own = (f"{mirror.rstrip('/')}/{source.name}/{file.name}" for mirror in mirrors or ())
+        try:
+            _download(file, file.urls if mirrors is None else list(own), path)
+        except Unreachable as error:
+            if not file.optional:
+                raise
+            log.warning("WARNING: going on without %s, as %s.", path, error)
 
 
 def _download(file: RemoteFile, urls: Sequence[str], path: Path) -> None:

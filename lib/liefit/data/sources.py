@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+SMILING = "smiling"  # the label of a face
+
 
 @dataclass(frozen=True)
 class RemoteFile:
@@ -10,6 +12,12 @@ class RemoteFile:
     sha256: str
     urls: tuple[str, ...]
     of_content: bool = False  # mirrors differ in the gzip wrapping, so the sum is of what is inside
+    may_differ: bool = False  # a copy that the user supplies may be a subset, or unpacked
+    optional: bool = False
+
+    def path(self, folder: Path) -> Path:
+        unpacked = (folder / self.name).with_suffix("")
+        return unpacked if self.may_differ and unpacked.is_dir() else folder / self.name
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,10 @@ class Source:
     files: tuple[RemoteFile, ...]
 
     def paths(self, data_dir: Path) -> list[Path]:
-        return [data_dir / self.name / file.name for file in self.files]
+        return [file.path(data_dir / self.name) for file in self.files]
 
     def is_present(self, data_dir: Path) -> bool:
-        return all(path.exists() for path in self.paths(data_dir))
+        return all(f.optional or f.path(data_dir / self.name).exists() for f in self.files)
 
 
 def _mnist(name: str, sha256: str) -> RemoteFile:
@@ -80,4 +88,29 @@ KANNADA = Source(
         ),
     ),
 )
-SOURCES = {source.name: source for source in (MNIST, KANNADA)}
+_DRIVE = "https://drive.google.com/uc?export=download&id="
+CELEBA = Source(
+    "celeba",
+    "CelebA",
+    "STAND-IN for CelebA (scikit-image's 100 small faces)",
+    "faces",
+    (
+        RemoteFile(
+            "img_align_celeba.zip",
+            "46fb89443c578308acf364d7d379fe1b9efb793042c0af734b6112e4fd3a8c74",
+            (
+                f"{_DRIVE}0B7EVK8r0v71pZjFTYXZWM3FlRnM",
+                "https://s3.amazonaws.com/pytorch-tutorial-assets/img_align_celeba.zip",
+            ),
+            may_differ=True,
+        ),
+        RemoteFile(
+            "list_attr_celeba.txt",
+            "f0e5da289d5ccf75ffe8811132694922b60f2af59256ed362afa03fefba324d0",
+            (f"{_DRIVE}0B7EVK8r0v71pblRyaVFSWGxPY0U",),
+            may_differ=True,
+            optional=True,
+        ),
+    ),
+)
+SOURCES = {source.name: source for source in (MNIST, KANNADA, CELEBA)}

@@ -41,14 +41,14 @@ def small_faces(faces: np.ndarray, size: int) -> np.ndarray:
 
 def partnered_bag(
     faces: np.ndarray, generators: np.ndarray, rng: np.random.Generator,
-    reaches: Sequence[float] = REACHES, n_shifts: int = SHIFTS_A_FACE,
+    reaches: Sequence[float] = REACHES,
 ) -> np.ndarray:  # fmt: skip
     """Each face at distinct whole-pixel shifts, each of those with one partner, shuffled."""
     size = faces.shape[1]
     starts = np.array([
         np.roll(face, divmod(shift, size), (0, 1)).ravel()
         for face in faces
-        for shift in rng.choice(size**2, n_shifts, replace=False)
+        for shift in rng.permutation(size**2)[:SHIFTS_A_FACE]
     ], float)  # fmt: skip
     strengths = rng.uniform(-1, 1, (len(starts), len(generators))) * reaches[: len(generators)]
     term, ends = starts, starts.copy()
@@ -88,7 +88,9 @@ def two_body(n_orbits: int, n_states: int, rng: np.random.Generator) -> np.ndarr
     """(orbits, states, 8): consecutive (q₁, p₁, q₂, p₂) on circular orbits."""
     radius = rng.uniform(1.5, 3, (n_orbits, 1))
     speed = 1 / (2 * np.sqrt(radius))
-    angle = rng.uniform(0, 2 * np.pi, radius.shape) + speed / radius * TIME_STEP * np.arange(n_states)
+    angle = rng.uniform(0, 2 * np.pi, radius.shape) + speed / radius * TIME_STEP * np.arange(
+        n_states
+    )
     position, momentum = radius * np.exp(1j * angle), 1j * speed * np.exp(1j * angle)
     return np.stack([position, momentum, -position, -momentum], axis=-1).view(float)
 

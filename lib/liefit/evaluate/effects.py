@@ -14,8 +14,7 @@ NAMED = {"consistency": 0.9, "purity": 0.4, "effect": 0.25}  # the least that ea
 def effects(
     model: TransformationLearner,
     images: np.ndarray,
-    measure: Callable[[np.ndarray], np.ndarray],
-    names: Sequence[str],
+    measure: Callable[[np.ndarray], pd.DataFrame],
 ) -> pd.DataFrame:
     """A row for each transformation and measure, from strength -2 to 2.
 
@@ -23,16 +22,16 @@ def effects(
     consistency: the share of images that change in that direction.
     purity: this measure's share of the transformation's squared effects.
     """
-    deviations = pd.DataFrame(measure(images), columns=names).std(ddof=0)
+    deviations = measure(images).std(ddof=0).replace(0, np.nan)
     tables = []
     for k, share in enumerate(model.shares_):
         before, after = (measure(model.apply(images, k, s)) for s in (-REACH, REACH))
-        changes = pd.DataFrame(after - before, columns=names) / deviations
+        changes = (after - before) / deviations
         effect = changes.mean()
         columns = {
             "transformation": k,
             "share": share,
-            "measure": names,
+            "measure": effect.index,
             "effect": effect,
             "consistency": (changes * effect > 0).sum() / changes.count(),
             "purity": effect**2 / (effect**2).sum(),
@@ -46,6 +45,20 @@ def named(table: pd.DataFrame) -> pd.DataFrame:
     strong = (table[list(NAMED)].abs() >= pd.Series(NAMED)).all(axis=1)
     best = table[strong].sort_values("purity", ascending=False).drop_duplicates("transformation")
     return best.drop_duplicates("measure").set_index("transformation").sort_index()
+
+
+def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    """For each measure, the row of a transformation of its own that moves it most clearly."""
+    ranked = table.assign(merit=table.effect.abs() * table.consistency**8 * table.purity**0.5)
+    ranked = ranked.sort_values("merit", ascending=False)
+    rows: list[pd.Series] = []
+    for measure in measures:
+        free = ranked[
+            (ranked.measure == measure)
+            & ~ranked.transformation.isin([r.transformation for r in rows])
+        ]
+        rows += [row for _, row in free.head(1).iterrows()]
+    return pd.DataFrame(rows, columns=table.columns).set_index("transformation")
 
 
 def traverse(model: TransformationLearner, items: np.ndarray, strengths: np.ndarray) -> np.ndarray:

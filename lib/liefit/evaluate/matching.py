@@ -24,7 +24,7 @@ def span_cosines(truth: np.ndarray, tangents: np.ndarray) -> np.ndarray:
 
 
 def matched_atoms(truth: np.ndarray, learned: np.ndarray) -> tuple[float, np.ndarray]:
-    """The Frobenius error with one sign an atom, and each true atom's cosine. Atoms are unit rows."""
+    """The Frobenius error with one sign an atom, and each true atom's cosine. Rows are atoms."""
     padded = np.pad(learned, ((0, max(0, len(truth) - len(learned))), (0, 0))).astype(float)
     cosines = truth @ padded.T
     rows, columns = linear_sum_assignment(-np.abs(cosines))

@@ -1,11 +1,44 @@
-"""What can be measured on a handwritten character. No learner ever sees these."""
+"""What can be measured on an item. No learner ever sees these."""
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 from skimage.measure import perimeter
 
 ZOOM = 3
+MOST_COLUMNS = 50
 DIGIT_MEASURES = ("thickness", "slant", "blur", "loop size")
+
+
+def measured(items: np.ndarray, kind: str, probe: np.ndarray | None = None) -> pd.DataFrame:
+    """A column for each measure that suits `kind`. For vectors, their own first columns."""
+    if items.ndim == 2:
+        return pd.DataFrame(items[:, :MOST_COLUMNS]).add_prefix("column ")
+    if kind == "digits":
+        return pd.DataFrame(digit_measures(items), columns=DIGIT_MEASURES)
+    grey = items.mean(axis=3) if items.ndim == 4 else items
+    centred = grey - grey.mean(axis=(1, 2), keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        columns = {"sharpness": -blur(centred), "contrast": grey.std(axis=(1, 2))}
+        columns["brightness"] = grey.mean(axis=(1, 2))
+        if probe is not None:
+            columns["smile"] = items.reshape(len(items), -1) @ probe
+        if kind != "faces":
+            columns |= _layout(np.hypot(*np.gradient(grey, axis=(1, 2))))
+        if kind != "faces" and items.shape[3:] == (3,):
+            columns["warmth"] = (items[..., 0] - items[..., 2]).mean(axis=(1, 2))
+    return pd.DataFrame(columns).replace([np.inf, -np.inf], np.nan)
+
+
+def _layout(edges: np.ndarray) -> dict[str, np.ndarray]:
+    """Where an image's edges lie, which does not depend on whether its ground is dark or light."""
+    columns = {"slant": slant(edges)}
+    for axis, place, extent in ((1, "rightward", "width"), (2, "downward", "height")):
+        weights = edges.sum(axis=axis) / edges.sum(axis=(1, 2))[:, None]
+        steps = np.arange(weights.shape[1])
+        columns[place] = weights @ steps
+        columns[extent] = np.sqrt(np.maximum(weights @ steps**2 - columns[place] ** 2, 0))
+    return columns
 
 
 def digit_measures(images: np.ndarray) -> np.ndarray:

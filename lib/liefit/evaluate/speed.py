@@ -4,17 +4,32 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 import numpy as np
+import psutil
 
 Result = TypeVar("Result")
 UNIT_SIZE = 4000
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+def timed(
+    work: Callable[[], Result], clock: Callable[[], float] = time.perf_counter
+) -> tuple[Result, float]:
+    start = clock()
+    return work(), clock() - start
+
+
+def watched(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
+    """With its time, and the most resident memory seen while it ran, mapped files included."""
+    process, sizes = psutil.Process(), [0]
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(timed, work)
+        while wait([running], 0.02).not_done:
+            sizes.append(process.memory_info().rss)
+    result, seconds = running.result()
+    return result, {"seconds": seconds, "peak_gb": max(process.memory_info().rss, *sizes) / 1e9}
 
 
 def unit_seconds() -> float:

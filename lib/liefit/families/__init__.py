@@ -2,6 +2,8 @@
 
 from liefit.families.base import Family
 from liefit.families.dense import Dense
+from liefit.families.kernel import Kernel
 from liefit.families.local import Local
+from liefit.families.sampled import Sampled
 
-FAMILIES: dict[str, type[Family]] = {family.name: family for family in (Dense, Local)}
+FAMILIES: dict[str, type[Family]] = {kind.name: kind for kind in (Dense, Kernel, Local, Sampled)}

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
 from liefit.backend import Array, like, namespace, to_numpy
+from liefit.pairs import Pairs
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,18 @@ class Family(ABC):
     @abstractmethod
     def adjoint(self, strengths: Array, duals: Array, features: Array) -> Array:
         """The gradient, in the generators, of Σ_ik strengths_ik ⟨duals_i, tangent_ik⟩."""
+
+    def moved(self, convert: Callable[[Array], Array]) -> Self:
+        """With every array converted, as to another device."""
+        return replace(self, **{name: convert(array) for name, array in vars(self).items()})
+
+    def in_units(self, unit: float) -> Self:
+        """For points that are `unit` times as large. A linear family is the same for all."""
+        return self
+
+    def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
+        """Coefficients that the polish should try beside the convex stage's."""
+        return []
 
     def field(self, generators: Array, strengths: Array) -> Callable[[Array], Array]:
         """The map from points x_i to Σ_k strengths_ik A_k x_i. One row of strengths serves all."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from liefit.backend import Array, blocks, like, namespace
 from liefit.families.base import Family
-from liefit.pca import whitening
+from liefit.pairs import Pairs
+from liefit.pca import principal_axes, whitening
+from liefit.streaming import row_mean
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,20 @@ class Dense(MatrixFamily):
 
     def contract(self, generators: Array) -> Array:
         return namespace(generators).reshape(generators, (generators.shape[0], self.size))
+
+    def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
+        """Generators that add the same pattern to every item, where the mean allows that.
+
+        A pattern times any function of the item fits about as well, since the strengths absorb
+        it. The convex stage hardly tells these apart, but only a constant acts alike on all.
+        """
+        constant, patterns = (
+            row_mean(pairs.points) @ self.whitening,
+            principal_axes(pairs.differences, count)[0],
+        )
+        if float(constant @ constant) < 0.5 or patterns.shape[0] < count:
+            return []
+        return [self.contract(patterns[:, :, None] * constant)]
 
     def preconditioner(
         self, strengths: Array, features: Array, penalty: float

@@ -8,6 +8,7 @@ import numpy as np
 from liefit.backend import Array, beside, blocks, like, namespace, to_numpy
 from liefit.families.base import Family
 from liefit.pca import inverse_root
+from liefit.streaming import spaced
 
 SHARED_MOMENT = 0.3  # of the mean over pixels, so that a pixel with little ink gets small weights
 MOMENT_SAMPLE = 4096
@@ -26,6 +27,7 @@ class Local(Family):
 
     @classmethod
     def around(cls, points: Array, image_shape: tuple[int, ...]) -> "Local":
+        points = spaced(points, min(MOMENT_SAMPLE, 2**26 // points.shape[1] + 1))
         xp = namespace(points)
         height, width = image_shape[:2]
         pixels = np.arange(points.shape[1]).reshape(height, width, -1)
@@ -33,12 +35,11 @@ class Local(Family):
         shifted = [padded[i : i + height, j : j + width].ravel() for i, j in np.ndindex(3, 3)]
         surroundings = beside(np.array(shifted), points)
 
-        sample = points[:: -(-points.shape[0] // MOMENT_SAMPLE), :]
         moments = np.zeros((points.shape[1], 9, 9))
-        for rows in blocks(sample.shape[0], 9 * points.shape[1]):
-            patches = xp.take(sample[rows, :].T, xp.reshape(surroundings.T, (-1,)), axis=0)
+        for rows in blocks(points.shape[0], 9 * points.shape[1]):
+            patches = xp.take(points[rows, :].T, xp.reshape(surroundings.T, (-1,)), axis=0)
             patches = xp.astype(xp.reshape(patches, (points.shape[1], 9, -1)), xp.float64)
-            moments += to_numpy(patches @ patches.mT) / sample.shape[0]
+            moments += to_numpy(patches @ patches.mT) / points.shape[0]
         shared = moments.mean(axis=0)
         ridge = 1e-6 * np.trace(shared) or 1.0
         moments += SHARED_MOMENT * shared + ridge * np.eye(9)

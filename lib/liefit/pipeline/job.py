@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 import traceback
 from types import TracebackType
@@ -18,7 +19,9 @@ class Job:
         snakemake = script_globals["snakemake"]
         self.input, self.output = snakemake.input, snakemake.output
         self.wildcards = snakemake.wildcards
-        self.settings: dict[str, Any] = json.loads(snakemake.params.task)["settings"]
+        task = json.loads(snakemake.params.task)
+        self.settings: dict[str, Any] = task["settings"]
+        self.code: str = task["code"]
         # Where data is and what computes: these change no result, and so rerun nothing.
         self.site: dict[str, Any] = snakemake.config["site"]
         self.log = logging.getLogger("liefit")
@@ -34,7 +37,14 @@ class Job:
 
     def write_table(self, table: "pd.DataFrame", path: str | None = None) -> None:
         with atomic(path or self.output.table) as partial:
-            table.to_csv(partial, index=False, float_format="%.6g")
+            table.map(_as_text).rename(columns=_as_text).to_csv(
+                partial, index=False, float_format="%.6g"
+            )
+
+    @property
+    def shard(self) -> tuple[int, int]:
+        index, count = self.wildcards.shard.split("of")
+        return int(index), int(count)
 
     def _report(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -46,3 +56,9 @@ class Job:
         sys.stderr.write(
             f"\nError: {error}\n\n" if isinstance(error, ValueError | OSError) else details
         )
+
+
+def _as_text(cell: Any) -> Any:
+    """With a quote before any text that a spreadsheet would run as a formula."""
+    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    return f"'{cell}" if risky and not re.fullmatch(r"[-+][\d.]+", cell) else cell

@@ -1,44 +1,72 @@
 """A dataset as the workflow keeps it: memory-mapped images, training ones first, and a header."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from liefit import storage
-from liefit.items import Items, as_items
+from liefit.data.dataset import Dataset, Preparation
+from liefit.items import Items
+from liefit.streaming import lazy
 
 
 @dataclass(frozen=True)
 class Prepared:
     images: np.ndarray  # uint8, or floats
-    labels: np.ndarray
+    names: np.ndarray
+    labels: np.ndarray  # "" where there is none
+    places: np.ndarray  # of each item in its source
     n_train: int
     title: str
     stand_in: bool
     measures: str
+    preparation: dict[str, Any]
 
     @classmethod
     def read(cls, path: storage.PathLike) -> "Prepared":
         arrays, header = storage.read(path)
         del header["format"]
-        return cls(np.load(Path(path).with_name("images.npy"), "r"), arrays["labels"], **header)
+        return cls(np.load(Path(path).with_name("images.npy"), "r"), **header | arrays)
 
     def write(self, path: storage.PathLike) -> None:
-        with storage.atomic(Path(path).with_name("images.npy")) as partial:
-            np.save(partial, self.images)
+        storage.write_array(Path(path).with_name("images.npy"), self.images)
+        arrays = {name: getattr(self, name) for name in ("names", "labels", "places")}
         header = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
-        storage.write(path, {"labels": self.labels}, header)
+        storage.write(path, arrays, header)
+
+    @property
+    def item_shape(self) -> tuple[int, ...]:
+        return self.images.shape[1:]
 
     def floats(self, rows: slice | np.ndarray) -> np.ndarray:
-        images = self.images[rows]
+        images = np.asarray(self.images[rows])
         return images / np.float32(255) if images.dtype == np.uint8 else np.array(images)
 
     def training_items(self) -> Items:
-        return as_items(self.floats(slice(self.n_train)))
+        def rows(index: Any) -> np.ndarray:
+            images = self.floats(np.arange(self.n_train)[index])
+            return images.reshape(len(images), self.images[0].size)
+
+        return Items(lazy(rows, self.n_train), self.item_shape)
 
     def held_out(self, count: int | None = None) -> np.ndarray:
         return self.floats(slice(self.n_train, count and self.n_train + count))
 
     def held_out_labels(self, count: int | None = None) -> np.ndarray:
         return self.labels[self.n_train :][:count]
+
+
+def write_shard(dataset: Dataset, n_held_out: int, images: str, header: str) -> None:
+    storage.write_array(images, dataset.images)
+    about = {"names": dataset.names, "labels": dataset.labels, "n_held_out": n_held_out}
+    storage.write(header, {}, about | {"preparation": asdict(dataset.preparation)})
+
+
+def read_shard(images: str, header: str) -> tuple[Dataset, int]:
+    about = storage.read(header)[1]
+    preparation = Preparation(**about["preparation"])
+    return Dataset(np.load(images, "r"), about["names"], about["labels"], preparation), about[
+        "n_held_out"
+    ]

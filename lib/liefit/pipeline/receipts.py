@@ -8,10 +8,11 @@ from liefit.data.sources import Source
 
 
 def survey(source: Source, data_dir: Path) -> list[int] | None:
-    """The sizes of the source's files, or None while any is missing."""
+    """The sizes of the source's files and folders, or None while any is missing."""
     if not source.is_present(data_dir):
         return None
-    return [path.stat().st_size for path in source.paths(data_dir)]
+    paths = [path for path in source.paths(data_dir) if path.exists()]
+    return [len(list(path.iterdir())) if path.is_dir() else path.stat().st_size for path in paths]
 
 
 def read_receipt(path: str | Path) -> dict[str, Any]:

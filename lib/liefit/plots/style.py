@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -9,6 +10,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from liefit.data.pixels import displayable
 from liefit.storage import PathLike, atomic
 
 # Okabe and Ito's palette, which stays distinct under every common colour blindness.
@@ -39,6 +41,15 @@ def panels(
     return figure, figure.subplots(n_rows, n_columns, squeeze=False).ravel()
 
 
+def marked(index: int) -> dict[str, Any]:
+    """The colour and the marker of a series, which differ together."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "ms": 4,
+    }
+
+
 def mosaic(images: np.ndarray) -> np.ndarray:
     """(rows, columns, h, w[, c]) images as one picture."""
     rows, columns, height, width = images.shape[:4]
@@ -46,7 +57,13 @@ def mosaic(images: np.ndarray) -> np.ndarray:
 
 
 def show(axes: Axes, picture: np.ndarray) -> None:
-    axes.imshow(np.clip(picture, 0, 1), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+    axes.imshow(
+        displayable(np.clip(picture, 0, 1)[None])[0],
+        cmap="gray",
+        vmin=0,
+        vmax=1,
+        interpolation="nearest",
+    )
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
 

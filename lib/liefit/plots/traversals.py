@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from PIL import Image, ImageOps
 
+from liefit.data.pixels import as_picture
+from liefit.pca import principal_axes
 from liefit.plots.style import COLOURS, WIDTH, mosaic, panels, show
+from liefit.storage import PathLike, atomic
 
 
 def traversal_sheet(
@@ -17,7 +24,7 @@ def traversal_sheet(
     titles: Sequence[str],
     groups: Sequence[tuple[str, int]] = (),
     n_columns: int = 5,
-    unit: str = "strength",
+    units: Sequence[str] = ("strength",),
 ) -> Figure:
     """A panel for each of `strips`, of shape (panels, items, strengths, h, w[, c]).
 
@@ -38,7 +45,7 @@ def traversal_sheet(
         panel.add_patch(frame)
         marked = [0, n_steps // 2, n_steps - 1]
         panel.set_xticks([(i + 0.5) * width for i in marked], [f"{strengths[i]:g}" for i in marked])
-        panel.set_xlabel(unit, labelpad=0, size=8)
+        panel.set_xlabel(units[index % len(units)], labelpad=0, size=8)
         panel.tick_params(length=0, labelsize=8)
         sizes = np.array([size for _, size in groups]) * height
         for edge in np.cumsum(sizes)[:-1]:
@@ -51,14 +58,60 @@ def traversal_sheet(
     return figure
 
 
+def vector_sheet(strips: np.ndarray, strengths: np.ndarray, titles: Sequence[str]) -> Figure:
+    """For (panels, items, strengths, d) vectors: their paths in a plane, and one item's values."""
+    count, n_items, n_steps, d = strips.shape
+    figure, axes = panels(2, count, 5.6, max(5, min(WIDTH, 3.2 * count)))
+    centres = strips[0, :, n_steps // 2]
+    plane = np.eye(2, d) if d <= 2 else principal_axes(centres, 2)[0]
+    names = ("column 0", "column 1") if d <= 2 else ("principal axis 1", "principal axis 2")
+    shade = ScalarMappable(Normalize(strengths[0], strengths[-1]), "viridis")
+    for above, below, strip, title in zip(axes[:count], axes[count:], strips, titles, strict=True):
+        paths = strip @ plane.T
+        above.plot(*paths.T, color="0.75", lw=0.6, zorder=0)
+        above.scatter(*paths.reshape(-1, 2).T, s=5, c=shade.to_rgba(np.tile(strengths, n_items)))
+        above.set(xlabel=names[0], ylabel=names[1] if above is axes[0] else "")
+        above.set_title(title, size=8.5, parse_math=False)
+        for values, strength in zip(strip[0], strengths, strict=True):
+            below.plot(values, color=shade.to_rgba(strength), lw=1, marker="." if d < 20 else "")
+        below.set(xlabel="column", ylabel="value, of one item" if below is axes[count] else "")
+        below.xaxis.get_major_locator().set_params(integer=True)
+    figure.colorbar(shade, ax=axes, label="strength", shrink=0.6)
+    return figure
+
+
 def effect_titles(table: pd.DataFrame, names: pd.DataFrame) -> list[str]:
     """The measure that names each transformation, or else its largest effect."""
     titles = []
     for k, rows in table.groupby("transformation"):
-        top = names.loc[k] if k in names.index else rows.loc[rows.effect.abs().fillna(0).idxmax()]
-        size = f"{top.effect:+.1f} σ in {math.floor(100 * np.nan_to_num(top.consistency))}%"
         named = k in names.index
+        top = names.loc[k] if named else rows.loc[rows.effect.abs().fillna(0).idxmax()]
+        effect, consistency = np.nan_to_num([top.effect, top.consistency])
+        size = f"{effect:+.1f} σ in {math.floor(100 * consistency)}%"
         titles.append(
             f"{k}: {top.measure}\n{size}" if named else f"{k}: mixed\n{top.measure} {size}"
         )
     return titles
+
+
+def write_animation(strip: np.ndarray, path: PathLike) -> None:
+    """A GIF of (items, strengths, …) going there and back."""
+    if strip.ndim == 3:
+        frames = [_vector_frame(strip, step) for step in range(strip.shape[1])]
+    else:
+        rows = [as_picture(np.concatenate(images, axis=1)) for images in strip.swapaxes(0, 1)]
+        frames = [
+            ImageOps.scale(row, max(1, 112 // row.height), Image.Resampling.NEAREST) for row in rows
+        ]
+    with atomic(path) as partial:
+        frames[0].save(
+            partial, save_all=True, append_images=frames[1:] + frames[-2:0:-1], duration=90, loop=0
+        )
+
+
+def _vector_frame(strip: np.ndarray, step: int) -> Image.Image:
+    figure, (axes,) = panels(1, 1, 2.5, 5)
+    axes.plot(strip[:, step].T)
+    axes.set(xlabel="column", ylabel="value", ylim=(strip.min(), strip.max() + 1e-9))
+    figure.savefig(buffer := BytesIO(), format="png", dpi=100)
+    return Image.open(buffer).convert("RGB")

@@ -13,6 +13,7 @@ import numpy as np
 
 from liefit.backend import Array, like, namespace, to_numpy
 from liefit.solvers.certificate import Certificate, dual_spectrum, duality_gap
+from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.lbfgs import descend
 from liefit.solvers.problem import Problem, State
 from liefit.solvers.spectrum import Spectrum, orthonormal
@@ -27,7 +28,27 @@ LEAST_PENALTY = 0.02  # where "auto" accepts that the data holds fewer than K tr
 class Solution:
     coefficients: Array  # strongest first, then the best unused directions up to K rows
     penalty: float  # λ
-    certificate: Certificate | None
+    certificate: Certificate
+
+
+def first_look(
+    problem: Problem, count: int, penalty: float | str, rng: np.random.Generator
+) -> tuple[Spectrum, float, float]:
+    """The dual matrix's spectrum at A = 0, λ_max, and the λ to start from."""
+    state = problem.evaluate(random_rows(problem, 0, rng), 1.0, keep_duals=True)
+    start = random_rows(problem, count + SPARE, rng)
+    spectrum = dual_spectrum(problem, state, start, count + 1, 1e-3)
+    singular = np.sqrt(np.maximum(spectrum.values, 0))
+    largest = float(singular[0]) or 1.0
+    if not isinstance(penalty, str):
+        return spectrum, largest, penalty * largest
+    # Far under the K-th value, pairs are fitted exactly: the gap closes slowly and nothing is won.
+    weight = max(singular[: count + 1][-1], 0.85 * singular[:count][-1])
+    return spectrum, largest, float(np.clip(weight, LEAST_PENALTY * largest, 0.9 * largest))
+
+
+def random_rows(problem: Problem, n_rows: int, rng: np.random.Generator) -> Array:
+    return like(rng.standard_normal((n_rows, problem.family.size), np.float32), problem.energies)
 
 
 def solve_trace_norm(
@@ -40,26 +61,24 @@ def solve_trace_norm(
     max_iter: int = 1000,
     max_rank: int = 64,
     report: Callable[[Certificate], None] = lambda certificate: None,
+    checkpoint: Checkpoint | None = None,
 ) -> Solution:
     """`penalty` is λ / λ_max, or "auto" for a λ at which the rank is at least K."""
-    xp, count = namespace(problem.differences), n_transformations
-    tol = tol or TOLERANCES[problem.loss]
-
-    def random_rows(n_rows: int) -> Array:
-        return like(rng.standard_normal((n_rows, problem.family.size)), problem.differences)
-
-    state = problem.evaluate(random_rows(0), 1.0, keep_duals=True)
-    spectrum = dual_spectrum(problem, state, random_rows(count + SPARE), count + 1, 1e-3)
-    singular = np.sqrt(np.maximum(spectrum.values, 0))
-    largest = float(singular[0]) or 1.0
-    least = LEAST_PENALTY * largest
-    if isinstance(penalty, str):
-        weight = float(np.clip(singular[: count + 1][-1], least, 0.9 * largest))
+    xp, count = namespace(problem.energies), n_transformations
+    tol, checkpoint = tol or TOLERANCES[problem.loss], checkpoint or Checkpoint()
+    if saved := checkpoint.resume("convex"):
+        coefficients, vectors = (like(saved[a], problem.energies) for a in ("factor", "vectors"))
+        spectrum = Spectrum(saved["values"], 0 * saved["values"], vectors)
+        largest, weight, first, gap, rng.bit_generator.state = saved["progress"]
     else:
-        weight = penalty * largest
+        spectrum, largest, weight = first_look(problem, count, penalty, rng)
+        coefficients, first, gap = random_rows(problem, 0, rng), 0, 1.0
 
-    coefficients, gap = state.coefficients, 1.0
-    for done in range(0, max_iter, ROUND):
+    least = LEAST_PENALTY * largest
+    for done in range(first, max_iter, ROUND):
+        arrays = {"factor": coefficients, "vectors": spectrum.vectors, "values": spectrum.values}
+        progress = (largest, weight, done, gap, rng.bit_generator.state)
+        checkpoint.save("convex", arrays, progress=progress)
         room = max(max_rank, count) - coefficients.shape[0]
         directions, values = _unused(spectrum, coefficients)
         n_added = min(room, int(np.sum(values > weight * (1 + tol / 2))))
@@ -73,22 +92,26 @@ def solve_trace_norm(
         n_spare = max(SPARE, count + 1 - rank, 2 * n_added if done else 0)
         unused = _unused(spectrum, coefficients)[0]
         unused = unused[: min(n_spare - 1, unused.shape[0]), :]
-        start = xp.concat([coefficients, unused, random_rows(n_spare - unused.shape[0])])
+        start = xp.concat(
+            [coefficients, unused, random_rows(problem, n_spare - unused.shape[0], rng)]
+        )
         spectrum = dual_spectrum(problem, state, start, max(rank + 1, count), max(tol, gap / 30))
         objective, gap = duality_gap(problem, state, spectrum)
         certificate = Certificate(gap, rank, gap <= tol, objective, weight / largest)
         report(certificate)
         if penalty == "auto" and rank < count and weight > least and done + ROUND < max_iter:
             values = _unused(spectrum, coefficients)[1][: count - rank]
-            weight = max(least, 0.9 * min([weight, *values.tolist()]))
+            # In a crowded spectrum, a long stride would let in dozens of directions.
+            stride = min(0.1, 0.01 * (1 + done / ROUND))
+            weight = max(least, (1 - stride) * min([weight, *values.tolist()]))
         elif certificate.converged:
             break
 
-    missing = max(0, count - coefficients.shape[0])
-    spare = xp.concat([_unused(spectrum, coefficients)[0], orthonormal(random_rows(count))])
-    spare = xp.concat([spare, random_rows(count)])[:missing, :]
-    padded = xp.concat([coefficients, spare * (0.1 * weight) ** 0.5])
-    return Solution(padded, state.penalty, certificate)
+    if missing := max(0, count - coefficients.shape[0]):
+        filler = random_rows(problem, missing, rng) / problem.family.size**0.5
+        spare = xp.concat([_unused(spectrum, coefficients)[0], filler])[:missing, :]
+        coefficients = xp.concat([coefficients, spare * (0.1 * weight) ** 0.5])
+    return Solution(coefficients, state.penalty, certificate)
 
 
 def balanced(state: State, keep: np.ndarray | None = None) -> Array:

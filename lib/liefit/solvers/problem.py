@@ -9,10 +9,11 @@ T is eliminated, which leaves a smooth function of A.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from liefit.backend import Array, blocks, namespace, squared_norms, total
+from liefit.backend import Array, blocks, namespace, on_host, squared_norms, total
 from liefit.families.base import Family
 from liefit.pairs import Pairs
 from liefit.solvers.strengths import FLOOR, TINY, solve_strengths
+from liefit.streaming import allocate, mapped, whole
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,14 @@ class Problem:
 
     def __init__(self, family: Family, pairs: Pairs, loss: str) -> None:
         self.family, self.loss = family, loss
-        self.features = family.features(pairs.points)
-        self.differences = pairs.differences
-        self.energies = squared_norms(pairs.differences)
+        self.energies = mapped(squared_norms, pairs.differences)
         self.n_pairs = len(pairs)
+        self.pack(pairs)
+
+    def pack(self, pairs: Pairs) -> None:
+        """Keep the pairs in the layout that the passes read."""
+        self.features = mapped(self.family.features, pairs.points)
+        self.differences = whole(pairs.differences)
 
     def evaluate(self, coefficients: Array, penalty: float, keep_duals: bool = False) -> State:
         xp = namespace(coefficients)
@@ -62,26 +67,30 @@ class Problem:
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
         xp = namespace(generators)
-        pull, parts, duals = xp.zeros_like(generators), [], []
+        pull, parts = xp.zeros_like(generators), []
+        duals = allocate(self.differences.shape, self.energies) if keep_duals else None
         for rows in self._blocks(generators):
             features, differences = self.features[rows, :], self.differences[rows, :]
             tangents = self.family.forward(generators, features)
-            projections = (tangents @ differences[:, :, None])[:, :, 0]
-            strengths, scales = solve_strengths(
-                tangents @ tangents.mT, projections, self.energies[rows], penalty, self.loss
-            )
-            residuals = differences - (strengths[:, None, :] @ tangents)[:, 0, :]
+            strengths, scales, residuals = self.fit_block(tangents, rows, penalty)
             pull += self.family.adjoint(strengths / scales[:, None], residuals, features)
             overlaps = xp.sum(residuals * differences, axis=1)
             parts.append((strengths, scales, squared_norms(residuals), overlaps))
-            if keep_duals:
-                duals.append(residuals / scales[:, None])
+            if duals is not None:
+                duals[rows, :] = residuals / scales[:, None]
         strengths, scales, squares, overlaps = (
             xp.concat(part) for part in zip(*parts, strict=True)
         )
-        return Sweep(
-            strengths, scales, squares, overlaps, pull, xp.concat(duals) if duals else None
+        return Sweep(strengths, scales, squares, overlaps, pull, duals)
+
+    def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
+        """The strengths, ρ and residuals of some pairs."""
+        differences = self.differences[rows, :]
+        projections = (tangents @ differences[:, :, None])[:, :, 0]
+        strengths, scales = solve_strengths(
+            tangents @ tangents.mT, projections, self.energies[rows], penalty, self.loss
         )
+        return strengths, scales, differences - (strengths[:, None, :] @ tangents)[:, 0, :]
 
     def preconditioner(self, state: State) -> Callable[[Array], Array]:
         sweep = state.sweep
@@ -104,4 +113,5 @@ class Problem:
     def _blocks(self, generators: Array) -> Iterator[slice]:
         row_values = max(generators.shape[0], 9) * self.differences.shape[1]
         # Large generators need tall blocks, or reading them would cost more than using them.
-        return blocks(self.n_pairs, row_values, max(2**21, min(1024 * row_values, 2**25)))
+        budget = max(2**21, min(1024 * row_values, 2**25)) if on_host(generators) else 2**28
+        return blocks(self.n_pairs, row_values, budget)

@@ -12,6 +12,7 @@ from liefit.families.local import Local
 from liefit.pairs import Pairs
 from liefit.solvers.problem import Problem, Sweep
 from liefit.solvers.strengths import NEWTON_ROUNDS, solve_in_lanes
+from liefit.streaming import allocate, mapped, spaced
 
 LANES = 256
 kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -19,9 +20,11 @@ inlined = numba.njit(inline="always", fastmath=True)
 
 
 class StencilProblem(Problem):
-    def __init__(self, family: Local, pairs: Pairs, loss: str) -> None:
-        super().__init__(family, pairs, loss)
-        self.around = np.ascontiguousarray(family.surroundings.T, np.uint64)
+    family: Local
+
+    def pack(self, pairs: Pairs) -> None:
+        self.features = None  # the tiles take their place
+        self.around = np.ascontiguousarray(self.family.surroundings.T, np.uint64)
         self.order = _by_rarest_pixel(pairs.differences)
         self.places = np.argsort(self.order)
         self.point_tiles = _tiled(pairs.points, self.order)
@@ -36,7 +39,7 @@ class StencilProblem(Problem):
         n_tiles, count = len(self.pixels), len(generators)
         strengths = np.empty((n_tiles, count, LANES), np.float32)
         scales, squares, overlaps = np.zeros((3, n_tiles, LANES), np.float32)
-        duals = np.zeros_like(self.point_tiles) if keep_duals else None
+        duals = allocate(self.point_tiles.shape, scales) if keep_duals else None
 
         def work(thread: int, n_threads: int) -> np.ndarray:
             pull, scratch = np.zeros_like(weights), np.empty_like(self.point_tiles[0])
@@ -74,13 +77,13 @@ class StencilProblem(Problem):
 
 def _by_rarest_pixel(differences: np.ndarray) -> np.ndarray:
     """An order that gathers the few pairs which touch the margins into few tiles."""
-    touched = differences != 0
-    rarest_first = np.argsort(touched.sum(axis=0), kind="stable")
-    return np.argsort(touched.take(rarest_first, axis=1).argmax(axis=1), kind="stable")
+    rarest_first = np.argsort((spaced(differences, 4000) != 0).sum(axis=0), kind="stable")
+    rarest = mapped(lambda rows: (rows != 0).take(rarest_first, axis=1).argmax(axis=1), differences)
+    return np.argsort(rarest, kind="stable")
 
 
 def _tiled(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
-    tiles = np.zeros((-(-len(rows) // LANES), rows.shape[1], LANES), np.float32)
+    tiles = allocate((-(-len(rows) // LANES), rows.shape[1], LANES), np.empty(0, np.float32))
     for index, tile in enumerate(tiles):
         block = rows[order[index * LANES : (index + 1) * LANES]]
         tile[:, : len(block)] = block.T

@@ -1,0 +1,101 @@
+"""What classifiers make of moved images: a smile, a changed digit, and fewer errors."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import expm
+from scipy.ndimage import affine_transform
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from liefit.learner import TransformationLearner
+from liefit.neighbors import nearest
+from liefit.pca import principal_axes
+
+Classifier = Callable[[np.ndarray], np.ndarray]
+# Deviations of rotation, of the two scales, of shear, and of the two shifts in pixels.
+AFFINE = np.array([0.15, 0.08, 0.08, 0.12, 0.9, 0.9])
+
+
+def linear_probe(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
+    """Weights on the pixels and an offset, whose sum is the log-odds of a true label."""
+    axes, variances = principal_axes(rows[:5000], 150)
+    axes, mean = axes / np.sqrt(variances + 1e-9)[:, None].astype(axes.dtype), rows.mean(axis=0)
+    fitted = LogisticRegression(max_iter=500).fit(rows @ axes.T - axes @ mean, labels)
+    weights = fitted.coef_[0] @ axes
+    return weights, float(fitted.intercept_[0] - weights @ mean)
+
+
+def reader(images: np.ndarray, labels: np.ndarray) -> Classifier:
+    network = MLPClassifier((128,), max_iter=max(15, 100_000 // len(images)), random_state=0)
+    with warnings.catch_warnings(action="ignore"):  # it need not converge; its accuracy is reported
+        network.fit(images.reshape(len(images), -1), labels)
+    return lambda x: network.predict(x.reshape(len(x), -1))
+
+
+def at_distance(path: Iterable[np.ndarray], distance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each image of a path's first batch; and where it is `distance` from that, or NaN if never."""
+    batches = (batch.reshape(len(batch), -1) for batch in path)
+    start = previous = next(batches)
+    found, before = np.full(start.shape, np.nan), np.zeros(len(start))
+    for batch in batches:
+        now = np.linalg.norm(batch - start, axis=1)
+        crossed = np.isnan(found[:, 0]) & (now >= distance)
+        share = ((distance - before[crossed]) / (now - before)[crossed])[:, None]
+        found[crossed] = (1 - share) * previous[crossed] + share * batch[crossed]
+        previous, before = batch, now
+        if not np.isnan(found[:, 0]).any():
+            break
+    return start, found
+
+
+def repeated(
+    step: Callable[[np.ndarray], np.ndarray], x: np.ndarray, count: int
+) -> Iterator[np.ndarray]:
+    for _ in range(count + 1):
+        yield x
+        x = step(x)
+
+
+def identity_changes(
+    paths: Iterable[Iterable[np.ndarray]], read: Classifier, distance: float
+) -> dict[str, float]:
+    starts, ends = map(
+        np.concatenate, zip(*(at_distance(path, distance) for path in paths), strict=True)
+    )
+    reached = ~np.isnan(ends[:, 0])
+    changed = np.mean(read(starts[reached]) != read(ends[reached])) if reached.any() else np.nan
+    return {"changed": float(changed), "reached": float(reached.mean())}
+
+
+def affine_variations(images: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+    varied, centre = np.empty_like(images), (np.array(images.shape[1:]) - 1) / 2
+    amounts = strength * AFFINE * rng.standard_normal((len(images), 6))
+    for image, out, (turn, tall, wide, shear, *shift) in zip(images, varied, amounts, strict=True):
+        matrix = expm([[tall, -turn], [turn + shear, wide]])
+        affine_transform(image, matrix, centre - matrix @ centre + shift, output=out, order=1)
+    return varied
+
+
+def usefulness(
+    model: TransformationLearner, labelled: tuple[np.ndarray, np.ndarray],
+    test: tuple[np.ndarray, np.ndarray], n_variations: int, rng: np.random.Generator,
+) -> pd.DataFrame:  # fmt: skip
+    """The nearest-neighbour error on `test`, with each kind of variation added to `labelled`."""
+    images, copies = labelled[0], np.concatenate([labelled[0]] * n_variations)
+    variations = {
+        "none": copies[:0],
+        "learned": model.augment(copies, 1.0, rng),
+        "affine": affine_variations(copies, 1.0, rng),
+        "both": affine_variations(model.augment(copies, 0.7, rng), 0.7, rng),
+    }
+    rows = []
+    for name, added in variations.items():
+        examples = np.concatenate([images, added]).reshape(len(images) + len(added), -1)
+        found = nearest(examples, 1, test[0].reshape(len(test[0]), -1))[0][:, 0]
+        rows.append(
+            {"variations": name, "error": np.mean(labelled[1][found % len(images)] != test[1])}
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,94 @@
+"""Vector fields by kernel regression on observed differences: Eq. 9 of the paper."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
+from liefit.families.dense import MatrixFamily
+from liefit.neighbors import nearest
+from liefit.pairs import Pairs
+from liefit.streaming import spaced
+
+WIDTH = 4.0  # of the Gaussian, in distances between neighbouring anchors
+RIDGE = 1e-2  # λ₂
+CANDIDATES = 5000
+
+
+@dataclass(frozen=True)
+class Kernel(MatrixFamily):
+    """f(x) = Σ_jl a_jl δ_jl [(κ + λ₂I)⁻¹ κ(·, x)]_j, with a few differences δ_jl at each anchor."""
+
+    name = "kernel"
+    linear = False
+    anchors: Array  # (r, d)
+    width: Array  # ()
+    inverse: Array  # (r, r)
+    directions: Array  # (r, m, d): an orthonormal basis of the differences near each anchor
+
+    @classmethod
+    def around(cls, pairs: Pairs, n_anchors: int, n_fields: int) -> "Kernel":
+        points, differences = (spaced(side, CANDIDATES) for side in vars(pairs).values())
+        anchors = _spread_out(to_numpy(points), n_anchors)
+        spacing = np.median(nearest(anchors, 1)[1]) if len(anchors) > 1 else 1.0
+        near = nearest(to_numpy(points), min(2 * n_fields, points.shape[0]), anchors)[0]
+        seen = to_numpy(take(differences, near.ravel())).reshape(*near.shape, -1)
+        directions = np.linalg.svd(seen, full_matrices=False)[2]
+        arrays = (anchors, WIDTH * spacing, np.eye(len(anchors)), directions)
+        plain = cls(*(like(array, points) for array in arrays))
+        gram = to_numpy(plain.features(plain.anchors)) + RIDGE * np.eye(len(anchors))
+        return replace(plain, inverse=like(np.linalg.inv(gram), points))
+
+    @property
+    def size(self) -> int:
+        return self.directions.shape[0] * self.directions.shape[1]
+
+    def in_units(self, unit: float) -> "Kernel":
+        return replace(self, anchors=self.anchors * unit, width=self.width * unit)
+
+    def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
+        """Frames that agree between neighbouring anchors, from their connection Laplacian.
+
+        The convex stage's fields are concentrated in one region, and polished from there they
+        reverse at places.
+        """
+        frames, anchors = to_numpy(self.directions)[:, :count], to_numpy(self.anchors)
+        (r, m, d), reach = frames.shape, float(self.width) / WIDTH
+        if m < count:
+            return []
+        weights = np.exp(-cdist(anchors, anchors, "sqeuclidean") / (2 * reach**2))
+        weights /= np.sqrt(np.outer(weights.sum(axis=0), weights.sum(axis=0)))
+        rows = frames.reshape(r * m, d)
+        vectors = np.linalg.eigh(np.kron(weights, np.ones((m, m))) * (rows @ rows.T))[1]
+        left, _, right = np.linalg.svd(vectors[:, -count:].reshape(r, m, count))
+        unused = ((0, 0), (0, 0), (0, self.directions.shape[1] - m))
+        coefficients = np.pad((left @ right).transpose(2, 0, 1), unused)
+        return [like(coefficients.reshape(count, -1), self.anchors)]
+
+    def features(self, points: Array) -> Array:
+        centre = self.anchors[0, :]  # keeps the squares small, far from the origin
+        points, anchors = (points - centre) / self.width, (self.anchors - centre) / self.width
+        squares = squared_norms(points)[:, None] - 2 * points @ anchors.T + squared_norms(anchors)
+        return namespace(points).exp(-squares / 2) @ self.inverse
+
+    def expand(self, coefficients: Array) -> Array:
+        xp, (r, m, _) = namespace(coefficients), self.directions.shape
+        by_anchor = xp.permute_dims(
+            xp.reshape(coefficients, (coefficients.shape[0], r, m)), (1, 0, 2)
+        )
+        return xp.permute_dims(by_anchor @ self.directions, (1, 2, 0))
+
+    def contract(self, generators: Array) -> Array:
+        xp = namespace(generators)
+        by_anchor = xp.permute_dims(generators, (2, 0, 1)) @ self.directions.mT
+        return xp.reshape(xp.permute_dims(by_anchor, (1, 0, 2)), (generators.shape[0], self.size))
+
+
+def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` distinct points, each the farthest from those before it."""
+    chosen, gaps = [0], squared_norms(points - points[0])
+    while len(chosen) < count and gaps.max() > 0:
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, squared_norms(points - points[chosen[-1]]))
+    return points[chosen]

@@ -1,0 +1,44 @@
+"""Weighted sums of observed pairs as generators: Eq. 6 of the paper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liefit.backend import Array, namespace, take
+from liefit.families.dense import MatrixFamily
+from liefit.pairs import Pairs
+from liefit.pca import whitening
+
+
+@dataclass(frozen=True)
+class Sampled(MatrixFamily):
+    """A = Σ_j a_j δ_j x_jᵀ Σ⁻¹ over r sampled pairs, the anchors."""
+
+    name = "sampled"
+    whitening: Array  # (d, d)
+    inputs: Array  # (r, d) whitened
+    outputs: Array  # (r, d)
+
+    @classmethod
+    def around(cls, pairs: Pairs, n_anchors: int, rng: np.random.Generator) -> "Sampled":
+        chosen, root = rng.permutation(len(pairs))[:n_anchors], whitening(pairs.points)
+        inputs, outputs = take(pairs.points, chosen) @ root, take(pairs.differences, chosen)
+        # Lengths only weigh the penalty. At unit length, no anchor is dearer than another.
+        return cls(root, unit_rows(inputs), unit_rows(outputs))
+
+    @property
+    def size(self) -> int:
+        return self.inputs.shape[0]
+
+    def features(self, points: Array) -> Array:
+        return points @ self.whitening
+
+    def expand(self, coefficients: Array) -> Array:
+        return (self.outputs.T * coefficients[:, None, :]) @ self.inputs
+
+    def contract(self, generators: Array) -> Array:
+        return namespace(generators).sum((generators @ self.inputs.T) * self.outputs.T, axis=1)
+
+
+def unit_rows(rows: Array) -> Array:
+    return rows / (namespace(rows).linalg.vector_norm(rows, axis=-1, keepdims=True) + 1e-30)

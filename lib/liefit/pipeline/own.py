@@ -1,0 +1,44 @@
+"""Checks on the user's own paths, made before any job starts."""
+
+from functools import cache
+from pathlib import Path
+
+from liefit import storage
+from liefit.data.files import RESULTS_MARK, content_digest, metadata_file
+
+
+@cache
+def digest(path: str | None, metadata: str | None = None) -> str | None:
+    """Of the content, since dates tell nothing of a copied or restored file."""
+    if path is None:
+        return None
+    places = [Path(path).expanduser(), *filter(None, [metadata_file(path, metadata)])]
+    if missing := [place for place in places if not place.exists()]:
+        raise ValueError(f"{missing[0]} does not exist")
+    return "".join(map(content_digest, places))
+
+
+def check_model(path: str, transformation: int) -> None:
+    header = storage.read(Path(path).expanduser())[1]
+    if header.get("class") != "TransformationLearner":
+        raise ValueError(f"{path} is not a model of transformations")
+    if transformation >= (count := header["settings"]["n_transformations"]):
+        raise ValueError(f"transformation must be from 0 to {count - 1}, got {transformation}")
+
+
+def check_claims(claims: dict[Path, Path]) -> None:
+    """Each key is a note of the path whose results lie beside it."""
+    for note, source in claims.items():
+        if note.exists() and (first := note.read_text("utf-8")) != str(source):
+            raise ValueError(
+                f"{note.parent} holds the results of {first}, not of {source}. Add name=SOMETHING "
+                f"to --config to keep both, or delete {note} to replace them."
+            )
+
+
+def stake_claims(claims: dict[Path, Path], results: Path) -> None:
+    for note, source in claims.items():
+        with storage.atomic(note) as partial:
+            partial.write_text(str(source), "utf-8")
+    results.mkdir(parents=True, exist_ok=True)
+    (results / RESULTS_MARK).touch()

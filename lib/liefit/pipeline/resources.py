@@ -1,0 +1,29 @@
+"""The memory and time to ask a scheduler for, from the size of a job's dataset."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from liefit import storage
+from liefit.planning import fit_cost, suggested
+from liefit.settings import Settings
+
+FLOPS_A_MINUTE = 3e12  # of a few slow cores
+PASSES = 500
+
+
+def needs(dataset: str, learner: dict[str, Any] | None = None) -> dict[str, int]:
+    """Megabytes and minutes: of a fit, or else of a few passes over the images."""
+    n, shape = (
+        storage.read(dataset)[1]["n_train"],
+        np.load(Path(dataset).with_name("images.npy"), "r").shape[1:],
+    )
+    values = n * math.prod(shape)
+    # Large arrays are mapped onto files, and so run with less than their size.
+    memory, flops = 1.5e9 + min(16 * values, 1.6e10), 1e4 * values
+    if learner is not None:
+        held, a_pass = fit_cost(Settings.parse(suggested(n, shape) | learner), n, shape)
+        memory, flops = memory + held, flops + PASSES * a_pass
+    return {"mem_mb": int(memory / 1e6), "runtime": int(10 + flops / FLOPS_A_MINUTE)}

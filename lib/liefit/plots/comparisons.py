@@ -1,0 +1,59 @@
+"""Sweeps, the worth of variations, and the scaling benchmark."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from liefit.plots.style import COLOURS, marked, panels
+
+
+def sweep(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(1, 3, 1.4 + 0.4 * len(table))
+    columns = {
+        "score": "held-out score",
+        "convex_rank": "rank of the convex stage",
+        "seconds": "seconds to fit",
+    }
+    for panel, (column, label) in zip(axes, columns.items(), strict=True):
+        bars = panel.barh(table.setting, table.reindex(columns=[column])[column].fillna(0), 0.6)
+        panel.bar_label(bars, fmt="%.3g", padding=2)
+        panel.set(xlabel=label, xmargin=0.18, yinverted=True)
+        panel.tick_params(labelleft=panel is axes[0])
+    return figure
+
+
+def usefulness(table: pd.DataFrame) -> Figure:
+    figure, (axes,) = panels(1, 1, 2.8, 6)
+    means = 100 * table.groupby("variations", sort=False).error.mean()
+    names = [f"{name} ({mean:.1f}%)" for name, mean in means.items()]
+    axes.barh(names, means, 0.6, color=COLOURS[5])
+    axes.plot(100 * table.error, means.index.get_indexer(table.variations), "k.", label="one draw")
+    axes.set(xlabel="1-nearest-neighbour error, %", ylabel="variations added", yinverted=True)
+    axes.set_title(
+        f"{table.n_labelled.iloc[0]} digits, {table.n_variations.iloc[0]} variations of each"
+    )
+    axes.legend(loc="lower right")
+    return figure
+
+
+def scaling(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(2, 3, 5.8)
+    varied = {"n": "digits, n", "d": "dimensions, d", "K": "transformations, K"}
+    for time, memory, (size, label) in zip(axes[:3], axes[3:], varied.items(), strict=True):
+        rows = table[table.varied == size]
+        for index, (stage, own) in enumerate(rows.groupby("stage", sort=False)):
+            time.plot(own[size], own.seconds, label=stage, **marked(index))
+            memory.plot(own[size], own.peak_gb, **marked(index))
+        if size != "n":
+            ideal = rows.seconds * rows.gflops / rows.machine_gflops
+            time.plot(rows[size], ideal, "k:", label="at the matrix-product rate")
+        for panel, name in ((time, "seconds"), (memory, "peak memory, GB")):
+            panel.set(xscale="log", xlabel=label, ylabel=name)
+            panel.set_xticks(ticks := rows[size].unique(), [f"{t:,.0f}" for t in ticks])
+            panel.xaxis.minorticks_off()
+        time.set(yscale="log")
+        memory.set(ylim=(0, None))
+        time.legend(loc="lower left", bbox_to_anchor=(0, 1), fontsize=7)
+    figure.suptitle(
+        f"This machine multiplies float32 matrices at {table.machine_gflops.median():.0f} GFLOP/s."
+    )
+    return figure

@@ -1,0 +1,128 @@
+"""The paper's optimisers: minibatch Adagrad, with a proximal step on Eq. 6 and plain on Eq. 3."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+from tqdm import trange
+
+from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy, total
+from liefit.families import Dense, Sampled
+from liefit.pairs import Pairs
+from liefit.settings import Settings
+from liefit.solvers.checkpoint import Checkpoint
+from liefit.solvers.factored import first_look
+from liefit.solvers.problem import Problem, State
+from liefit.streaming import allocate, mapped, spaced
+
+PROXIMAL_ROWS = 5000
+GRADIENT_ROWS = 256
+SPARE_RANK = 20
+AUTO_PENALTY = 0.8  # of the λ that the factored solver starts from, as nothing here lowers it later
+
+
+def as_published(
+    problem: Problem, pairs: Pairs, settings: Settings, rng: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> tuple[Problem, State]:  # fmt: skip
+    """The paper's "Convex"; with the polish, its "Convex+Gradient", whose matrices are free."""
+    family = problem.family
+    assert isinstance(family, Sampled)
+    if saved := checkpoint.resume("gradient"):
+        strengths, coefficients = (like(saved[name], problem.energies) for name in "TA")
+    else:
+        strengths, coefficients = solve_sampled(problem, settings, rng, checkpoint)
+    if settings.polish:
+        problem = Problem(Dense(family.whitening), pairs, problem.loss)
+        if not saved:
+            coefficients = problem.family.contract(family.expand(coefficients))
+        _, coefficients = descend_jointly(
+            problem, strengths, coefficients, settings, rng, checkpoint
+        )
+    return problem, least_squares_state(problem, coefficients)
+
+
+def least_squares_state(problem: Problem, coefficients: Array) -> State:
+    """With each pair's best strengths, under a ridge that only keeps the solve definite."""
+    return problem.evaluate(
+        coefficients, 1e-4 * total(coefficients**2) / coefficients.shape[0] + 1e-12
+    )
+
+
+def solve_sampled(
+    problem: Problem, settings: Settings, rng: np.random.Generator, checkpoint: Checkpoint
+) -> tuple[Array, Array]:  # fmt: skip
+    """Eq. 6 on the whole n × r matrix α. Returns its top K factors, T and A.
+
+    One Adagrad sum serves all of α: with a step for each entry, the proximal step would have no
+    closed form. A batch of L rows has √(L/n) of α's singular values (Theorem 10.1), and so is
+    shrunk by that share of λ.
+    """
+    family, n, count = problem.family, problem.n_pairs, settings.n_transformations
+    assert isinstance(family, Sampled)
+    xp, weights = namespace(family.inputs), allocate((n, family.size), problem.energies)
+    if saved := checkpoint.resume("sampled"):
+        weights[...] = like(saved["weights"], weights)
+        penalty, squares, first = saved["progress"]
+    else:
+        penalty, squares, first = first_look(problem, count, settings.penalty, rng)[2], 1e-30, 0
+        penalty *= AUTO_PENALTY if settings.penalty == "auto" else 1
+    for epoch in trange(first, settings.n_epochs[0], desc="Eq. 6", disable=not settings.verbose):
+        checkpoint.save("sampled", {"weights": weights}, progress=(penalty, squares, epoch))
+        for rows in np.array_split(rng.permutation(n), -(-n // PROXIMAL_ROWS)):
+            overlaps = take(problem.features, rows) @ family.inputs.T
+            batch = take(weights, rows)
+            residuals = take(problem.differences, rows) - (batch * overlaps) @ family.outputs
+            descent = (_loss_gradient(residuals, problem.loss) @ family.outputs.T) * overlaps
+            squares += total(squared_norms(descent)) / n
+            step = settings.step_sizes[0] / squares**0.5
+            batch = batch + step * descent
+            values, vectors = _top_singular(batch, count + SPARE_RANK, rng)
+            kept = np.maximum(1 - step * penalty * (len(rows) / n) ** 0.5 / (values + 1e-30), 0)
+            weights[rows] = (batch @ vectors.T * like(kept, batch)) @ vectors
+    values, vectors = _top_singular(spaced(weights, PROXIMAL_ROWS), count, rng)
+    strengths = mapped(lambda block: block @ vectors.T, weights)
+    size = xp.sqrt(xp.sqrt(xp.mean(strengths**2, axis=0))) + 1e-6
+    return strengths / size, vectors * size[:, None]
+
+
+def descend_jointly(
+    problem: Problem, strengths: Array, coefficients: Array, settings: Settings,
+    rng: np.random.Generator, checkpoint: Checkpoint,
+) -> tuple[Array, Array]:  # fmt: skip
+    """Eq. 3 in T and A together. Steps are relative to the size of each at the start."""
+    xp, family, n = namespace(strengths), problem.family, problem.n_pairs
+    strengths, coefficients = xp.asarray(strengths, copy=True), xp.asarray(coefficients, copy=True)
+    steps = [
+        settings.step_sizes[1] * float(xp.mean(v**2)) ** 0.5 for v in (strengths, coefficients)
+    ]
+    first = 0
+    t_squares, a_squares = xp.full_like(strengths, 1e-20), xp.full_like(coefficients, 1e-20)
+    if saved := checkpoint.resume("gradient"):
+        t_squares, a_squares = (like(saved[name], strengths) for name in ("T²", "A²"))
+        steps, first = saved["progress"]
+    for epoch in trange(first, settings.n_epochs[1], desc="Eq. 3", disable=not settings.verbose):
+        arrays = {"T": strengths, "A": coefficients, "T²": t_squares, "A²": a_squares}
+        checkpoint.save("gradient", arrays, progress=(steps, epoch))
+        for rows in np.array_split(rng.permutation(n), -(-n // GRADIENT_ROWS)):
+            features, t = take(problem.features, rows), take(strengths, rows)
+            tangents = family.forward(family.expand(coefficients), features)
+            residuals = take(problem.differences, rows) - (t[:, None, :] @ tangents)[:, 0, :]
+            duals = _loss_gradient(residuals, problem.loss)
+            t_descent = (tangents @ duals[:, :, None])[:, :, 0]
+            a_descent = family.contract(family.adjoint(t, duals, features))
+            t_squares[rows] += t_descent**2
+            a_squares += a_descent**2
+            strengths[rows] = t + steps[0] * t_descent / xp.sqrt(t_squares[rows])
+            coefficients += steps[1] * a_descent / xp.sqrt(a_squares)
+    return strengths, coefficients
+
+
+def _loss_gradient(residuals: Array, loss: str) -> Array:
+    if loss == "squared":
+        return residuals
+    return residuals / (namespace(residuals).sqrt(squared_norms(residuals)) + 1e-12)[:, None]
+
+
+def _top_singular(rows: Array, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Array]:
+    seed = int(rng.integers(2**31))
+    _, values, vectors = randomized_svd(to_numpy(rows), count, n_iter=2, random_state=seed)
+    return values, like(vectors, rows)

@@ -1,0 +1,75 @@
+"""Nguyen, Wong and Hegde's algorithm, and the two baselines after Arora, Ge, Ma and Moitra.
+
+The thresholds are the authors' for their benchmark, in units of k/m. Codes must be of size 1.
+"""
+
+import numpy as np
+
+from liefit.backend import blocks
+from liefit.sparse.atoms import as_atoms, distinct
+
+N_PAIRS = 2000
+BATCH = 250
+N_STEPS = 50
+
+
+def spectral_start(
+    y: np.ndarray, m: int, k: int, r: int, method: str, noisy: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """Pairwise reweighting. It may find fewer than `m` atoms."""
+    n, q, y = y.shape[1], k / m, rng.permutation(y).astype(np.float32)
+    pool, rest = np.split(y, [int(min(max(0.1 * len(y), m * np.log(n), 2), len(y) - 1))])
+    atoms = np.empty((0, n))
+    for _ in range(N_PAIRS // BATCH):
+        first = rng.integers(len(pool), size=BATCH)
+        second = (first + rng.integers(1, max(2, len(pool)), BATCH)) % len(pool)
+        weights = (pool[first] @ rest.T) * (pool[second] @ rest.T) / len(rest)
+        if method == "published":
+            scores = np.abs(weights @ rest**2)
+            supports = np.argsort(-scores)[:, :r]
+            clear = (
+                np.take_along_axis(scores, supports, 1)[:, -1] >= (0.53 if noisy else 0.64) * q / r
+            )
+            weights, supports = weights[clear], supports[clear]
+            least, ratio = (0.32 if noisy else 0.53) * q, 3
+        else:
+            supports, least, ratio = (
+                np.tile(np.arange(n), (BATCH, 1)),
+                (0.53 if noisy else 0.75) * q,
+                2,
+            )
+        sizes, vectors = top_directions(weighted_moments(rest, weights, supports), supports, n)
+        accepted = vectors[(sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])]
+        atoms = distinct(np.vstack([atoms, as_atoms(accepted, r)]), m, 0.5)
+        if len(atoms) == m:
+            break
+    return atoms
+
+
+def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -> np.ndarray:
+    """For each row of `weights`, Σ w y yᵀ on its support."""
+    size, by_entry = supports.shape[1], np.ascontiguousarray(y.T)
+    moments = np.empty((len(weights), size, size), y.dtype)
+    for rows in blocks(len(weights), size * len(y), 2**18):
+        entries = by_entry[supports[rows]]
+        moments[rows] = (entries * weights[rows, None]) @ entries.mT
+    return moments
+
+
+def top_directions(
+    moments: np.ndarray, supports: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sizes of the eigenvalues, largest first, and the first's vector among all `n` entries."""
+    values, vectors = np.linalg.eigh(moments)
+    top, directions = np.abs(values).argmax(axis=1), np.zeros((len(moments), n), moments.dtype)
+    np.put_along_axis(directions, supports, vectors[np.arange(len(top)), :, top], axis=1)
+    return np.pad(-np.sort(-np.abs(values)), ((0, 0), (0, 1))), directions
+
+
+def descend(y: np.ndarray, atoms: np.ndarray, m: int, k: int, r: int) -> np.ndarray:
+    """Projected descent, with codes by a threshold and the gradient by their signs."""
+    for _ in range(N_STEPS):
+        codes = y @ atoms.T
+        codes *= np.abs(codes) >= 0.5
+        atoms = as_atoms(atoms + m / (k * len(y)) * np.sign(codes).T @ (y - codes @ atoms), r)
+    return atoms

@@ -1,0 +1,85 @@
+"""Sparse codes, by order-recursive matching pursuit."""
+
+import numba
+import numpy as np
+from scipy.sparse import csr_array
+
+from liefit.backend import Array, blocks, in_threads, squared_norms
+
+
+def encode(
+    samples: np.ndarray, atoms: np.ndarray, sparsity: int, enough: float = 0,
+    seen: np.ndarray | None = None,
+) -> csr_array:  # fmt: skip
+    """Up to `sparsity` atoms a sample, fewer once its squared residual is down to `enough`.
+
+    With `seen`, only those entries count, and the others of `samples` must be zero.
+    """
+    sparsity, gram = min(sparsity, len(atoms)), atoms @ atoms.T
+    chosen, weights = (
+        np.zeros((len(samples), sparsity), np.int64),
+        np.zeros((len(samples), sparsity)),
+    )
+    parts = list(blocks(len(samples), 1, 256))
+    masks = np.empty((len(samples), 0), bool) if seen is None else seen
+    by_entry = np.ascontiguousarray(atoms.T, np.float32)
+
+    def work(thread: int, n_threads: int) -> None:
+        for rows in parts[thread::n_threads]:
+            block = samples[rows]
+            norms = (
+                np.tile(np.diag(gram), (len(block), 1)) if seen is None else seen[rows] @ atoms.T**2
+            )
+            _pursue(
+                block @ atoms.T, norms, squared_norms(block), gram, by_entry, masks[rows], enough,
+                chosen[rows], weights[rows],
+            )  # fmt: skip
+
+    in_threads(work) if len(parts) > 4 else work(0, 1)
+    starts = np.arange(len(samples) + 1) * sparsity
+    codes = csr_array((weights.ravel(), chosen.ravel(), starts), (len(samples), len(atoms)))
+    codes.eliminate_zeros()
+    return codes
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _pursue(
+    overlaps: Array, norms: Array, energies: Array, gram: Array, by_entry: Array, masks: Array,
+    enough: float, chosen: Array, weights: Array,
+) -> None:  # fmt: skip
+    """Gram-Schmidt on the chosen atoms, kept as every atom's overlap with each new direction."""
+    m = len(gram)
+    directions, masked = np.empty((chosen.shape[1], m)), np.empty(m, np.float32)
+    for i in range(len(overlaps)):
+        overlap, norm, energy, count = overlaps[i], norms[i], energies[i], 0
+        while count < chosen.shape[1] and energy > max(enough, 1e-14 * energies[i]):
+            best, gain = -1, 0.0
+            for j in range(m):
+                if norm[j] > 1e-5 and overlap[j] ** 2 > gain * norm[j]:
+                    best, gain = j, overlap[j] ** 2 / norm[j]
+            if best < 0:
+                break
+            new, length = directions[count], np.sqrt(norm[best])
+            masked[:] = 0
+            for entry in range(masks.shape[1]):
+                if masks[i, entry]:
+                    value = by_entry[entry, best]
+                    for j in range(m):
+                        masked[j] += value * by_entry[entry, j]
+            for j in range(m):
+                new[j] = masked[j] if masks.shape[1] else gram[best, j]
+            for earlier in range(count):
+                share = directions[earlier, best]
+                for j in range(m):
+                    new[j] -= share * directions[earlier, j]
+            weight = overlap[best] / length
+            for j in range(m):
+                new[j] /= length
+                overlap[j] -= weight * new[j]
+                norm[j] -= new[j] ** 2
+            chosen[i, count], weights[i, count], energy = best, weight, energy - gain
+            count += 1
+        for step in range(count - 1, -1, -1):
+            for later in range(step + 1, count):
+                weights[i, step] -= directions[step, chosen[i, later]] * weights[i, later]
+            weights[i, step] /= directions[step, chosen[i, step]]

@@ -1,0 +1,90 @@
+"""Arrays too large for memory: computed a block of rows at a time, or mapped onto a file."""
+
+import math
+from collections.abc import Callable, Sequence
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+
+from liefit.backend import Array, blocks, namespace, on_host, take
+
+HELD_VALUES = 2**26  # the largest array that is simply kept in memory
+
+
+class LazyRows:
+    """A matrix whose rows are computed when they are indexed."""
+
+    def __init__(self, compute: Callable[[Any], Array], n_rows: int) -> None:
+        first = compute(slice(0, 1))
+        self._compute, self.shape, self.dtype = compute, (n_rows, first.shape[1]), first.dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> Array:
+        return self._compute(index[0] if isinstance(index, tuple) else index)
+
+
+def lazy(compute: Callable[[Any], Array], n_rows: int) -> Array:
+    """The rows that `compute` gives for a slice or for indices: an array, if they are few."""
+    rows = LazyRows(compute, n_rows)
+    return whole(rows) if math.prod(rows.shape) <= HELD_VALUES else rows
+
+
+def allocate(shape: tuple[int, ...], reference: Array) -> Array:
+    """Zeros like `reference`. Large ones live in a nameless file under TMPDIR."""
+    if not on_host(reference) or math.prod(shape) <= HELD_VALUES:
+        return namespace(reference).zeros(shape, dtype=reference.dtype, device=reference.device)
+    with TemporaryFile() as file:
+        return np.asarray(np.memmap(file, reference.dtype, "w+", shape=shape))
+
+
+def whole(rows: Array) -> Array:
+    return mapped(lambda block: block, rows) if isinstance(rows, LazyRows) else rows
+
+
+def mapped(function: Callable[[Array], Array], rows: Array) -> Array:
+    """`function` of every row, a block at a time."""
+    result = None
+    for part in tall_blocks(rows):
+        block = function(rows[part, ...])
+        if result is None:
+            result = allocate((rows.shape[0], *block.shape[1:]), block)
+        result[part, ...] = block
+    return result
+
+
+def subset(rows: Array, indices: np.ndarray) -> Array:
+    result = allocate((len(indices), *rows.shape[1:]), rows)
+    for part in tall_blocks(result):
+        result[part, ...] = take(rows, indices[part])
+    return result
+
+
+def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    if len(parts) == 1:
+        return parts[0]
+    shape = (sum(map(len, parts)), *parts[0].shape[1:])
+    return np.concatenate(parts, out=allocate(shape, parts[0]))
+
+
+def tall_blocks(rows: Array) -> list[slice]:
+    """Of at least 512 rows where memory allows, so that matrix products on them run at speed."""
+    n, d = rows.shape[0], math.prod(rows.shape[1:])
+    return list(blocks(n, d, min(max(2**21, 512 * d), HELD_VALUES)))
+
+
+def row_mean(rows: Array) -> Array:
+    xp = namespace(rows[:1, :])
+    sums = sum(xp.sum(rows[part, :], axis=0, dtype=xp.float64) for part in tall_blocks(rows))
+    return xp.astype(sums / rows.shape[0], rows.dtype)
+
+
+def spaced(rows: Array, count: int) -> Array:
+    """Up to `count` evenly spaced rows."""
+    return rows[:: -(-rows.shape[0] // count), ...]
+
+
+def shard(n_rows: int, index: int, n_shards: int) -> slice:
+    return slice(n_rows * index // n_shards, n_rows * (index + 1) // n_shards)

@@ -1,0 +1,127 @@
+"""The workflow on a user's folder."""
+
+import os
+import shutil
+
+import liefit
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+ODD = "=1+1 <img src=x onerror=alert(1)> $x_{.png"
+FOLDER = "my {café's}/photos"
+OWN = ("--config", f"images={FOLDER}", "fit={n_transformations: 2}")
+
+
+@pytest.fixture(scope="module")
+def own(new_checkout, blobs):
+    checkout = new_checkout()
+    for index, image in enumerate(blobs[:240]):
+        path = checkout.folder / FOLDER / (f"{'ab'[index % 2]}/{index}.png" if index else ODD)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.round(255 * image).astype(np.uint8)).save(path)
+    checkout.output = checkout.run(*OWN, "shards=2", "dictionary={n_atoms: 8}")
+    checkout.results = checkout.folder / "results/custom/photos"
+    return checkout
+
+
+def test_it_ends_with_the_results_and_a_verdict(own):
+    assert "fixed directions explain" in own.output
+    assert not (own.folder / "results/figures").exists()
+    assert Image.open(own.results / "animations/transformation-1.gif").n_frames > 10
+    assert liefit.load(own.results / "dictionary.npz").components_.shape == (8, 64)
+
+
+def test_names_and_labels_travel_with_the_items_as_text(own):
+    table = pd.read_csv(own.results / "embedding.csv", keep_default_na=False)
+    data = liefit.read_dataset(own.folder / FOLDER)
+    assert list(table.name) == [f"'{ODD}", *data.names[1:]]
+    assert list(table.label) == data.labels
+    expected = liefit.load(own.results / "model.npz").embed(data)
+    np.testing.assert_allclose(table.filter(like="transformation"), expected, atol=1e-3)
+
+
+def test_shards_give_the_estimators_model(own):
+    model, images = liefit.load(own.results / "model.npz"), liefit.read_images(own.folder / FOLDER)
+    places = np.load(own.results / "cache/dataset.npz")["places"][
+        : model.model_.provenance["n_samples"]
+    ]
+    again = liefit.TransformationLearner(2).fit(images[places])
+    np.testing.assert_allclose(again.tangents(images), model.tangents(images), atol=2e-3)
+
+
+def test_the_explorer_works_offline(own):
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        browser = shutil.which("chromium") or pytest.skip("needs Chromium")
+        page, events = driver.chromium.launch(executable_path=browser).new_page(offline=True), []
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda event: events.append(event))
+        page.goto((own.results / "explorer.html").as_uri())
+
+        def picture():
+            return page.evaluate("document.getElementById('moved').toDataURL()")
+
+        original = picture()
+        page.get_by_label("Transformation 1").fill("2")
+        assert picture() != original
+        page.click("#reset")
+        assert picture() == original
+        page.locator("#choices button").nth(1).click()
+        assert picture() != original
+        x, y = page.evaluate("name => places[data.names.indexOf(name)]", ODD)
+        page.hover("#scatter", position={"x": x, "y": y})
+        assert page.text_content("#about") == ODD
+        assert not events
+
+
+def test_content_reruns_the_fit_and_dates_do_not(own):
+    image, arguments = own.folder / FOLDER / "b/1.png", (*OWN, "shards=2")
+    original = image.read_bytes()
+    image.touch()
+    image.with_name("notes.txt").write_text("a note")
+    assert own.pending(*arguments) == []
+    shutil.copy(image.with_name("3.png"), image)
+    os.utime(image, (0, 0))
+    assert "fit" in own.pending(*arguments)
+    image.write_bytes(original)
+
+
+def test_a_second_folder_of_the_same_name_is_refused(own):
+    shutil.copytree(own.folder / FOLDER, own.folder / "photos")
+    assert "name=" in own.run("--config", "images=photos", fails=True)
+
+
+def test_a_saved_model_moves_new_images_under_their_names(own):
+    (own.folder / "new/sub").mkdir(parents=True)
+    Image.open(own.folder / FOLDER / "b/1.png").resize((22, 20)).convert("RGB").save(
+        own.folder / "new/sub/x.PNG"
+    )
+    own.run(
+        "--config",
+        f"model={own.results / 'model.npz'}",
+        "apply_to=new",
+        "transformation=1",
+        "strength=-2",
+    )
+    model, moved = (
+        liefit.load(own.results / "model.npz"),
+        liefit.read_dataset(own.folder / "results/custom/new/applied/new-k1-by-2"),
+    )
+    assert moved.names == ["sub/x.PNG"]
+    expected = model.apply(liefit.read_images(own.folder / "new", like=model), 1, -2)
+    np.testing.assert_allclose(moved.images, expected, atol=1 / 255)
+
+
+def test_bad_input_gets_a_message_and_no_traceback(own):
+    (own.folder / "empty").mkdir()
+    np.save(own.folder / "objects.npy", np.array([None, 1]))
+    for settings, cause in (
+        (["images=empty"], "holds no images"),
+        (["images=objects.npy"], "Python objects"),
+        (["model=objects.npy", "apply_to=lib"], "damaged"),
+    ):
+        output = own.run("--config", *settings, fails=True)
+        assert cause in output
+        assert "Traceback" not in output

@@ -1,0 +1,27 @@
+# Slurm with a GPU for each stage of a fit. Add your site's slurm_account and slurm_partition.
+executor: slurm
+jobs: 50
+max-threads: 8  # no more than a node has: a job that asks for more waits for ever
+local-cores: 2
+retries: 2  # each with more memory and time
+latency-wait: 60
+config: [stand_ins=never, shards=4]
+
+# The stages of a fit work theirs out from the size of the dataset.
+default-resources:
+  mem_mb: attempt * (4000 + min(input.size_mb, 12000))
+  runtime: attempt * (30 + input.size_mb // 100)
+
+# A job costs a quarter of a minute to schedule, so small ones go together.
+groups: {traversals: sheets, effects: measures, score: scores, sparse_figure: plots}
+group-components: {sheets: 4, measures: 4, scores: 4, plots: 4}
+
+set-resources:
+  recover: {slurm_extra: "'--exclusive'"}
+  speed: {slurm_extra: "'--exclusive'"}
+  race: {slurm_extra: "'--exclusive'"}
+  scaling_point: {slurm_extra: "'--exclusive'"}
+  project: {gpu: 1}
+  coordinates: {gpu: 1}
+  neighbors: {gpu: 1}
+  fit: {gpu: 1}

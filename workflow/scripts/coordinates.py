@@ -1,0 +1,20 @@
+"""One shard of the training items, in the PCA basis."""
+
+import numpy as np
+from liefit import space, storage
+from liefit.backend import to_numpy
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+from liefit.pipeline.stages import read_basis
+from liefit.streaming import lazy, shard
+
+job = Job(globals())
+rows, basis = (
+    Prepared.read(job.input.dataset).training_items().working_rows,
+    read_basis(job.input.basis),
+)
+own, coordinates = np.arange(len(rows))[shard(len(rows), *job.shard)], np.empty((0, 0))
+if basis is not None and len(own):
+    part = lazy(lambda index: rows[own[index]], len(own))
+    coordinates = to_numpy(space.coordinates(part, basis, job.site["device"]))
+storage.write_array(job.output[0], coordinates)

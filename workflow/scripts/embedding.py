@@ -1,0 +1,21 @@
+"""The held-out digits in three embeddings, and what each coordinate follows."""
+
+import pandas as pd
+from liefit import storage
+from liefit.evaluate.coordinates import describe
+from liefit.evaluate.measures import measured
+from liefit.loading import load
+from liefit.pca import principal_axes
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+images = dataset.held_out()
+rows, measures = images.reshape(len(images), -1), measured(images, dataset.measures)
+embeddings = {method: model.embed(images, method) for method in ("tree", "graph")}
+embeddings["pca"] = (rows - rows.mean(axis=0)) @ principal_axes(rows, len(model.shares_))[0].T
+storage.write(job.output.coordinates, embeddings)
+tables = {name: describe(c, measures, dataset.held_out_labels()) for name, c in embeddings.items()}
+table = pd.concat(tables, names=["method"]).reset_index("method")
+job.write_table(table.assign(n_images=len(images), data=dataset.title))

@@ -1,0 +1,18 @@
+"""The page on which to try each transformation."""
+
+import numpy as np
+import pandas as pd
+from liefit import storage
+from liefit.loading import load
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+from liefit.plots.explorer import explorer
+
+job = Job(globals())
+model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+pairs, verdict = storage.read(job.input.span)[0]["indices"], pd.read_csv(job.input.score).verdict[0]
+page = explorer(
+    model, dataset, pairs, pd.read_csv(job.input.effects), np.load(job.input.coordinates), verdict
+)
+with storage.atomic(job.output[0]) as partial:
+    partial.write_text(page, "utf-8")

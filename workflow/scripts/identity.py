@@ -1,0 +1,42 @@
+"""How often each traversal changes what a classifier reads, at one amount of change."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from liefit import storage
+from liefit.baselines.pca import PcaTraversals
+from liefit.evaluate.classifiers import identity_changes, reader, repeated
+from liefit.loading import load
+from liefit.model import STRENGTH_UNIT
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+train, images = dataset.floats(slice(dataset.n_train)), dataset.held_out(300)
+read, pca = (
+    reader(train, dataset.labels[: dataset.n_train]),
+    PcaTraversals(train, len(model.shares_)),
+)
+distance = job.settings["strength"] * STRENGTH_UNIT * pca.spread
+
+rows = []
+for method, mover in (("liefit", model), ("PCA", pca)):
+    for k in range(len(model.shares_)):
+        paths = (
+            repeated(partial(mover.apply, k=k, strength=step), images, 40) for step in (-0.5, 0.5)
+        )
+        rows.append({"method": method, "direction": k} | identity_changes(paths, read, distance))
+for seed, path in enumerate(job.input.gans):
+    for k, strips in enumerate(storage.read(path)[0]["strips"].swapaxes(1, 2) / 255):
+        halves = (strips[len(strips) // 2 :], strips[len(strips) // 2 :: -1])
+        rows.append(
+            {"method": "InfoGAN", "seed": seed, "direction": k}
+            | identity_changes(halves, read, distance)
+        )
+accuracy = np.mean(read(dataset.held_out()) == dataset.held_out_labels())
+table = pd.DataFrame(rows).assign(
+    distance=distance, classifier_accuracy=accuracy, data=dataset.title
+)
+job.write_table(table)

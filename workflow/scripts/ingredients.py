@@ -1,0 +1,23 @@
+"""Errors against sample size and noise, and with each ingredient changed."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+from liefit.evaluate.recovery import INGREDIENTS, compare
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+dataset, study = Prepared.read(job.input.dataset), job.wildcards.study
+run: Callable[..., pd.DataFrame] = partial(compare, dataset.images, **job.settings)
+both = ["Convex+Gradient", "liefit"]
+if study == "samples":
+    counts = (max(1, round(share * job.settings["n_faces"])) for share in (0.2, 0.4, 1, 2))
+    table = pd.concat(run(both, recipe="one", n_faces=count) for count in counts)
+elif study == "noise":
+    table = pd.concat(run(both, recipe="one", noise=noise) for noise in (1e-4, 1e-3, 1e-2))
+else:
+    size = job.settings["size"] - (study == "other") * (1 - job.settings["size"] % 2)  # odd
+    table, study = run(INGREDIENTS[study], recipe=study, size=size), "ingredients"
+job.write_table(table.assign(study=study, data=dataset.title))

@@ -1,0 +1,20 @@
+"""Every item's coordinates, in the order of its source."""
+
+import numpy as np
+import pandas as pd
+from liefit import storage
+from liefit.loading import load
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+coordinates = model.embed(dataset.floats(slice(None)))
+storage.write_array(job.output.coordinates, coordinates)
+about = {
+    "name": dataset.names,
+    "label": dataset.labels,
+    "held_out": np.arange(len(coordinates)) >= dataset.n_train,
+}
+table = pd.DataFrame(about).join(pd.DataFrame(coordinates).add_prefix("transformation_"))
+job.write_table(table.iloc[np.argsort(dataset.places)])

@@ -1,0 +1,27 @@
+"""A linear reading of a smile, from the source's labels. No fit sees it."""
+
+import numpy as np
+from liefit import storage
+from liefit.data.sources import SMILING
+from liefit.evaluate.classifiers import linear_probe
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+from liefit.streaming import HELD_VALUES
+
+job = Job(globals())
+dataset = Prepared.read(job.input.dataset)
+known = np.flatnonzero(dataset.labels[: dataset.n_train] != "")[
+    : 2 * HELD_VALUES // dataset.images[0].size
+]
+arrays, header = {}, {}
+if len(set(dataset.labels[known])) == 2:
+    weights, offset = linear_probe(
+        dataset.floats(known).reshape(len(known), -1), dataset.labels[known] == SMILING
+    )
+    guesses = dataset.held_out().reshape(-1, len(weights)) @ weights + offset > 0
+    arrays, header = (
+        {"weights": weights},
+        {"accuracy": np.mean(guesses == (dataset.held_out_labels() == SMILING))},
+    )
+job.log.info("Smile probe: %s", header or "none, as the faces have no labels")
+storage.write(job.output[0], arrays, header)

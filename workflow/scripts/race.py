@@ -1,0 +1,34 @@
+"""How soon our solver reaches the held-out score of the paper's algorithm."""
+
+from functools import partial
+
+import pandas as pd
+from liefit.evaluate.speed import timed
+from liefit.learner import TransformationLearner
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+dataset = Prepared.read(job.input.dataset)
+images, held_out = dataset.floats(slice(dataset.n_train)), dataset.held_out()
+rival, ours = job.settings["rival"], job.settings["learner"]
+TransformationLearner(**ours).fit(images[:500])  # compiles
+
+
+def trial(name: str, settings: dict, count: int) -> dict:
+    model, seconds = timed(partial(TransformationLearner(**settings).fit, images[:count]))
+    return {"method": name, "n_train": count, "seconds": seconds, "score": model.score(held_out)}
+
+
+rows = [trial("adagrad", rival, len(images))]
+rows += [
+    trial(
+        "factored, the same model", rival | {"solver": "factored", "family": "dense"}, len(images)
+    )
+]
+for halvings in range(6, -1, -1):
+    rows.append(trial("factored, default model", ours, max(50, len(images) >> halvings)))
+    if rows[-1]["score"] >= rows[0]["score"]:
+        break
+table = pd.DataFrame(rows)
+job.write_table(table.assign(times_sooner=rows[0]["seconds"] / table.seconds, data=dataset.title))

@@ -1,0 +1,16 @@
+"""Every method on one subset of faces, for each recipe of Figure 1."""
+
+import pandas as pd
+from liefit.evaluate.recovery import RIVALS, compare
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+
+job = Job(globals())
+dataset, seed = Prepared.read(job.input.dataset), int(job.wildcards.seed)
+compare(dataset.images, ["liefit"], recipe="one", seed=0, n_faces=2, size=8)  # compiles
+methods = [*RIVALS, "liefit"]
+tables = [
+    compare(dataset.images, methods, recipe=r, seed=seed, **job.settings)
+    for r in ("one", "three", "hard")
+]
+job.write_table(pd.concat(tables).assign(data=dataset.title))

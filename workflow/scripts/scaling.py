@@ -1,0 +1,30 @@
+"""One point of the scaling benchmark, in a process of its own."""
+
+import pandas as pd
+from liefit.evaluate import scaling
+from liefit.evaluate.speed import UNIT_SIZE, unit_seconds
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+from liefit.settings import Settings
+
+job = Job(globals())
+dataset, device, scale = Prepared.read(job.input.dataset), job.site["device"], job.settings["scale"]
+varied, value = job.wildcards.varied, int(job.wildcards.value)
+if varied == "n":
+    sizes, settings = (
+        {"n": max(100, int(scale * value))},
+        Settings.parse(job.settings["learner"] | {"device": device}),
+    )
+    images = scaling.shifted_copies(dataset.floats(slice(dataset.n_train)), sizes["n"])
+    list(scaling.fit_stages(images[:500], settings))  # compiles
+    rows = [
+        *scaling.fit_stages(images, settings),
+        *scaling.beside_scikit_learn(images, device, value <= 60_000),
+    ]
+else:
+    sizes = {"n": 10_000, "d": 1000 if varied == "d" else 300, "K": 20, varied: value}
+    sizes |= {name: max(40, int(scale * sizes[name])) for name in "nd"} if scale != 1 else {}
+    rows = [scaling.dense_round(sizes["n"], sizes["d"], sizes["K"], device)]
+rate = 2 * UNIT_SIZE**3 / unit_seconds() / 1e9
+data = f"{dataset.title}, with shifted copies" if varied == "n" else "synthetic"
+job.write_table(pd.DataFrame(rows).assign(varied=varied, **sizes, machine_gflops=rate, data=data))

@@ -1,0 +1,23 @@
+"""A classifier's error with and without variations of its few examples."""
+
+import numpy as np
+import pandas as pd
+from liefit.evaluate.classifiers import usefulness
+from liefit.loading import load
+from liefit.pipeline.job import Job
+from liefit.pipeline.prepared import Prepared
+from liefit.plots import comparisons
+from liefit.plots.style import save
+
+job = Job(globals())
+model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+test, tables = (dataset.held_out(), dataset.held_out_labels()), []
+for seed in range(job.settings["n_seeds"]):
+    rng = np.random.default_rng([job.settings["seed"], seed])
+    chosen = rng.permutation(dataset.n_train)[: job.settings["n_labelled"]]
+    labelled, count = (dataset.floats(chosen), dataset.labels[chosen]), job.settings["n_variations"]
+    errors = usefulness(model, labelled, test, count, rng)
+    tables.append(errors.assign(seed=seed, n_labelled=len(chosen), n_variations=count))
+table = pd.concat(tables).assign(data=dataset.title)
+save(comparisons.usefulness(table), job.output.pictures, [dataset.title])
+job.write_table(table)
