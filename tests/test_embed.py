@@ -21,7 +21,7 @@ def model():
 
 @pytest.mark.parametrize("method", ["graph", "tree"])
 def test_a_rotations_coordinate_is_the_angle(model, method):
-    assert abs(np.corrcoef(model.embed(ARC, method)[:, 0], ANGLES)[0, 1]) > 0.9
+    assert abs(np.corrcoef(model.embed(ARC, method)[:, 0], ANGLES)[0, 1]) > 0.999
 
 
 def test_algorithm_1_measures_arc_length(model):
@@ -49,7 +49,7 @@ def test_transform_places_each_item_on_its_own_among_the_training_items(model):
 
 
 def test_it_is_a_step_of_a_pipeline(model):
-    assert make_pipeline(model, LinearRegression()).fit(ARC, ANGLES).score(ARC, ANGLES) > 0.8
+    assert make_pipeline(model, LinearRegression()).fit(ARC, ANGLES).score(ARC, ANGLES) > 0.99
 
 
 def test_training_items_can_be_left_out_of_the_file(tmp_path):

@@ -85,5 +85,5 @@ def test_a_checkpoint_of_other_data_is_ignored(blobs, tmp_path, monkeypatch, cap
 
 def test_a_fit_too_large_for_memory_is_refused_with_the_setting_to_lower():
     settings = Settings(n_transformations=20, family="dense", n_components=4000)
-    with pytest.raises(ValueError, match="GB.*lower n_transformations or n_components"):
+    with pytest.raises(ValueError, match=r"GB.*lower n_transformations or n_components"):
         require_room(settings, 200_000, (218, 178, 3), room=16e9)

@@ -5,13 +5,15 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import cg
 
-from liefit.backend import in_threads
+from liefit.backend import in_threads, squared_norms
 from liefit.generators import Generators
 from liefit.neighbors import Graph, distinct_rows, nearest, neighbor_graph
 from liefit.pairs import Pairs
 
 N_NEIGHBORS = 10
-RIDGE = 0.01  # of the mean degree; it keeps whole clusters from drifting, and centres each
+# Times the mean degree and the share of the edges that goes unexplained. It keeps the errors of a
+# loose fit from moving whole clusters, and centres each piece of the graph.
+RIDGE = 0.02
 
 
 def embed(generators: Generators, x: np.ndarray, method: str = "graph") -> np.ndarray:
@@ -30,11 +32,11 @@ def _over_graph(generators: Generators, x: np.ndarray, graph: Graph) -> np.ndarr
     """The coordinates whose differences best match the strengths on every edge."""
     starts = np.repeat(graph.items, graph.neighbors.shape[1])
     edges = np.unique(np.sort([starts, graph.neighbors.ravel()], axis=0), axis=1)
-    steps = _steps(generators, x, edges[0], x, edges[1])
+    steps, unexplained = _steps(generators, x, edges[0], x, edges[1])
     identity = sparse.eye_array(len(x), format="csr")
     incidence = identity[edges[1]] - identity[edges[0]]
     laplacian = incidence.T @ incidence
-    system = laplacian + RIDGE * laplacian.diagonal().mean() * identity
+    system = laplacian + RIDGE * max(unexplained, 1e-6) * laplacian.diagonal().mean() * identity
     return np.transpose([cg(system, sums, rtol=1e-8)[0] for sums in (incidence.T @ steps).T])
 
 
@@ -77,17 +79,22 @@ def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
 
 def _steps(
     generators: Generators, x: np.ndarray, starts: np.ndarray, y: np.ndarray, ends: np.ndarray
-) -> np.ndarray:
-    """The strengths from x[starts] to y[ends], at the midpoints, where they are antisymmetric."""
+) -> tuple[np.ndarray, float]:
+    """The strengths from x[starts] to y[ends], and the share of the differences that they miss.
+
+    They are taken at the midpoints, where they are the same both ways but for the sign.
+    """
     steps, parts = np.empty((len(starts), len(generators))), list(generators.blocks(x, len(starts)))
+    explained, energies = np.empty((2, len(starts)))
 
     def work(thread: int, n_threads: int) -> None:
         for rows in parts[thread::n_threads]:
             pairs = Pairs.between(x[starts[rows]], y[ends[rows]], "midpoint")
-            steps[rows] = generators.regress(pairs)[0]
+            steps[rows], explained[rows] = generators.regress(pairs)
+            energies[rows] = squared_norms(pairs.differences)
 
     in_threads(work)
-    return steps
+    return steps, 1 - explained.sum() / (energies.sum() or 1)
 
 
 class Chart:
@@ -108,7 +115,7 @@ class Chart:
         """Where each item's nearest known items, and the strengths from them, put it."""
         count, x = min(N_NEIGHBORS, len(self.items)), x.astype(self.items.dtype, copy=False)
         found, distances = nearest(self.items, count, x)
-        steps = _steps(
+        steps, _ = _steps(
             self.generators, self.items, found.ravel(), x, np.arange(len(x)).repeat(count)
         )
         estimates = self.coordinates[found] + steps.reshape(len(x), count, -1)

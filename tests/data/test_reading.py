@@ -210,6 +210,8 @@ def test_metadata_labels_files_by_name(tmp_path):
         ("a.csv", b"x,y\n1,2\n3,\n4,5\n", "line 3.*empty"),
         ("a.csv", "é,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a.csv", b"", "columns"),
+        ("a.csv", b"name,x\na,1\nb,2\nTotal,3\n", "line 4.*summary"),
+        ("a.csv", b"x\ty\n1,200\t5\n900\t6\n", "thousands"),
         ("a.csv", b"x,y\n1,nan\n3,4\n", "NaN"),
         ("a.npz", b"PK\3\4", "cannot read"),
         ("a.zip", b"junk", "as a zip"),
@@ -228,3 +230,11 @@ def test_an_empty_folder_and_an_object_array(tmp_path):
     np.save(tmp_path / "a.npy", np.array([GREY, COLOUR[0, 0], None], object))
     with pytest.raises(ValueError, match="Python objects"):
         read_images(tmp_path / "a.npy")
+
+
+def test_like_orders_columns_as_for_the_model(tmp_path, rng):
+    table = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("xyz"))
+    table.to_csv(tmp_path / "a.csv")
+    table[list("zxy")].to_csv(tmp_path / "b.csv")
+    model = TransformationLearner(1, loss="squared").fit(read_dataset(tmp_path / "a.csv"))
+    np.testing.assert_allclose(read_images(tmp_path / "b.csv", like=model), table, atol=1e-6)

@@ -77,7 +77,7 @@ def test_kernels_match_the_plain_passes(put, loss, rank, dtype, fused, rng):
 
 @pytest.mark.parametrize(("rank", "itemsize"), [(0, 4), (5, 4), (20, 8)])
 def test_every_kernel_compiles_with_nvrtc(rank, itemsize):
-    nvrtc = pytest.importorskip("cupy.cuda.nvrtc")
+    nvrtc = pytest.importorskip("cupy").cuda.nvrtc
     program = nvrtc.createProgram(gpu.SOURCE.read_text("ascii"), "kernels.cu", [], [])
     nvrtc.compileProgram(program, ["--gpu-architecture=compute_90", *gpu.options(rank, itemsize)])
     assert nvrtc.getPTX(program).count(b".entry") == gpu.SOURCE.read_text().count("__global__")

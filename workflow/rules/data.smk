@@ -49,7 +49,7 @@ rule decode:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     params:
         task=task("decode", dataset_settings),
     script:

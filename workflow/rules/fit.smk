@@ -6,14 +6,14 @@ localrules:
 
 
 rule plan:
-    """Refuse a fit that cannot work. Its priority puts it before every long job."""
+    """Refuse a fit that cannot work."""
     input:
         dataset=DATASET,
     output:
         FIT / "settings.json",
     log:
         LOGS / "plan/{dataset}-{fit}.log",
-    priority: 200
+    priority: figure2_first
     conda:
         ENVIRONMENT
     params:
@@ -32,7 +32,7 @@ rule project:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     resources:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),
@@ -53,7 +53,7 @@ rule coordinates:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     resources:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),
@@ -74,7 +74,7 @@ rule neighbors:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     resources:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),
@@ -98,7 +98,7 @@ rule fit:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     resources:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),

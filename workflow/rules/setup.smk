@@ -81,6 +81,12 @@ def figure2_first(wildcards):
     return 100 * (set(wildcards) <= needed | set(SHARDS))
 
 
+def stage_threads(wildcards):
+    """A job that needs every core starts only when all others are done, which Figure 2 must not await."""
+    crowded = LOCAL and not CONFIG.own_path and set(workflow.dag_settings.targets) <= {"all"}
+    return 1 if crowded and figure2_first(wildcards) else THREADS
+
+
 def source_settings(wildcards):
     receipt, source = Path(filled(RECEIPT, **wildcards)), SOURCES[wildcards.source]
     return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}

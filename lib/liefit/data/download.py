@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pooch
-import requests
 
 from liefit.data.sources import RemoteFile, Source
 from liefit.storage import atomic
@@ -49,8 +48,8 @@ def _download(file: RemoteFile, urls: Sequence[str], path: Path) -> None:
                         raise Unreachable("it sent a web page")
                 _verify(file, partial, url)
                 return
-        except (requests.RequestException, Unreachable, PermissionError) as error:
-            log.info("That mirror failed: %s", type(error).__name__)
+        except OSError as error:  # of the network, or of a folder that cannot be written
+            log.info("That failed: %s", error.strerror or type(error).__name__)
     raise Unreachable(f"no mirror gave {file.name}")
 
 

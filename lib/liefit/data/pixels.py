@@ -31,7 +31,9 @@ def peek(data: bytes) -> tuple[int, int, int]:
             raise TooLarge(f"it is past the limit of {MAX_PIXELS:,} pixels") from error
         (width, height), channels = image.size, 1 if image.mode in GREY_MODES else 3
         # Asking a PNG for its EXIF decodes it, so the size is checked first.
-        if height * width <= MAX_PIXELS and image.getexif().get(ExifTags.Base.Orientation, 1) > 4:
+        # Of a TIFF, Pillow already gives the upright size.
+        turnable = height * width <= MAX_PIXELS and image.format != "TIFF"
+        if turnable and image.getexif().get(ExifTags.Base.Orientation, 1) > 4:
             height, width = width, height
     if height * width * max(1, channels / 3) > MAX_PIXELS:
         raise TooLarge(f"{width} × {height} is past the limit of {MAX_PIXELS:,} pixels")

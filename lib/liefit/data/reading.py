@@ -131,6 +131,14 @@ def _array_part(
     rows = shard(len(stored.names), *part)
     values, labels = stored.images[rows], stored.labels and stored.labels[rows]
     if values.ndim == 2:
+        given = stored.preparation.columns
+        if given and how and (wanted := how.columns) and tuple(wanted) != given:
+            if sorted(given) != sorted(wanted):
+                raise ValueError(f"{path} has the columns {given}, and the model {tuple(wanted)}")
+            values, stored = (
+                values[:, [given.index(name) for name in wanted]],
+                replace(stored, preparation=how),
+            )
         return Dataset(
             np.asarray(values, np.float32), stored.names[rows], labels, stored.preparation
         )

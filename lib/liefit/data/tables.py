@@ -14,6 +14,8 @@ MAX_BYTES = 2**28
 DELIMITERS = "\t;, "  # in order of preference: beside semicolons, commas are decimal
 NAME_COLUMNS = ("file_name", "filename", "file", "path", "image", "name", "id")
 INDEX_COLUMNS = ("", "unnamed: 0", "index", "#")
+SUMMARIES = ("total", "totals", "grand total", "sum", "average")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}|[^,]*")  # any comma may part thousands
 NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
@@ -23,16 +25,15 @@ def read_cells(path: Path) -> pd.DataFrame:
         raise ValueError(f"{path} is past the limit of {MAX_BYTES:,} bytes; save it as .npy")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        filled = [line.strip(" ") for line in text.splitlines() if line.strip(f'{DELIMITERS}"')]
+        lines = re.sub(r'"[^"]*"', lambda cell: "0" * (len(cell[0]) > 2), text).splitlines()
+        filled = [line.strip(" ") for line in lines if line.strip(DELIMITERS)]
         sniffer = csv.Sniffer()
         sniffer.preferred = list(DELIMITERS)
         # The last lines, without their quoted cells: a title or a name would mislead it.
-        sample = re.sub(
-            r'"[^"]*"', "0", "\n".join(filled[max(len(filled) // 2, len(filled) - 20) :])
-        )
+        sample = "\n".join(filled[max(len(filled) // 2, len(filled) - 20) :])
         delimiter = sniffer.sniff(sample, DELIMITERS).delimiter
         reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        lines = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        numbered = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from error
     except csv.Error as error:
@@ -40,7 +41,7 @@ def read_cells(path: Path) -> pd.DataFrame:
             f"cannot tell the columns of {path}: it needs two or more, with the same number of "
             "commas, semicolons or tabs in every row"
         ) from error
-    rows = {line: row for line, row in lines if any(row)}
+    rows = {line: row for line, row in numbered if any(row)}
     width = Counter(len(row) for row in reversed(rows.values())).most_common(1)[0][0]
     for line, row in list(rows.items())[:-1]:
         cells = [cell for cell in row if cell]
@@ -71,6 +72,8 @@ def read_items(path: Path) -> tuple[np.ndarray, pd.DataFrame, tuple[str, ...] | 
         elif title is None and not any(map(NUMBER.fullmatch, cells[column])):
             roles[column] = "name" if cells[column].is_unique else "label"
     about = pd.DataFrame({role: cells[column] for column, role in roles.items()}, cells.index)
+    if about.iloc[-1].astype(str).str.lower().isin(SUMMARIES).any():
+        raise ValueError(f"{path}, line {cells.index[-1]}: this row is a summary; delete it")
     cells = cells.drop(columns=list(roles))
     columns = None if header is None else tuple(header[cells.columns])
     return _numbers(cells, path), about, columns
@@ -101,6 +104,10 @@ def _numbers(cells: pd.DataFrame, path: Path) -> np.ndarray:
                 f"{path}, line {line}: a cell is empty or is not a number ({error}). Only the "
                 "columns 'label' and 'name' may hold text."
             ) from error
+    if marks == {","} and all(map(GROUPED.fullmatch, cells.to_numpy().flat)):
+        raise ValueError(
+            f"{path}: the commas may be decimal or part thousands; write plain numbers"
+        )
     return numbers
 
 

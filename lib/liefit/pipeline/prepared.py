@@ -28,7 +28,8 @@ class Prepared:
     def read(cls, path: storage.PathLike) -> "Prepared":
         arrays, header = storage.read(path)
         del header["format"]
-        return cls(np.load(Path(path).with_name("images.npy"), "r"), **header | arrays)
+        header.update(arrays)
+        return cls(np.load(Path(path).with_name("images.npy"), "r"), **header)
 
     def write(self, path: storage.PathLike) -> None:
         storage.write_array(Path(path).with_name("images.npy"), self.images)
