@@ -48,6 +48,8 @@ for row in shown.itertuples():
     name = f"InfoGAN seed {row.seed:.0f}, code" if row.method == "InfoGAN" else row.method
     titles.append(f"{name} {row.direction}\nchanges the digit in {row.changed:.0%}")
 figure = traversal_sheet(np.array(strips), strengths, titles, (), -(-len(strips) // 2), units)
-figure.suptitle("The percentages are of what a classifier reads, at an equal change to the image.")
+figure.suptitle(
+    "Traversals, and how often a classifier reads another digit after an equal change to the image"
+)
 save(figure, job.output.pictures, [dataset.title])
 job.write_table(table)

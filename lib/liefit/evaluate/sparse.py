@@ -68,7 +68,9 @@ def recovery(effort: Effort, name: str, noise: float, sizes: Sequence[int]) -> S
         samples = noisy(sparse_codes(p, m, k, rng) @ truth, noise, rng)
         methods = ["refined", "published"] if name == "P" else ["refined"]
         if trial < effort.slow_trials:
-            methods = ["refined", "published", "arora", "arora_ht", "scikit-learn"]
+            # Arora's moment matrices cost p·n² for each pair, too much at H's largest size.
+            arora = ["arora", "arora_ht"] if size <= 2000 else []
+            methods = ["refined", "published", *arora, "scikit-learn"]
         for method in methods:
             learn = partial(_learn, samples, m, k, r, method, noise, effort)
             case = {"benchmark": name, "noise": noise, "n_samples": p, "trial": trial}

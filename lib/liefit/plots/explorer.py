@@ -22,11 +22,14 @@ def strongest_pairs(
     model: TransformationLearner, dataset: Prepared, pairs: np.ndarray
 ) -> np.ndarray:
     """(K, N_PAIRS, 2) indices: far along one transformation, and little else. Each runs forward."""
-    pairs = spaced(np.unique(np.sort(pairs), axis=0), 2000)
+    pairs = spaced(
+        np.unique(np.sort(pairs), axis=0), min(2000, 2**23 // dataset.images[0].size + 9)
+    )
     starts, ends = (dataset.floats(side) for side in pairs.T)
     strengths = model.strengths(starts, ends)
     lengths = np.linalg.norm((ends - starts).reshape(len(pairs), -1), axis=1)
-    best = np.argsort(-(strengths**2) / lengths[:, None] ** 1.5, axis=0)[:N_PAIRS].T
+    speeds = np.linalg.norm(model.tangents(starts).reshape(*strengths.shape, -1), axis=2)
+    best = np.argsort(-np.abs(strengths) * speeds / np.sqrt(lengths[:, None]), axis=0)[:N_PAIRS].T
     backward = np.take_along_axis(strengths.T, best, axis=1) < 0
     return np.where(backward[..., None], pairs[best][..., ::-1], pairs[best])
 

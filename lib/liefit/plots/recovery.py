@@ -96,7 +96,7 @@ def ingredients(table: pd.DataFrame) -> Figure:
 
 
 def fields(table: pd.DataFrame, arrows: dict[str, np.ndarray]) -> Figure:
-    figure = Figure((9, 3.6), layout="constrained")
+    figure = Figure((9, 4.1), layout="constrained")
     for index, row in enumerate(table.drop(2).itertuples()):
         drawn = arrows[f"{row.manifold} {row.family}"]
         flat = drawn.shape[2] == 2
@@ -121,6 +121,7 @@ def fields(table: pd.DataFrame, arrows: dict[str, np.ndarray]) -> Figure:
         if not flat:
             panel.set(zlabel="z", zlim=(-0.5, 0.5), zticks=[0])
             panel.view_init(55, -60)  # type: ignore[attr-defined]
+            panel.grid(False)
         panel.set_aspect("equal")
     figure.suptitle("Learned fields at held-out points. Of the torus, the upper half is shown.")
     return figure
