@@ -89,7 +89,7 @@ rule fit:
     input:
         unpack(lambda wildcards: projection(space_of(wildcards.fit))),
         dataset=DATASET,
-        plan=ancient(FIT / "settings.json"),
+        plan=FIT / "settings.json",
         graph=lambda wildcards: sharded(GRAPH, space_of(wildcards.fit)),
     output:
         FIT / "span.npz",
