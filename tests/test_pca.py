@@ -26,3 +26,10 @@ def test_whitening_gives_an_identity_moment(rng):
     x = rng.normal(size=(500, 4)) @ rng.normal(size=(4, 4)) + 1
     white = x @ whitening(x, ridge=1e-9)
     np.testing.assert_allclose(white.T @ white / len(x), np.eye(4), atol=1e-4)
+
+
+@pytest.mark.parametrize("offset", [0.1, 1000])
+def test_single_precision_variances_survive_an_offset(offset, rng):
+    x = (rng.normal(size=(2000, 6)) * np.arange(1, 7) + offset).astype(np.float32)
+    expected = np.linalg.eigvalsh(np.cov(x.astype(float).T, bias=True))[::-1]
+    np.testing.assert_allclose(principal_axes(x, 6)[1], expected, 1e-4)

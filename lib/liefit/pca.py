@@ -2,40 +2,58 @@
 
 import numpy as np
 
-from liefit.backend import Array, like, namespace, to_numpy
+from liefit.backend import Array, blocks, like, namespace, to_numpy
 from liefit.streaming import row_mean, tall_blocks
 
 EXACT_SIZE = 2048  # past this many rows and columns, the full eigenproblem costs too much
 POWER_ROUNDS = 3
 
 
-def principal_axes(x: Array, count: int, seed: int = 0) -> tuple[Array, np.ndarray]:
-    """Up to `count` orthonormal rows along which `x` varies most, and the variance along each."""
-    (n, d), mean = x.shape, row_mean(x)
-    xp = namespace(mean)
-    count = min(count, n, d)
+def _moments(x: Array) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the covariance, in one pass."""
+    (n, d), first = x.shape, x[: min(512, x.shape[0]), :]
+    xp = namespace(first)
+    origin = xp.mean(first, axis=0)
+    # Shifting costs a copy, and saves digits only where the mean dwarfs the spread.
+    shifted = float(origin @ origin) > 4 * float(xp.sum(xp.var(first, axis=0)))
+    sums, scatter = 0, 0
+    for rows in blocks(n, d, 2**23):
+        block = x[rows, :] - origin if shifted else x[rows, :]
+        sums, scatter = sums + xp.ones_like(block[:, 0]) @ block, scatter + block.T @ block
+    offset = to_numpy(sums).astype(float) / n
+    covariance = to_numpy(scatter).astype(float) / n - np.outer(offset, offset)
+    return offset + shifted * to_numpy(origin), covariance
+
+
+def _leading_span(x: Array, width: int, seed: int) -> tuple[Array, np.ndarray]:
+    """Columns from subspace iteration (Halko et al., 2011), and the covariance within them."""
+    mean = row_mean(x)
 
     def centred_blocks() -> Array:
         return (x[rows, :] - mean for rows in tall_blocks(x))
 
+    span = like(np.random.default_rng(seed).standard_normal((x.shape[1], width), np.float32), mean)
+    for _ in range(POWER_ROUNDS):
+        image = sum(block.T @ (block @ span) for block in centred_blocks())
+        span = namespace(mean).linalg.qr(image)[0]
+    scatter = sum(part.T @ part for part in (block @ span for block in centred_blocks()))
+    return span, to_numpy(scatter).astype(float) / x.shape[0]
+
+
+def principal_axes(x: Array, count: int, seed: int = 0) -> tuple[Array, np.ndarray]:
+    """Up to `count` orthonormal rows along which `x` varies most, and the variance along each."""
+    (n, d), row = x.shape, x[:1, :]
+    xp, count = namespace(row), min(count, n, d)
     if d <= min(EXACT_SIZE, 4 * n):
-        span = None
-        scatter = sum(block.T @ block for block in centred_blocks())
+        span, covariance = None, _moments(x)[1]
     else:
-        # Subspace iteration (Halko, Martinsson and Tropp, 2011), a block of rows at a time.
-        width = min(count + max(10, count // 5), n, d)
-        span = like(np.random.default_rng(seed).standard_normal((d, width), np.float32), mean)
-        for _ in range(POWER_ROUNDS):
-            span = xp.linalg.qr(sum(block.T @ (block @ span) for block in centred_blocks()))[0]
-        scatter = sum(part.T @ part for part in (block @ span for block in centred_blocks()))
-    values, vectors = np.linalg.eigh(to_numpy(scatter).astype(float))
-    axes = like(vectors[:, ::-1][:, :count].T.copy(), mean)
+        span, covariance = _leading_span(x, min(count + max(10, count // 5), n, d), seed)
+    values, vectors = np.linalg.eigh(covariance)
+    axes = like(vectors[:, ::-1][:, :count].T.copy(), row)
     if span is not None:
         axes = axes @ span.T
-    signs = xp.where(
-        xp.sum(axes * axes * axes, axis=1, keepdims=True) < 0, like(-1, mean), like(1, mean)
-    )
-    return axes * signs, np.maximum(values[::-1][:count], 0) / n
+    negative = xp.sum(axes * axes * axes, axis=1, keepdims=True) < 0
+    return xp.where(negative, -axes, axes), np.maximum(values[::-1][:count], 0)
 
 
 def projection_basis(x: Array, n_components: int) -> Array:
@@ -67,9 +85,6 @@ def whitening(x: Array, ridge: float = 1e-3) -> Array:
 
     The ridge, a share of the mean variance, bounds W where a pixel never changes.
     """
-    n, d = x.shape
-    mean = row_mean(x)
-    scatter = sum(block.T @ block for block in (x[rows, :] - mean for rows in tall_blocks(x)))
-    covariance, centre = to_numpy(scatter).astype(float) / n, to_numpy(mean).astype(float)
+    d, (centre, covariance) = x.shape[1], _moments(x)
     floor = max(ridge * np.trace(covariance) / d, 1e-12 * centre @ centre) or 1.0
-    return like(inverse_root(covariance + np.outer(centre, centre) + floor * np.eye(d)), mean)
+    return like(inverse_root(covariance + np.outer(centre, centre) + floor * np.eye(d)), x[:1, :])

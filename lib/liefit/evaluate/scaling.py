@@ -1,6 +1,6 @@
 """The time and memory of each stage, against the size of the problem."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -45,13 +45,18 @@ def fit_stages(images: np.ndarray, settings: Settings) -> Iterator[Row]:
     yield {"stage": "disentangling"} | watched(partial(finish, span, items, settings))[1]
 
 
+def _quickest(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
+    """The best of five runs, for work too short to time once."""
+    return min((watched(work) for _ in range(5)), key=lambda run: run[1]["seconds"])
+
+
 def beside_scikit_learn(images: np.ndarray, device: str, with_search: bool) -> Iterator[Row]:
     """PCA's accuracy is the variance that 100 components keep, over the whole."""
     rows = images.reshape(len(images), -1)
     whole = rows.var(axis=0, dtype=float).sum()
-    (_, variances), cost = watched(partial(principal_axes, to_device(rows, device), 100))
+    (_, variances), cost = _quickest(partial(principal_axes, to_device(rows, device), 100))
     yield {"stage": "PCA", "accuracy": variances.sum() / whole} | cost
-    fitted, cost = watched(partial(PCA(min(100, len(rows)), random_state=0).fit, rows))
+    fitted, cost = _quickest(partial(PCA(min(100, len(rows)), random_state=0).fit, rows))
     yield {"stage": "PCA, scikit-learn", "accuracy": fitted.explained_variance_ratio_.sum()} | cost
     if with_search:
         cost = watched(lambda: NearestNeighbors(n_neighbors=1).fit(rows).kneighbors())[1]
