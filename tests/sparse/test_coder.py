@@ -39,6 +39,13 @@ def test_the_true_dictionary_is_recovered(name, method, count, noise, rng):
     assert matched_atoms(truth, coder.components_)[0] < (0.5 if noise else 1e-4)
 
 
+def test_the_last_inexact_atom_keeps_the_samples_that_correct_it():
+    rng, (_, m, k, r) = np.random.default_rng([0, 2000, 17]), BENCHMARKS["H"]
+    truth = benchmark_atoms("H", rng)
+    coder = DoubleSparseCoder(m, k, r).fit(sparse_codes(2000, m, k, rng) @ truth)
+    assert matched_atoms(truth, coder.components_)[0] < 1e-4
+
+
 def test_scoring_allows_one_sign_an_atom_and_counts_missing_ones():
     truth = np.array([[0.6, 0.8, 0], [0, 0, 1]])
     assert matched_atoms(truth, -truth[::-1])[0] == 0

@@ -67,12 +67,20 @@ def learn(
             places, new = _replacements(samples, atoms, codes, residuals, r, natural)
         # Once most samples fit all but exactly, the others are the pursuit's mistakes.
         if exact and done >= SETTLING_ROUNDS and not len(places):
-            codes = csr_array(codes * (misfits <= 9 * np.median(misfits) + 1e-20)[:, None])
+            codes = csr_array(codes * ~_mistaken(codes, misfits)[:, None])
         atoms = _updated(samples, atoms, codes, residuals, r)
         atoms[places] = new
         if done >= SETTLING_ROUNDS and np.abs(atoms - before).max() < 1e-6:
             break
     return atoms
+
+
+def _mistaken(codes: csr_array, misfits: np.ndarray) -> np.ndarray:
+    """Judged against the samples of the same atoms, so that an inexact atom keeps its own."""
+    users = codes.tocsc()
+    groups = np.split(misfits[users.indices], users.indptr[1:-1])
+    usual = np.array([np.median(group) if len(group) else 0 for group in groups])
+    return misfits > 3 * ((codes != 0) @ usual) + 1e-20
 
 
 def _updated(
