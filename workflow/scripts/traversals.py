@@ -32,8 +32,9 @@ figure = (
     if vectors
     else traversal_sheet(strips[kept], strengths, titles, groups)
 )
+method = "The paper's algorithm" if model.solver == "adagrad" else f"The {score.family} family"
 figure.suptitle(
-    f"The {score.family} family, from {score.n_train:,} items. "
+    f"{method}, from {score.n_train:,} items. "
     f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}.",
     wrap=True,
 )
