@@ -1,10 +1,13 @@
 """Choose the generators within their span. Each method returns a K × K matrix that mixes them."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linprog
 from sklearn.decomposition import FastICA
+from sklearn.exceptions import ConvergenceWarning
 
 BOX_ROUNDS = 20
 BOX_PAIRS = 20_000
@@ -32,6 +35,17 @@ class Usage:
 
 
 def by_svd(usage: Usage, gram: np.ndarray) -> np.ndarray:
+    """Theorem 3.4, which fixes the axes only to sampling error. Within it, independence decides."""
+    try:
+        with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+            mixing = by_ica(usage, gram, max_iter=20)  # enough for axes that lie near
+    except ConvergenceWarning:
+        return decorrelate(usage.votes, gram)
+    products = mixing @ gram @ mixing.T
+    squares = np.diag(products)
+    chance = min(0.1, 5 / len(usage.trusted) ** 0.5)  # a cosine of five standard errors
+    if np.all(np.triu(products, 1) ** 2 <= chance**2 * np.outer(squares, squares)):
+        return mixing
     return decorrelate(usage.votes, gram)
 
 
@@ -51,11 +65,11 @@ def decorrelate(strengths: np.ndarray, gram: np.ndarray) -> np.ndarray:
     return (root @ rotation[:, ::-1]).T
 
 
-def by_ica(usage: Usage, gram: np.ndarray) -> np.ndarray:
+def by_ica(usage: Usage, gram: np.ndarray, max_iter: int = 1000) -> np.ndarray:
     """Independent strengths. It starts from Theorem 3.4, and so needs no seed."""
     mixing = decorrelate(usage.trusted, gram)
     white = (usage.trusted - usage.trusted.mean(axis=0)) @ np.linalg.inv(mixing)
-    ica = FastICA(whiten=False, w_init=np.eye(len(gram)), max_iter=1000).fit(white)
+    ica = FastICA(whiten=False, w_init=np.eye(len(gram)), max_iter=max_iter).fit(white)
     return ica.components_ @ mixing
 
 
@@ -79,4 +93,8 @@ def by_bounds(usage: Usage, gram: np.ndarray) -> np.ndarray:
     return np.linalg.solve(faces, mixing)
 
 
-METHODS = {"svd": by_svd, "ica": by_ica, "bounded": by_bounds}
+METHODS: dict[str, Callable[[Usage, np.ndarray], np.ndarray]] = {
+    "svd": by_svd,
+    "ica": by_ica,
+    "bounded": by_bounds,
+}
