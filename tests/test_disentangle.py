@@ -14,7 +14,8 @@ def leak(mixing):
 
 
 def test_independence_separates_generators_of_equal_share(rng):
-    strengths = rng.uniform(-1, 1, (3000, 3)) * [1, 1, 0.5]
+    # Exactly uncorrelated, so that the slight overlap of the tangents turns the SVD's axes.
+    strengths = np.linalg.qr(rng.uniform(-1, 1, (3000, 3)))[0] * [30, 30, 15]
     gram = np.eye(3) + 0.03 * (1 - np.eye(3))
     assert leak(decorrelate(strengths, gram)) > 0.2
     assert leak(by_svd(usage(strengths), gram)) < 0.05
