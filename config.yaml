@@ -48,7 +48,7 @@ figures:  # a fit, and how to show it; the kind is a traversal sheet unless one 
   digits_dense: {fit: digits_dense, strength: 3, also: kannada}
   digits_paper: {fit: digits_paper, strength: 3, also: kannada}
   faces_all: {fit: faces, strength: 3, n_steps: 2, n_rows: 3}
-  faces_local: {fit: faces_local, strength: 3, n_steps: 2, n_rows: 3}
+  faces_local: {fit: faces_local, strength: 2, n_steps: 2, n_rows: 3}
 
 recovery:  # Figure 1 and the figure of its ingredients
   dataset: celeba  # the faces

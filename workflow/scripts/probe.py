@@ -19,9 +19,7 @@ if len(set(dataset.labels[known])) == 2:
         dataset.floats(known).reshape(len(known), -1), dataset.labels[known] == SMILING
     )
     guesses = dataset.held_out().reshape(-1, len(weights)) @ weights + offset > 0
-    arrays, header = (
-        {"weights": weights},
-        {"accuracy": np.mean(guesses == (dataset.held_out_labels() == SMILING))},
-    )
+    right = guesses == (dataset.held_out_labels() == SMILING)
+    arrays, header = {"weights": weights}, {"accuracy": float(right.mean())}
 job.log.info("Smile probe: %s", header or "none, as the faces have no labels")
 storage.write(job.output[0], arrays, header)

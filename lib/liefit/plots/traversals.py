@@ -81,16 +81,20 @@ def vector_sheet(strips: np.ndarray, strengths: np.ndarray, titles: Sequence[str
 
 
 def effect_titles(table: pd.DataFrame, names: pd.DataFrame) -> list[str]:
-    """The measure that names each transformation, or else its largest effect."""
+    """The measure that names each transformation, and its largest effect if that is another."""
     titles = []
     for k, rows in table.groupby("transformation"):
-        named = k in names.index
-        top = names.loc[k] if named else rows.loc[rows.effect.abs().fillna(0).idxmax()]
+        largest = rows.loc[rows.effect.abs().fillna(0).idxmax()]
+        top = names.loc[k] if k in names.index else largest
         effect, consistency = np.nan_to_num([top.effect, top.consistency])
         size = f"{effect:+.1f} σ in {math.floor(100 * consistency)}%"
-        titles.append(
-            f"{k}: {top.measure}\n{size}" if named else f"{k}: mixed\n{top.measure} {size}"
-        )
+        if k not in names.index:
+            titles.append(f"{k}: mixed\n{top.measure} {size}")
+        elif top.measure == largest.measure:
+            titles.append(f"{k}: {top.measure}\n{size}")
+        else:
+            beside = f"with {largest.measure} {largest.effect:+.1f} σ"
+            titles.append(f"{k}: {top.measure}\n{size}\n{beside}")
     return titles
 
 
