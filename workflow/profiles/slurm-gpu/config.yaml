@@ -11,10 +11,14 @@ config: [stand_ins=never, shards=4]
 default-resources:
   mem_mb: attempt * (4000 + min(input.size_mb, 12000))
   runtime: attempt * (30 + input.size_mb // 100)
+  turn: 1
 
 # A job costs a quarter of a minute to schedule, so small ones go together.
 groups: {traversals: sheets, effects: measures, score: scores, sparse_figure: plots}
 group-components: {sheets: 4, measures: 4, scores: 4, plots: 4}
+# They take turns: side by side, a group would ask for the sum of their cores and memory.
+resources: {turn: 1}
+set-resource-scopes: {turn: local}
 
 set-resources:
   recover: {slurm_extra: "'--exclusive'"}
