@@ -1,7 +1,6 @@
 # For `--sdm conda`. The package itself comes from the installation that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - array-api-compat >=1.12

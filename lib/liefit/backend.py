@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, TypeAlias, TypeVar
 
 import array_api_compat
@@ -51,10 +50,14 @@ def like(values: Any, reference: Array) -> Array:
 @cache
 def _cupy() -> Any:
     """CuPy, if it has a GPU to work on. It installs and imports without one."""
-    if not find_spec("cupy") or not import_module("cupy").is_available():
+    try:
+        cupy = import_module("cupy")
+    except ImportError:  # absent, or built for another Python, as a job under conda may find it
+        return None
+    if not cupy.is_available():
         return None
     log.warning("Computing on the GPU; set device to 'cpu' to leave it free.")
-    return import_module("cupy")
+    return cupy
 
 
 def to_device(array: np.ndarray, device: str) -> Array:

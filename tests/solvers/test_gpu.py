@@ -3,6 +3,7 @@
 import ctypes
 import shutil
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -118,3 +119,10 @@ def test_asking_for_an_absent_gpu_is_an_error(blobs, monkeypatch):
     monkeypatch.setattr(backend, "_cupy", lambda: None)
     with pytest.raises(ValueError, match="needs CuPy and a working GPU"):
         TransformationLearner(device="gpu").fit(blobs)
+
+
+def test_a_cupy_that_cannot_be_imported_is_no_gpu(tmp_path, monkeypatch):
+    (tmp_path / "cupy.py").write_text("raise ImportError('built for another Python')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "cupy", raising=False)
+    assert backend._cupy.__wrapped__() is None
