@@ -69,7 +69,9 @@ class Generators:
         # A small batch stays on the CPU, where a data loader's forked workers can run it.
         there = self.on(device) if x.size > GPU_VALUES else self
         gpu = not on_host(there.coefficients)
-        moved, parts = np.empty_like(x), list(blocks(len(x), x.shape[1], 2**23 if gpu else 2**17))
+        # A block stays in the cache, unless it needs more rows to repay a pass over the basis.
+        budget = max(2**23 if gpu else 2**17, 0 if self.basis is None else 50 * x.shape[1])
+        moved, parts = np.empty_like(x), list(blocks(len(x), x.shape[1], budget))
 
         def work(thread: int, n_threads: int) -> None:
             for rows in parts[thread::n_threads]:
@@ -85,12 +87,15 @@ class Generators:
         """How fast each field changes with its point near `x`: for a matrix, about its norm."""
         rates = np.zeros(len(self))
         x = x[:16].astype(float) * (not self.family.linear)
+        # Converted once here, or every product below would copy it.
+        double = self if self.basis is None else replace(self, basis=self.basis.astype(float))
         for k, strengths in enumerate(np.eye(len(self))):
-            field = self.field(strengths[None])
+            field = double.field(strengths[None])
+            centre = field(x)
             probes, reach = np.random.default_rng(0).standard_normal(x.shape), 1e-3 * x.std() or 1.0
             for _ in range(12):
                 probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
-                probes = (field(x + reach * probes) - field(x)) / reach
+                probes = (field(x + reach * probes) - centre) / reach
                 rates[k] = max(rates[k], np.linalg.norm(probes, axis=1).max())
         return rates
 
