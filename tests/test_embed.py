@@ -42,7 +42,8 @@ def test_the_tree_of_a_disconnected_graph_is_the_minimal_one(rng):
 
 
 def test_transform_places_each_item_on_its_own_among_the_training_items(model):
-    known, new = model.embed(ARC), ARC + 1e-4
+    known = model.embed(ARC)
+    new = ARC + 1e-4
     np.testing.assert_allclose(model.transform(ARC), known)
     np.testing.assert_allclose(model.transform(new[7:8]), model.transform(new)[7:8])
     assert np.corrcoef(model.transform(new)[:, 0], known[:, 0])[0, 1] > 0.99

@@ -12,7 +12,8 @@ EXPECTED = np.load(FILES / "expected.npz")
 
 @pytest.mark.parametrize("family", ["local", "dense", "sampled", "kernel"])
 def test_a_stored_model_gives_its_stored_output(family):
-    model, x = liefit.load(FILES / f"{family}.npz"), EXPECTED["x"]
+    model = liefit.load(FILES / f"{family}.npz")
+    x = EXPECTED["x"]
     np.testing.assert_allclose(model.apply(x, 1, 2), EXPECTED[f"{family}.moved"], atol=1e-5)
     np.testing.assert_allclose(model.transform(x), EXPECTED[f"{family}.placed"], atol=1e-5)
 

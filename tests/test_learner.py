@@ -40,7 +40,8 @@ def test_score_is_the_projected_share(model, blobs):
 
 
 def test_the_flow_is_the_matrix_exponential(model, blobs):
-    x, strengths = blobs[:5].reshape(5, -1), np.array([1.5, -2, 0.5])
+    x = blobs[:5].reshape(5, -1)
+    strengths = np.array([1.5, -2, 0.5])
     expected = x @ expm(np.tensordot(strengths, model.matrices(), 1)).T
     np.testing.assert_allclose(model.move(x, strengths, clip=False), expected, atol=2e-3)
 

@@ -29,7 +29,8 @@ def test_bounds_from_a_projection_lose_no_neighbour_in_far_tight_clusters(rng):
 
 
 def test_both_searches_agree(rng):
-    x, queries = rng.normal(size=(200, 9)), rng.normal(size=(30, 9))
+    x = rng.normal(size=(200, 9))
+    queries = rng.normal(size=(30, 9))
     np.testing.assert_array_equal(nearest(x, 4)[0], _search_by_products(x, 4, x, np.arange(200))[0])
     np.testing.assert_array_equal(
         nearest(x, 4, queries)[0], _search_by_products(x, 4, queries, None)[0]

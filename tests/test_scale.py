@@ -35,14 +35,16 @@ def test_shards_give_the_same_neighbours(search, rng):
 
 def test_the_reported_recall_is_the_true_one(rng):
     x = rng.normal(size=(4000, 20))
-    exact, rough = neighbor_graph(x, 1, "exact"), neighbor_graph(x, 1, "approximate")
+    exact = neighbor_graph(x, 1, "exact")
+    rough = neighbor_graph(x, 1, "approximate")
     assert 0.5 < rough.recall < 1
     assert rough.recall == pytest.approx(np.mean(exact.neighbors == rough.neighbors), abs=0.06)
 
 
 def killed_at(stage, count, monkeypatch):
     """Make the fit die just after its `count`th checkpoint of `stage`."""
-    save, seen = checkpoint.Checkpoint.save, []
+    save = checkpoint.Checkpoint.save
+    seen = []
 
     def save_and_die(self, name, *arrays, **values):
         save(self, name, *arrays, **values)

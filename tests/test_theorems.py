@@ -12,19 +12,25 @@ seeds = st.integers(0, 2**32 - 1)
 
 @given(seeds)
 def test_lemma_3_2_recovers_one_generator_exactly(seed):
-    rng, r, d = np.random.default_rng(seed), 12, 5
-    truth, x, t = rng.normal(size=(d, d)), rng.normal(size=(r, d)), rng.uniform(0.1, 1, r)
+    rng = np.random.default_rng(seed)
+    r = 12
+    d = 5
+    truth = rng.normal(size=(d, d))
+    x = rng.normal(size=(r, d))
+    t = rng.uniform(0.1, 1, r)
     root = inverse_root(x.T @ x / r)
     family = Sampled(root, x @ root, t[:, None] * x @ truth.T)
     np.testing.assert_allclose(family.expand(1 / (r * t)[None])[0] @ root, truth, atol=1e-9)
 
 
 def test_the_error_of_theorem_3_3_falls_as_the_root_of_r(rng):
-    truths, errors = rng.normal(size=(3, 4, 4)), []
+    truths = rng.normal(size=(3, 4, 4))
+    errors = []
     for r in (100, 1600, 25_600):
         trials = []
         for _ in range(10):
-            x, t = rng.choice([-1.0, 1.0], (r, 4)), rng.choice([-1.0, 1.0], (r, 3))
+            x = rng.choice([-1.0, 1.0], (r, 4))
+            t = rng.choice([-1.0, 1.0], (r, 3))
             family = Sampled(np.eye(4), x, np.einsum("rk,kij,rj->ri", t, truths, x))
             trials.append(np.linalg.norm(family.expand(t.T / r) - truths, 2, axis=(1, 2)).max())
         errors.append(np.mean(trials))
@@ -34,13 +40,12 @@ def test_the_error_of_theorem_3_3_falls_as_the_root_of_r(rng):
 @given(seeds)
 def test_the_three_properties_of_theorem_3_4(seed):
     rng = np.random.default_rng(seed)
-    rows, t = (
-        rng.normal(size=(3, 16)),
-        rng.normal(size=(50, 3)) @ (np.eye(3) + rng.random((3, 3)) / 2),
-    )
+    rows = rng.normal(size=(3, 16))
+    t = rng.normal(size=(50, 3)) @ (np.eye(3) + rng.random((3, 3)) / 2)
     t -= t.mean(axis=0)
     mixing = decorrelate(t, rows @ rows.T)
-    new_rows, new_t = mixing @ rows, t @ np.linalg.inv(mixing)
+    new_rows = mixing @ rows
+    new_t = t @ np.linalg.inv(mixing)
     np.testing.assert_allclose(new_t @ new_rows, t @ rows, atol=1e-9)
     np.testing.assert_allclose(new_t.T @ new_t / 50, np.eye(3), atol=1e-5)
     squares = np.linalg.svd(t @ rows, compute_uv=False)[:3] ** 2 / 50
@@ -49,8 +54,10 @@ def test_the_three_properties_of_theorem_3_4(seed):
 
 def test_theorem_10_1_bounds_the_subsampled_trace_norm(rng):
     x = rng.uniform(-1, 1, (20_000, 3)) @ rng.normal(size=(3, 10))
-    moment, whole = x.T @ x / len(x), np.linalg.norm(x, "nuc") / len(x) ** 0.5
-    least, errors = np.linalg.eigvalsh(moment)[-3], {50: [], 5000: []}
+    moment = x.T @ x / len(x)
+    whole = np.linalg.norm(x, "nuc") / len(x) ** 0.5
+    least = np.linalg.eigvalsh(moment)[-3]
+    errors = {50: [], 5000: []}
     for size in [50, 5000] * 10:
         sample = x[rng.integers(len(x), size=size)]
         errors[size].append(abs(np.linalg.norm(sample, "nuc") / size**0.5 - whole))

@@ -16,7 +16,8 @@ def approximate_nearest(x: np.ndarray, k: int, rows: slice) -> tuple[np.ndarray,
     import faiss
 
     faiss.omp_set_num_threads(thread_count())
-    mean, axes = row_mean(x), principal_axes(spaced(x, 10_000), DIMENSIONS)[0]
+    mean = row_mean(x)
+    axes = principal_axes(spaced(x, 10_000), DIMENSIONS)[0]
     sketch = mapped(lambda block: ((block - mean) @ axes.T).astype(np.float32), x)
     n_cells = max(1, min(int(2 * len(x) ** 0.5), len(x) // 100))
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(sketch.shape[1]), sketch.shape[1], n_cells)

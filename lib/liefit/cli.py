@@ -26,8 +26,10 @@ On a Slurm cluster:  --profile {root}/workflow/profiles/slurm
 
 
 def main() -> None:
-    checkout, shipped = Path(__file__).parents[2], Path(__file__).parents[1] / "liefit_workflow"
-    root, arguments = shipped if shipped.exists() else checkout, sys.argv[1:]
+    checkout = Path(__file__).parents[2]
+    shipped = Path(__file__).parents[1] / "liefit_workflow"
+    root = shipped if shipped.exists() else checkout
+    arguments = sys.argv[1:]
     if not arguments or {"-h", "--help"} & set(arguments):
         print(HELP.format(root=root), end="")
         return

@@ -58,7 +58,8 @@ def _along_tree(generators: Generators, x: np.ndarray, graph: Graph) -> np.ndarr
 def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
     """Of the neighbour graph, with its pieces joined by their shortest links."""
     starts = np.repeat(graph.items, graph.neighbors.shape[1]).tolist()
-    ends, lengths = graph.neighbors.ravel().tolist(), graph.distances.ravel().tolist()
+    ends = graph.neighbors.ravel().tolist()
+    lengths = graph.distances.ravel().tolist()
     while True:
         # SciPy would take an edge of length zero for none.
         weights = np.maximum(lengths, 1e-300)
@@ -69,7 +70,8 @@ def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
         if n_pieces == 1:
             return tree
         for piece in np.argsort(np.bincount(pieces))[:-1]:
-            inside, outside = np.flatnonzero(pieces == piece), np.flatnonzero(pieces != piece)
+            inside = np.flatnonzero(pieces == piece)
+            outside = np.flatnonzero(pieces != piece)
             found, distances = nearest(x[outside], 1, x[inside])
             closest = distances.argmin()
             starts.append(inside[closest])
@@ -84,7 +86,8 @@ def _steps(
 
     They are taken at the midpoints, where they are the same both ways but for the sign.
     """
-    steps, parts = np.empty((len(starts), len(generators))), list(generators.blocks(x, len(starts)))
+    steps = np.empty((len(starts), len(generators)))
+    parts = list(generators.blocks(x, len(starts)))
     explained, energies = np.empty((2, len(starts)))
 
     def work(thread: int, n_threads: int) -> None:
@@ -103,7 +106,9 @@ class Chart:
     def __init__(
         self, generators: Generators, items: np.ndarray, coordinates: np.ndarray | None = None
     ) -> None:
-        self.generators, self.items, self._coordinates = generators, items, coordinates
+        self.generators = generators
+        self.items = items
+        self._coordinates = coordinates
 
     @property
     def coordinates(self) -> np.ndarray:
@@ -113,7 +118,8 @@ class Chart:
 
     def place(self, x: np.ndarray) -> np.ndarray:
         """Where each item's nearest known items, and the strengths from them, put it."""
-        count, x = min(N_NEIGHBORS, len(self.items)), x.astype(self.items.dtype, copy=False)
+        count = min(N_NEIGHBORS, len(self.items))
+        x = x.astype(self.items.dtype, copy=False)
         found, distances = nearest(self.items, count, x)
         steps, _ = _steps(
             self.generators, self.items, found.ravel(), x, np.arange(len(x)).repeat(count)

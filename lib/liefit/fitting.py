@@ -60,10 +60,8 @@ def fit_span(
             f"too few samples: {len(indices)} pairs of distinct items cannot determine "
             f"n_transformations={settings.n_transformations}"
         )
-    rng, (pairs, unit) = (
-        np.random.default_rng(settings.random_state),
-        gather(x, indices, settings.step),
-    )
+    rng = np.random.default_rng(settings.random_state)
+    pairs, unit = gather(x, indices, settings.step)
     problem = pose(_family(pairs, item_shape, settings, rng), pairs, settings.loss)
     checkpoint = _checkpoint(x, indices, settings)
     if settings.solver == "adagrad":
@@ -112,14 +110,13 @@ def _factored(
     checkpoint: Checkpoint,
 ) -> tuple[State, Certificate]:  # fmt: skip
     if saved := checkpoint.resume("polish"):
-        start, penalty = like(saved["factor"], problem.energies), saved["penalty"]
+        start = like(saved["factor"], problem.energies)
+        penalty = saved["penalty"]
         certificate = Certificate(**saved["certificate"])
     else:
         solution = _convex_stage(problem, settings, rng, checkpoint)
-        start, certificate = (
-            solution.coefficients[: settings.n_transformations, :],
-            solution.certificate,
-        )
+        start = solution.coefficients[: settings.n_transformations, :]
+        certificate = solution.certificate
         penalty = POLISH_PENALTY * solution.penalty
     if not settings.polish:
         return problem.evaluate(start, penalty), certificate

@@ -71,7 +71,8 @@ class Generators:
         gpu = not on_host(there.coefficients)
         # A block stays in the cache, unless it needs more rows to repay a pass over the basis.
         budget = max(2**23 if gpu else 2**17, 0 if self.basis is None else 50 * x.shape[1])
-        moved, parts = np.empty_like(x), list(blocks(len(x), x.shape[1], budget))
+        moved = np.empty_like(x)
+        parts = list(blocks(len(x), x.shape[1], budget))
 
         def work(thread: int, n_threads: int) -> None:
             for rows in parts[thread::n_threads]:
@@ -92,7 +93,8 @@ class Generators:
         for k, strengths in enumerate(np.eye(len(self))):
             field = double.field(strengths[None])
             centre = field(x)
-            probes, reach = np.random.default_rng(0).standard_normal(x.shape), 1e-3 * x.std() or 1.0
+            probes = np.random.default_rng(0).standard_normal(x.shape)
+            reach = 1e-3 * x.std() or 1.0
             for _ in range(12):
                 probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
                 probes = (field(x + reach * probes) - centre) / reach
@@ -112,7 +114,8 @@ class Generators:
     def regress(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """The least-squares strengths of each difference, and the squared length they explain."""
         tangents = self.tangents(pairs.points).astype(float)
-        gram, projections = tangents @ tangents.mT, tangents @ pairs.differences[:, :, None]
+        gram = tangents @ tangents.mT
+        projections = tangents @ pairs.differences[:, :, None]
         strengths = np.linalg.pinv(gram, rcond=1e-10, hermitian=True) @ projections
         return strengths[:, :, 0], (strengths * projections).sum(axis=(1, 2))
 

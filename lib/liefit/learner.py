@@ -128,7 +128,8 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
         """(n, K, *item_shape): the derivative of the unclipped flow at strength 0."""
-        items, generators = self._checked(x), self.model_.generators
+        items = self._checked(x)
+        generators = self.model_.generators
         parts = [generators.tangents(items.rows[rows]) for rows in generators.blocks(items.rows)]
         return np.concatenate(parts).reshape(len(items.rows), len(generators), *items.shape)
 
@@ -144,8 +145,10 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
 
         Images are clipped to the range of `x` or of the training data, whichever is wider.
         """
-        items, model = self._checked(x), self.model_
-        amounts, count = np.asarray(strengths, float), len(model.generators)
+        items = self._checked(x)
+        model = self.model_
+        amounts = np.asarray(strengths, float)
+        count = len(model.generators)
         if amounts.shape not in ((count,), (len(items.rows), count)):
             expected = f"({count},) or ({len(items.rows)}, {count})"
             raise ValueError(f"the strengths must have the shape {expected}, got {amounts.shape}")
@@ -189,7 +192,8 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each transformation y[i] lies from x[i]."""
-        starts, ends = self._checked(x), self._checked(y)
+        starts = self._checked(x)
+        ends = self._checked(y)
         _require_pairs(starts, ends)
         return self.model_.generators.strengths(starts.rows, ends.rows)
 
@@ -247,19 +251,23 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
 
     def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Self:
         require_room(settings, len(items.rows), items.shape)
-        basis, recall = space.project(items, settings.n_components, settings.device), 1.0
+        basis = space.project(items, settings.n_components, settings.device)
+        recall = 1.0
         x = space.coordinates(items.working_rows, basis, settings.device)
         if indices is None:
             graph = space.connect(x, settings.n_neighbors, settings.search)
-            indices, recall = pair_indices(graph, settings.n_neighbors, settings.step), graph.recall
+            indices = pair_indices(graph, settings.n_neighbors, settings.step)
+            recall = graph.recall
         if basis is not None and family_name(settings, items.shape) == "local":
-            x, basis = space.coordinates(items.working_rows, None, settings.device), None
+            x = space.coordinates(items.working_rows, None, settings.device)
+            basis = None
         span = fit_span(x, basis, items.shape, indices, settings)
         self.model_ = finish(span, items, settings, recall)
         return self
 
     def _checked(self, x: ArrayLike) -> Items:
-        expected, items = self.item_shape_, as_items(x)
+        expected = self.item_shape_
+        items = as_items(x)
         if not fits_shape(items.shape, expected):
             given = (len(items.rows), *items.shape)
             hint = "; for a single item pass x[None]" if given == expected else ""

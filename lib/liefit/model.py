@@ -52,7 +52,8 @@ class Model:
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "Model":
-        generators, chart = Generators.from_arrays(arrays), storage.section("chart", arrays)
+        generators = Generators.from_arrays(arrays)
+        chart = storage.section("chart", arrays)
         return cls(
             generators,
             arrays["rates"],
@@ -74,7 +75,8 @@ def finish(span: Span, items: Items, settings: Settings, recall: float = 1.0) ->
     They are ordered by the variation that they explain. The sign makes the cubes of the tangents
     sum to a positive number: where a transformation acts most, it brightens.
     """
-    rows, count = items.working_rows, len(span.generators)
+    rows = items.working_rows
+    count = len(span.generators)
     sample = spaced(rows, min(MOMENT_SAMPLE, HELD_VALUES // rows.shape[1] + 1))
     gram = np.zeros((count, count))
     for block in span.generators.blocks(sample):

@@ -64,7 +64,9 @@ def neighbor_graph(x: Array, k: int, search: str = "auto", part: tuple[int, int]
         raise ValueError(f"too few samples: 2 distinct items are needed, and there is {len(items)}")
     if len(items) < x.shape[0]:
         x = subset(x, items)
-    k, rows, recall = min(k, len(items) - 1), shard(len(items), *part), 1.0
+    k = min(k, len(items) - 1)
+    rows = shard(len(items), *part)
+    recall = 1.0
     if search == "approximate" or (search == "auto" and on_host(x) and len(items) > EXACT_ITEMS):
         x = to_numpy(x)
         found, distances = approximate_nearest(x, k, rows)
@@ -101,13 +103,16 @@ def _search_by_products(
     xp = namespace(x)
     mean = xp.mean(x, axis=0)
     centred = x - mean
-    norms, columns = squared_norms(centred), beside(np.arange(x.shape[0]), x)
+    norms = squared_norms(centred)
+    columns = beside(np.arange(x.shape[0]), x)
     shortlist = min(k + 4, x.shape[0] - (own is not None))
-    found, squares = [], []
+    found = []
+    squares = []
     for rows in blocks(asked.shape[0], x.shape[0], 2**26):
         scores = norms - 2 * (asked[rows, :] - mean) @ centred.T
         best = None if own is None else beside(own[rows], x)
-        chosen, lengths = [], []
+        chosen = []
+        lengths = []
         for _ in range(shortlist):
             if best is not None:
                 scores = xp.where(columns == best[:, None], like(np.inf, x), scores)
@@ -124,7 +129,8 @@ def _search_by_bounds(x: Array, k: int, asked: Array, own: Array) -> tuple[np.nd
     """The CPU search: a projection bounds each distance from below, so few need measuring."""
     x = np.ascontiguousarray(x)
     asked = np.ascontiguousarray(asked, x.dtype)
-    mean, axes = row_mean(x), _sketch_axes(x, len(asked))
+    mean = row_mean(x)
+    axes = _sketch_axes(x, len(asked))
     sketch, norms = _sketch(x, mean, axes)
     asked_sketch, asked_norms = (
         _sketch(asked, mean, axes) if own is None else (sketch[own], norms[own])
@@ -170,9 +176,12 @@ def _measure(
 ) -> None:  # fmt: skip
     """Measure each item whose bound is under the k-th best distance so far, and keep the best."""
     for row in range(len(asked)):
-        best, lengths, query = found[row], squares[row], asked[row]
+        best = found[row]
+        lengths = squares[row]
+        query = asked[row]
         for start in range(0, len(x), STRETCH):
-            near, near_norms = products[row, start : start + STRETCH], norms[start:]
+            near = products[row, start : start + STRETCH]
+            near_norms = norms[start:]
             limit = lengths[-1] - asked_norms[row]
             hits = np.int32(0)
             for j in range(len(near)):
@@ -187,6 +196,8 @@ def _measure(
                 while place and length < lengths[place - 1]:
                     place -= 1
                     if place + 1 < len(best):
-                        best[place + 1], lengths[place + 1] = best[place], lengths[place]
+                        best[place + 1] = best[place]
+                        lengths[place + 1] = lengths[place]
                 if place < len(best):
-                    best[place], lengths[place] = start + j, length
+                    best[place] = start + j
+                    lengths[place] = length

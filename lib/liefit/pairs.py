@@ -40,11 +40,14 @@ class Pairs:
         for a large B, so a pair whose terms do not shrink keeps fewer of them.
         """
         xp = namespace(self.points)
-        points, power, size = self.points, self.differences, squared_norms(self.differences)
+        points = self.points
+        power = self.differences
+        size = squared_norms(self.differences)
         shrinking = size > 0
         for order, factor in enumerate((-1 / 12, 1 / 720, -1 / 30240)):
             power = apply(apply(power) if order else power)
-            previous, size = size, squared_norms(factor * power)
+            previous = size
+            size = squared_norms(factor * power)
             shrinking = shrinking & (size < previous)
             power = power * xp.astype(shrinking, power.dtype)[:, None]
             points = points + factor * power
@@ -60,7 +63,8 @@ def neighbor_count(n_neighbors: int | str, n_items: int) -> int:
 def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
     """(n_pairs, 2) indices of each item and its neighbours."""
     count = neighbor_count(n_neighbors, len(graph.items))
-    ends, distances = graph.neighbors[:, :count], graph.distances[:, :count]
+    ends = graph.neighbors[:, :count]
+    distances = graph.distances[:, :count]
     starts = np.broadcast_to(graph.items[:, None], ends.shape)
     indices = np.stack([starts, ends], axis=-1)
     if n_neighbors == "auto":

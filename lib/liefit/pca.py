@@ -11,15 +11,18 @@ POWER_ROUNDS = 3
 
 def _moments(x: Array) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the covariance, in one pass."""
-    (n, d), first = x.shape, x[: min(512, x.shape[0]), :]
+    n, d = x.shape
+    first = x[: min(512, x.shape[0]), :]
     xp = namespace(first)
     origin = xp.mean(first, axis=0)
     # Shifting costs a copy, and saves digits only where the mean dwarfs the spread.
     shifted = float(origin @ origin) > 4 * float(xp.sum(xp.var(first, axis=0)))
-    sums, scatter = 0, 0
+    sums = 0
+    scatter = 0
     for rows in blocks(n, d, 2**23):
         block = x[rows, :] - origin if shifted else x[rows, :]
-        sums, scatter = sums + xp.ones_like(block[:, 0]) @ block, scatter + block.T @ block
+        sums = sums + xp.ones_like(block[:, 0]) @ block
+        scatter = scatter + block.T @ block
     offset = to_numpy(sums).astype(float) / n
     covariance = to_numpy(scatter).astype(float) / n - np.outer(offset, offset)
     return offset + shifted * to_numpy(origin), covariance
@@ -42,10 +45,13 @@ def _leading_span(x: Array, width: int, seed: int) -> tuple[Array, np.ndarray]:
 
 def principal_axes(x: Array, count: int, seed: int = 0) -> tuple[Array, np.ndarray]:
     """Up to `count` orthonormal rows along which `x` varies most, and the variance along each."""
-    (n, d), row = x.shape, x[:1, :]
-    xp, count = namespace(row), min(count, n, d)
+    n, d = x.shape
+    row = x[:1, :]
+    xp = namespace(row)
+    count = min(count, n, d)
     if d <= min(EXACT_SIZE, 4 * n):
-        span, covariance = None, _moments(x)[1]
+        span = None
+        covariance = _moments(x)[1]
     else:
         span, covariance = _leading_span(x, min(count + max(10, count // 5), n, d), seed)
     values, vectors = np.linalg.eigh(covariance)
@@ -65,7 +71,8 @@ def projection_basis(x: Array, n_components: int) -> Array:
         raise ValueError(f"n_components={n_components} exceeds the {x.shape[1]} values of an item")
     axes, _ = principal_axes(x, n_components)
     kept = axes[: min(n_components, x.shape[0]) - 1, :]
-    xp, mean = namespace(axes), row_mean(x)
+    xp = namespace(axes)
+    mean = row_mean(x)
     rest = mean - (kept @ mean) @ kept
     rest = rest - (kept @ rest) @ kept
     length = xp.linalg.vector_norm(rest)
@@ -85,6 +92,7 @@ def whitening(x: Array, ridge: float = 1e-3) -> Array:
 
     The ridge, a share of the mean variance, bounds W where a pixel never changes.
     """
-    d, (centre, covariance) = x.shape[1], _moments(x)
+    d = x.shape[1]
+    centre, covariance = _moments(x)
     floor = max(ridge * np.trace(covariance) / d, 1e-12 * centre @ centre) or 1.0
     return like(inverse_root(covariance + np.outer(centre, centre) + floor * np.eye(d)), x[:1, :])

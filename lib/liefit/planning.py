@@ -28,7 +28,8 @@ def family_name(settings: Settings, item_shape: tuple[int, ...]) -> str:
 
 def suggested(n_items: int, item_shape: tuple[int, ...]) -> dict[str, Any]:
     """Settings that suit data of this size."""
-    d, count = math.prod(item_shape), max(1, min(5, n_items // 20))
+    d = math.prod(item_shape)
+    count = max(1, min(5, n_items // 20))
     if len(item_shape) > 1:
         slow_search = d > 2000 and n_items > 5000
         return {"n_transformations": count, "n_components": 200 if slow_search else None}
@@ -49,7 +50,8 @@ def n_anchors(family: str, settings: Settings, n_pairs: int) -> int:
 
 def fit_cost(settings: Settings, n_items: int, item_shape: tuple[int, ...]) -> tuple[float, float]:
     """About the bytes that cannot be paged out, and the flops of one pass over the pairs."""
-    name, rank = family_name(settings, item_shape), settings.n_transformations + 3
+    name = family_name(settings, item_shape)
+    rank = settings.n_transformations + 3
     d = math.prod(item_shape)
     m = d if name == "local" else settings.n_components or d
     n_pairs = n_items * (1 if settings.n_neighbors == "auto" else int(settings.n_neighbors))
@@ -65,7 +67,8 @@ def require_room(
     settings: Settings, n_items: int, item_shape: tuple[int, ...], room: float | None = None
 ) -> None:
     """Refuse a fit that memory cannot hold, before any long step."""
-    needed, room = fit_cost(settings, n_items, item_shape)[0], room or psutil.virtual_memory().total
+    needed = fit_cost(settings, n_items, item_shape)[0]
+    room = room or psutil.virtual_memory().total
     if needed > room:
         local = family_name(settings, item_shape) == "local"
         raise ValueError(

@@ -17,7 +17,9 @@ class LazyRows:
 
     def __init__(self, compute: Callable[[Any], Array], n_rows: int) -> None:
         first = compute(slice(0, 1))
-        self._compute, self.shape, self.dtype = compute, (n_rows, first.shape[1]), first.dtype
+        self._compute = compute
+        self.shape = (n_rows, first.shape[1])
+        self.dtype = first.dtype
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -71,7 +73,8 @@ def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 def tall_blocks(rows: Array) -> list[slice]:
     """Of at least 512 rows where memory allows, so that matrix products on them run at speed."""
-    n, d = rows.shape[0], math.prod(rows.shape[1:])
+    n = rows.shape[0]
+    d = math.prod(rows.shape[1:])
     return list(blocks(n, d, min(max(2**21, 512 * d), HELD_VALUES)))
 
 

@@ -22,7 +22,8 @@ def test_the_probe_finds_a_linear_rule(rng):
 
 
 def test_coordinates_are_described_by_rank_and_by_label(rng):
-    size, labels = rng.random(2000), rng.integers(5, size=2000)
+    size = rng.random(2000)
+    labels = rng.integers(5, size=2000)
     table = describe(np.stack([-(size**3), labels], axis=1), pd.DataFrame({"size": size}), labels)
     np.testing.assert_allclose(table[["size", "identity"]], [[-1, 0], [0, 1]], atol=0.05)
 
@@ -31,9 +32,7 @@ def test_the_verdict_tells_structure_from_noise(blobs, rng):
     from liefit.neighbors import neighbor_graph
 
     for images, doubted in ((blobs, False), (rng.random(blobs.shape), True)):
-        rows, model = (
-            images[:300].reshape(300, -1),
-            TransformationLearner(3, tol=0.01).fit(images[:300]),
-        )
+        rows = images[:300].reshape(300, -1)
+        model = TransformationLearner(3, tol=0.01).fit(images[:300])
         pairs = np.stack([np.arange(300), neighbor_graph(rows, 1).neighbors[:, 0]], axis=1)
         assert ("too distant" in verdict(model, rows, pairs, images[300:])["verdict"]) == doubted

@@ -51,7 +51,8 @@ def test_known_generators_are_recovered(recipe, method, size, limit):
 
 
 def test_em_finds_the_generator_and_the_noise_of_its_own_model(rng):
-    x, truth = rng.normal(size=(2000, 5)), rng.normal(size=(5, 5))
+    x = rng.normal(size=(2000, 5))
+    truth = rng.normal(size=(5, 5))
     deltas = rng.normal(size=(2000, 1)) * x @ truth.T + 0.05 * rng.normal(size=x.shape)
     problem = Problem(family := Dense.around(x), Pairs(x, deltas), "squared")
     coefficients, noise = next(islice(em_steps(problem, 1, 1e-8, rng), 19, None))
@@ -60,10 +61,8 @@ def test_em_finds_the_generator_and_the_noise_of_its_own_model(rng):
 
 
 def test_the_kernel_family_follows_the_curve_one_way_round(rng):
-    points, (held_out, truths) = (
-        synthetic.petal_curve(1000, rng)[0],
-        synthetic.petal_curve(500, rng),
-    )
+    points = synthetic.petal_curve(1000, rng)[0]
+    held_out, truths = synthetic.petal_curve(500, rng)
     model = TransformationLearner(1, "kernel").fit(100 * points + 5)
     tangents = model.tangents(100 * held_out + 5)
     assert span_cosines(truths[:, 0], tangents).mean() > 0.999

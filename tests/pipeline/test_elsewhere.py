@@ -53,7 +53,8 @@ def test_the_installed_command_runs_in_any_folder(source, tmp_path, rng):
 @pytest.mark.parametrize("profile", ["slurm", "slurm-gpu"])
 def test_on_slurm(new_checkout, profile):
     """LIEFIT_TEST_SLURM holds the flags that the cluster needs, such as its partition."""
-    flags, checkout = shlex.split(opted("LIEFIT_TEST_SLURM")), new_checkout()
+    flags = shlex.split(opted("LIEFIT_TEST_SLURM"))
+    checkout = new_checkout()
     targets = ["all" if profile == "slurm" else "results/mnist/digits/model.npz"]
     settings = ("--config", "stand_ins=allow", "shards=2" if profile == "slurm" else "shards=1")
     output = checkout.run(

@@ -43,7 +43,8 @@ def test_names_and_labels_travel_with_the_items_as_text(own):
 
 
 def test_shards_give_the_estimators_model(own):
-    model, images = liefit.load(own.results / "model.npz"), liefit.read_images(own.folder / FOLDER)
+    model = liefit.load(own.results / "model.npz")
+    images = liefit.read_images(own.folder / FOLDER)
     places = np.load(own.results / "cache/dataset.npz")["places"][
         : model.model_.provenance["n_samples"]
     ]
@@ -55,7 +56,8 @@ def test_the_explorer_works_offline(own):
     playwright = pytest.importorskip("playwright.sync_api")
     with playwright.sync_playwright() as driver:
         browser = shutil.which("chromium") or pytest.skip("needs Chromium")
-        page, events = driver.chromium.launch(executable_path=browser).new_page(offline=True), []
+        page = driver.chromium.launch(executable_path=browser).new_page(offline=True)
+        events = []
         for event in ("pageerror", "dialog", "requestfailed"):
             page.on(event, lambda event: events.append(event))
         page.goto((own.results / "explorer.html").as_uri())
@@ -77,7 +79,8 @@ def test_the_explorer_works_offline(own):
 
 
 def test_content_reruns_the_fit_and_dates_do_not(own):
-    image, arguments = own.folder / FOLDER / "b/1.png", (*OWN, "shards=2")
+    image = own.folder / FOLDER / "b/1.png"
+    arguments = (*OWN, "shards=2")
     original = image.read_bytes()
     image.touch()
     image.with_name("notes.txt").write_text("a note")
@@ -105,10 +108,8 @@ def test_a_saved_model_moves_new_images_under_their_names(own):
         "transformation=1",
         "strength=-2",
     )
-    model, moved = (
-        liefit.load(own.results / "model.npz"),
-        liefit.read_dataset(own.folder / "results/custom/new/applied/new-k1-by-2"),
-    )
+    model = liefit.load(own.results / "model.npz")
+    moved = liefit.read_dataset(own.folder / "results/custom/new/applied/new-k1-by-2")
     assert moved.names == ["sub/x.PNG"]
     expected = model.apply(liefit.read_images(own.folder / "new", like=model), 1, -2)
     np.testing.assert_allclose(moved.images, expected, atol=1 / 255)

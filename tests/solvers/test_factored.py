@@ -40,7 +40,8 @@ def explicit_maps(family, pairs):
 def test_objective_and_bound_enclose_cvxpy(name, loss, fraction, rng):
     family, pairs = small(name, rng)
     solution = solve_trace_norm(pose(family, pairs, loss), 2, fraction, rng)
-    maps, deltas = explicit_maps(family, pairs), pairs.differences
+    maps = explicit_maps(family, pairs)
+    deltas = pairs.differences
 
     duals = deltas if loss == "squared" else deltas / np.linalg.norm(deltas, axis=1, keepdims=True)
     largest = np.linalg.norm(np.einsum("npd,nd->np", maps, duals), 2)
@@ -87,7 +88,8 @@ def test_gradient_matches_finite_differences(loss, rng):
 def test_fused_passes_match_the_plain_ones(loss, shape, rng):
     points, differences = rng.random((2, 300, np.prod(shape))) * (np.arange(np.prod(shape)) > 20)
     family = Local.around(points, shape)
-    at, weights = rng.normal(size=(3, family.size)) / 10, rng.random(300)
+    at = rng.normal(size=(3, family.size)) / 10
+    weights = rng.random(300)
     results = []
     for kind in (Problem, StencilProblem):
         problem = kind(family, Pairs(points, differences), loss)
@@ -99,16 +101,15 @@ def test_fused_passes_match_the_plain_ones(loss, shape, rng):
 
 
 def test_strengths_minimise_the_unsquared_loss(rng):
-    tangents, deltas = rng.normal(size=(6, 2, 5)), rng.normal(size=(6, 5))
+    tangents = rng.normal(size=(6, 2, 5))
+    deltas = rng.normal(size=(6, 5))
     moments = (
         tangents @ tangents.mT,
         np.einsum("nkd,nd->nk", tangents, deltas),
         (deltas**2).sum(1),
     )
-    fast, plain = (
-        solve_strengths(*moments, 0.7, "norm")[0],
-        solve_by_eigenvalues(*moments, 0.7, 16)[0],
-    )
+    fast = solve_strengths(*moments, 0.7, "norm")[0]
+    plain = solve_by_eigenvalues(*moments, 0.7, 16)[0]
     np.testing.assert_allclose(fast, plain, atol=1e-8)
     for found, tangent, delta in zip(fast, tangents, deltas, strict=True):
         t = cp.Variable(2)

@@ -28,7 +28,8 @@ def on_cpu(tmp_path_factory):
     class Module:
         def __init__(self, flags):
             built = tmp_path_factory.mktemp("kernels") / "grid.so"
-            source, include = Path(__file__).with_name("grid.cpp"), f"-I{gpu.SOURCE.parent}"
+            source = Path(__file__).with_name("grid.cpp")
+            include = f"-I{gpu.SOURCE.parent}"
             subprocess.run(
                 ["c++", "-std=c++17", "-shared", "-fPIC", include, *flags, source, "-o", built],
                 check=True,
@@ -62,7 +63,8 @@ def test_kernels_match_the_plain_passes(put, loss, rank, dtype, fused, rng):
     points, differences = rng.random((2, 150, 24), dtype)
     family = Local.around(points, (4, 3, 2)) if fused else Dense.around(points)
     at, vectors = (rng.normal(size=(n, family.size)).astype(dtype) / 10 for n in (rank, 3))
-    weights, results = rng.random(150, dtype), []
+    weights = rng.random(150, dtype)
+    results = []
     for kind, place in (
         (Problem, np.asarray),
         (gpu.GpuStencilProblem if fused else gpu.GpuProblem, put),
@@ -96,7 +98,8 @@ def test_every_kernel_compiles_with_nvrtc(rank, itemsize):
 )
 def test_a_fit_on_another_device_gives_the_cpus_model(device, settings, blobs, monkeypatch):
     """array-api-strict's second device refuses any operation that mixes in a host array."""
-    images, settings = blobs[:150], settings | {"tol": 0.02}
+    images = blobs[:150]
+    settings = settings | {"tol": 0.02}
     expected = TransformationLearner(2, device="cpu", **settings).fit(images)
     if device == "strict":
 

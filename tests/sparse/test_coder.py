@@ -33,14 +33,16 @@ from sklearn.linear_model import orthogonal_mp
     ],
 )
 def test_the_true_dictionary_is_recovered(name, method, count, noise, rng):
-    (_, m, k, r), truth = BENCHMARKS[name], benchmark_atoms(name, rng)
+    _, m, k, r = BENCHMARKS[name]
+    truth = benchmark_atoms(name, rng)
     samples = 7 * noisy(sparse_codes(count, m, k, rng) @ truth, noise, rng)
     coder = DoubleSparseCoder(m, k, r, method).fit(samples)
     assert matched_atoms(truth, coder.components_)[0] < (0.5 if noise else 1e-4)
 
 
 def test_the_last_inexact_atom_keeps_the_samples_that_correct_it():
-    rng, (_, m, k, r) = np.random.default_rng([0, 2000, 17]), BENCHMARKS["H"]
+    rng = np.random.default_rng([0, 2000, 17])
+    _, m, k, r = BENCHMARKS["H"]
     truth = benchmark_atoms("H", rng)
     coder = DoubleSparseCoder(m, k, r).fit(sparse_codes(2000, m, k, rng) @ truth)
     assert matched_atoms(truth, coder.components_)[0] < 1e-4
@@ -105,7 +107,8 @@ def test_learned_atoms_denoise_a_photograph(rng):
 
 @pytest.mark.parametrize("bias", [None, -0.2])
 def test_the_autoencoders_gradient_matches_finite_differences(bias, rng):
-    (weights, direction), y = rng.normal(size=(2, 4, 6)), rng.normal(size=(20, 6))
+    weights, direction = rng.normal(size=(2, 4, 6))
+    y = rng.normal(size=(20, 6))
     ahead, behind = (
         autoencoder.gradient(weights + h * direction, y, bias)[1] for h in (1e-6, -1e-6)
     )

@@ -9,7 +9,8 @@ from liefit.pipeline.prepared import Prepared
 from liefit.plots.traversals import write_animation
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
 items = dataset.floats(dataset.n_train + varied(dataset.held_out_labels(), 6))
 with storage.atomic_folder(job.output[0]) as folder:
     for k, strip in enumerate(traverse(model, items, np.linspace(-3, 3, 13))):

@@ -12,10 +12,8 @@ from liefit.loading import load
 from liefit.pipeline.job import Job
 
 job = Job(globals())
-model, source = (
-    load(job.input[0] if job.input else job.settings["model"]),
-    Path(job.settings["source"]),
-)
+model = load(job.input[0] if job.input else job.settings["model"])
+source = Path(job.settings["source"])
 data = read_dataset(source, like=model, skip_unreadable=job.settings["skip_unreadable"])
 moved = model.apply(data.images, job.settings["transformation"], job.settings["strength"])
 with storage.atomic_folder(job.output[0]) as folder:

@@ -12,12 +12,11 @@ from liefit.plots.style import save
 from liefit.plots.traversals import traversal_sheet
 
 job = Job(globals())
-model, dataset, table = (
-    load(job.input.model),
-    Prepared.read(job.input.dataset),
-    pd.read_csv(job.input.table),
-)
-all_seeds, n_rows = job.settings["kind"] == "infogan", job.settings["n_rows"]
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
+table = pd.read_csv(job.input.table)
+all_seeds = job.settings["kind"] == "infogan"
+n_rows = job.settings["n_rows"]
 strengths = np.linspace(
     -job.settings["strength"], job.settings["strength"], 2 * job.settings["n_steps"] + 1
 )
@@ -31,7 +30,9 @@ if all_seeds:
 else:
     order = table.method.map({"PCA": 0, "InfoGAN": 1, "liefit": 2})
     shown = table.assign(order=order).groupby("method").head(2).sort_values(["direction", "order"])
-strips, titles, units = [], [], []
+strips = []
+titles = []
+units = []
 for row in shown.itertuples():
     if row.method == "InfoGAN":
         gan = gans[int(row.seed)]

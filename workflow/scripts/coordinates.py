@@ -9,11 +9,10 @@ from liefit.pipeline.stages import read_basis
 from liefit.streaming import lazy, shard
 
 job = Job(globals())
-rows, basis = (
-    Prepared.read(job.input.dataset).training_items().working_rows,
-    read_basis(job.input.basis),
-)
-own, coordinates = np.arange(len(rows))[shard(len(rows), *job.shard)], np.empty((0, 0))
+rows = Prepared.read(job.input.dataset).training_items().working_rows
+basis = read_basis(job.input.basis)
+own = np.arange(len(rows))[shard(len(rows), *job.shard)]
+coordinates = np.empty((0, 0))
 if basis is not None and len(own):
     part = lazy(lambda index: rows[own[index]], len(own))
     coordinates = to_numpy(space.coordinates(part, basis, job.site["device"]))

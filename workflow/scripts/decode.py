@@ -11,10 +11,12 @@ from liefit.pipeline.receipts import read_receipt
 job = Job(globals())
 options = job.settings
 if job.input:
-    stand_in, data_dir = read_receipt(job.input[0])["stand_in"], Path(job.site["data_dir"])
+    stand_in = read_receipt(job.input[0])["stand_in"]
+    data_dir = Path(job.site["data_dir"])
     part, n_held_out = read_named(options["source"], data_dir, stand_in, options, job.shard)
 else:
     shape = options["image_shape"] and tuple(options["image_shape"])
     reading = (options["max_side"], shape, options["background"], options["skip_unreadable"])
-    part, n_held_out = read_part(options["source"], None, *reading, job.shard), 0
+    part = read_part(options["source"], None, *reading, job.shard)
+    n_held_out = 0
 write_shard(part, n_held_out, job.output.images, job.output.header)

@@ -10,8 +10,10 @@ from liefit.sparse.coder import DoubleSparseCoder
 from liefit.sparse.patches import random_patches
 
 job = Job(globals())
-dataset, rng = Prepared.read(job.input.dataset), np.random.default_rng(0)
-train, test = dataset.floats(slice(min(dataset.n_train, 10_000))), dataset.held_out()
+dataset = Prepared.read(job.input.dataset)
+rng = np.random.default_rng(0)
+train = dataset.floats(slice(min(dataset.n_train, 10_000)))
+test = dataset.held_out()
 if len(dataset.item_shape) > 1:
     train, test = (random_patches(x, min(8, *x.shape[1:3]), 12_000, rng) for x in (train, test))
 sparsity = job.settings["atom_sparsity"] and min(job.settings["atom_sparsity"], train[0].size)

@@ -10,7 +10,8 @@ from liefit.pipeline.prepared import Prepared
 from liefit.pipeline.stages import settings_for
 
 job = Job(globals())
-dataset, (arrays, header) = Prepared.read(job.input.dataset), storage.read(job.input.span)
+dataset = Prepared.read(job.input.dataset)
+arrays, header = storage.read(job.input.span)
 settings = settings_for(job.settings, dataset, job.site["device"])
 model = finish(Span.from_file(arrays, header), dataset.training_items(), settings, header["recall"])
 provenance = {"data": dataset.title, "n_samples": dataset.n_train, "stand_in": dataset.stand_in}

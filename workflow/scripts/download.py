@@ -7,7 +7,8 @@ from liefit.data.sources import SOURCES
 from liefit.pipeline.job import Job
 
 job = Job(globals())
-data_dir, failures = Path(job.site["data_dir"]), []
+data_dir = Path(job.site["data_dir"])
+failures = []
 for name in job.settings["sources"]:
     try:
         fetch(SOURCES[name], data_dir, job.site["mirrors"])

@@ -10,7 +10,8 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
 probe = storage.read(str(job.input.probe))[0].get("weights") if job.input.probe else None
 # Large images are slow to move, and a few hundred tell as much.
 images = dataset.held_out(

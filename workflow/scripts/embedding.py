@@ -10,9 +10,11 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
 images = dataset.held_out()
-rows, measures = images.reshape(len(images), -1), measured(images, dataset.measures)
+rows = images.reshape(len(images), -1)
+measures = measured(images, dataset.measures)
 embeddings = {method: model.embed(images, method) for method in ("tree", "graph")}
 embeddings["pca"] = (rows - rows.mean(axis=0)) @ principal_axes(rows, len(model.shares_))[0].T
 storage.write(job.output.coordinates, embeddings)

@@ -9,7 +9,8 @@ from liefit.plots.embedding import by_label, thumbnails
 from liefit.plots.style import save
 
 job = Job(globals())
-dataset, table = Prepared.read(job.input.dataset), pd.read_csv(job.input.table)
+dataset = Prepared.read(job.input.dataset)
+table = pd.read_csv(job.input.table)
 measures = job.settings["show"]
 if len(set(measures) & set(table)) != 2:
     raise ValueError(f"figures.{job.wildcards.figure}.show must name two of {list(table)[2:-3]}")

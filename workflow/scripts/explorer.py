@@ -9,8 +9,10 @@ from liefit.pipeline.prepared import Prepared
 from liefit.plots.explorer import explorer
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
-pairs, verdict = storage.read(job.input.span)[0]["indices"], pd.read_csv(job.input.score).verdict[0]
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
+pairs = storage.read(job.input.span)[0]["indices"]
+verdict = pd.read_csv(job.input.score).verdict[0]
 page = explorer(
     model, dataset, pairs, pd.read_csv(job.input.effects), np.load(job.input.coordinates), verdict
 )

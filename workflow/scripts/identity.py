@@ -13,12 +13,12 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
-train, images = dataset.floats(slice(dataset.n_train)), dataset.held_out(300)
-read, pca = (
-    reader(train, dataset.labels[: dataset.n_train]),
-    PcaTraversals(train, len(model.shares_)),
-)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
+train = dataset.floats(slice(dataset.n_train))
+images = dataset.held_out(300)
+read = reader(train, dataset.labels[: dataset.n_train])
+pca = PcaTraversals(train, len(model.shares_))
 distance = job.settings["strength"] * STRENGTH_UNIT * pca.spread
 
 rows = []

@@ -9,7 +9,8 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-dataset, study = Prepared.read(job.input.dataset), job.wildcards.study
+dataset = Prepared.read(job.input.dataset)
+study = job.wildcards.study
 run: Callable[..., pd.DataFrame] = partial(compare, dataset.images, **job.settings)
 both = ["Convex+Gradient", "liefit"]
 if study == "samples":
@@ -19,5 +20,6 @@ elif study == "noise":
     table = pd.concat(run(both, recipe="one", noise=noise) for noise in (1e-4, 1e-3, 1e-2))
 else:
     size = job.settings["size"] - (study == "other") * (1 - job.settings["size"] % 2)  # odd
-    table, study = run(INGREDIENTS[study], recipe=study, size=size), "ingredients"
+    table = run(INGREDIENTS[study], recipe=study, size=size)
+    study = "ingredients"
 job.write_table(table.assign(study=study, data=dataset.title))

@@ -8,7 +8,8 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
 coordinates = model.embed(dataset.floats(slice(None)))
 storage.write_array(job.output.coordinates, coordinates)
 about = {

@@ -15,16 +15,13 @@ from liefit.streaming import joined, subset
 job = Job(globals())
 parts, held_out_counts = zip(*map(read_shard, job.input.images, job.input.headers), strict=True)
 if job.input.receipt:
-    source, stand_in = (
-        SOURCES[job.settings["source"]],
-        read_receipt(str(job.input.receipt))["stand_in"],
-    )
-    title, measures = source.stand_in_title if stand_in else source.title, source.measures
-    images, how, n_held_out = (
-        joined([p.images for p in parts]),
-        parts[0].preparation,
-        held_out_counts[0],
-    )
+    source = SOURCES[job.settings["source"]]
+    stand_in = read_receipt(str(job.input.receipt))["stand_in"]
+    title = source.stand_in_title if stand_in else source.title
+    measures = source.measures
+    images = joined([p.images for p in parts])
+    how = parts[0].preparation
+    n_held_out = held_out_counts[0]
     names, labels = (
         np.concatenate([getattr(p, key) for p in parts]) for key in ("names", "labels")
     )
@@ -34,10 +31,14 @@ else:
     data = labelled(assemble(parts), path, job.settings["metadata"])
     if (count := len(data.names)) < 8:
         raise ValueError(f"too few items: {path} has {count}, and at least 8 are needed")
-    title, stand_in, measures, how = Path(path).name, False, "generic", data.preparation
+    title = Path(path).name
+    stand_in = False
+    measures = "generic"
+    how = data.preparation
     kept, n_held_out = chosen(count, int(np.clip(0.15 * count, 3, 2000)), job.settings)
     places = np.random.default_rng(0).permutation(count)[kept]
-    images, names = subset(data.images, places), np.array(data.names)[places]
+    images = subset(data.images, places)
+    names = np.array(data.names)[places]
     labels = np.array(data.labels or [""] * count)[places]
 
 n_train = len(images) - n_held_out

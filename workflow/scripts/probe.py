@@ -13,13 +13,15 @@ dataset = Prepared.read(job.input.dataset)
 known = np.flatnonzero(dataset.labels[: dataset.n_train] != "")[
     : 2 * HELD_VALUES // dataset.images[0].size
 ]
-arrays, header = {}, {}
+arrays = {}
+header = {}
 if len(set(dataset.labels[known])) == 2:
     weights, offset = linear_probe(
         dataset.floats(known).reshape(len(known), -1), dataset.labels[known] == SMILING
     )
     guesses = dataset.held_out().reshape(-1, len(weights)) @ weights + offset > 0
     right = guesses == (dataset.held_out_labels() == SMILING)
-    arrays, header = {"weights": weights}, {"accuracy": float(right.mean())}
+    arrays = {"weights": weights}
+    header = {"accuracy": float(right.mean())}
 job.log.info("Smile probe: %s", header or "none, as the faces have no labels")
 storage.write(job.output[0], arrays, header)

@@ -6,7 +6,8 @@ from liefit.pipeline.prepared import Prepared
 from liefit.planning import suggested
 
 job = Job(globals())
-dataset, wanted = Prepared.read(job.input.dataset), job.wildcards.n_components
+dataset = Prepared.read(job.input.dataset)
+wanted = job.wildcards.n_components
 count = (
     suggested(dataset.n_train, dataset.item_shape)["n_components"]
     if wanted == "auto"

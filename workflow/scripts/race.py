@@ -10,8 +10,10 @@ from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
-images, held_out = dataset.floats(slice(dataset.n_train)), dataset.held_out()
-rival, ours = job.settings["rival"], job.settings["learner"]
+images = dataset.floats(slice(dataset.n_train))
+held_out = dataset.held_out()
+rival = job.settings["rival"]
+ours = job.settings["learner"]
 TransformationLearner(**ours).fit(images[:500])  # compiles
 
 

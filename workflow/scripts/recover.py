@@ -6,7 +6,8 @@ from liefit.pipeline.job import Job
 from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
-dataset, seed = Prepared.read(job.input.dataset), int(job.wildcards.seed)
+dataset = Prepared.read(job.input.dataset)
+seed = int(job.wildcards.seed)
 compare(dataset.images, ["liefit"], recipe="one", seed=0, n_faces=2, size=8)  # compiles
 methods = [*RIVALS, "liefit"]
 tables = [

@@ -8,13 +8,14 @@ from liefit.pipeline.prepared import Prepared
 from liefit.settings import Settings
 
 job = Job(globals())
-dataset, device, scale = Prepared.read(job.input.dataset), job.site["device"], job.settings["scale"]
-varied, value = job.wildcards.varied, int(job.wildcards.value)
+dataset = Prepared.read(job.input.dataset)
+device = job.site["device"]
+scale = job.settings["scale"]
+varied = job.wildcards.varied
+value = int(job.wildcards.value)
 if varied == "n":
-    sizes, settings = (
-        {"n": max(100, int(scale * value))},
-        Settings.parse(job.settings["learner"] | {"device": device}),
-    )
+    sizes = {"n": max(100, int(scale * value))}
+    settings = Settings.parse(job.settings["learner"] | {"device": device})
     images = scaling.shifted_copies(dataset.floats(slice(dataset.n_train)), sizes["n"])
     list(scaling.fit_stages(images[:500], settings))  # compiles
     rows = [

@@ -9,7 +9,8 @@ from liefit.pipeline.prepared import Prepared
 from liefit.streaming import HELD_VALUES
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
 arrays, header = storage.read(job.input.span)
 held_out = dataset.held_out(HELD_VALUES // model.n_features_in_)
 row = {"fit": job.wildcards.fit, "family": model.model_.generators.family.name}

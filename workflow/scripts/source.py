@@ -10,7 +10,8 @@ from liefit.pipeline.receipts import survey
 from liefit.storage import atomic
 
 job = Job(globals())
-source, data_dir = SOURCES[job.wildcards.source], Path(job.site["data_dir"])
+source = SOURCES[job.wildcards.source]
+data_dir = Path(job.site["data_dir"])
 try:
     fetch(source, data_dir, job.site["mirrors"])
 except Unreachable as error:

@@ -15,7 +15,8 @@ learner.fit(images)  # compiles
 
 rows = []
 for repeat in range(job.settings["repeats"]):
-    unit, seconds = unit_seconds(), timed(lambda: learner.fit(images))[1]
+    unit = unit_seconds()
+    seconds = timed(lambda: learner.fit(images))[1]
     rows.append({"repeat": repeat, "seconds": seconds, "unit": unit, "units": seconds / unit})
 table = pd.DataFrame(rows).assign(peak_gb=peak_gigabytes(), threads=thread_count())
 job.log.info("%s", table.to_string(index=False))

@@ -10,10 +10,12 @@ from liefit.plots.style import save
 from liefit.plots.traversals import effect_titles, traversal_sheet, vector_sheet
 
 job = Job(globals())
-model, score = load(job.input.model), pd.read_csv(job.input.score).iloc[0]
+model = load(job.input.model)
+score = pd.read_csv(job.input.score).iloc[0]
 datasets = [Prepared.read(path) for path in job.input.datasets]
 tables = [pd.read_csv(path) for path in job.input.effects]
-vectors, reach = len(model.item_shape_) == 1, job.settings["strength"]
+vectors = len(model.item_shape_) == 1
+reach = job.settings["strength"]
 n_rows = 40 if vectors else job.settings["n_rows"]
 
 shown = [
@@ -21,10 +23,12 @@ shown = [
     for dataset, count in zip(datasets, (n_rows, max(1, n_rows // 2)), strict=False)
 ]
 strengths = np.linspace(-reach, reach, 2 * job.settings["n_steps"] + 1)
-strips, names = traverse(model, np.concatenate(shown), strengths), named(tables[0])
+strips = traverse(model, np.concatenate(shown), strengths)
+names = named(tables[0])
 kept = list(range(len(strips)))
 if len(picked := clearest(tables[0], job.settings["show"])):
-    names, kept = picked, list(picked.index)
+    names = picked
+    kept = list(picked.index)
 titles = [effect_titles(tables[0], names)[k] for k in kept]
 groups = list(zip(("held out", job.settings["also"]), map(len, shown), strict=False))
 figure = (

@@ -10,12 +10,15 @@ from liefit.plots import comparisons
 from liefit.plots.style import save
 
 job = Job(globals())
-model, dataset = load(job.input.model), Prepared.read(job.input.dataset)
-test, tables = (dataset.held_out(), dataset.held_out_labels()), []
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
+test = (dataset.held_out(), dataset.held_out_labels())
+tables = []
 for seed in range(job.settings["n_seeds"]):
     rng = np.random.default_rng([job.settings["seed"], seed])
     chosen = rng.permutation(dataset.n_train)[: job.settings["n_labelled"]]
-    labelled, count = (dataset.floats(chosen), dataset.labels[chosen]), job.settings["n_variations"]
+    labelled = (dataset.floats(chosen), dataset.labels[chosen])
+    count = job.settings["n_variations"]
     errors = usefulness(model, labelled, test, count, rng)
     tables.append(errors.assign(seed=seed, n_labelled=len(chosen), n_variations=count))
 table = pd.concat(tables).assign(data=dataset.title)

@@ -12,9 +12,12 @@ def em_steps(
     problem: Problem, count: int, ridge: float, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, float]]:
     """The dense coefficients and the noise variance, after each iteration."""
-    z, deltas = problem.features, problem.differences
-    (n, d), energy = z.shape, problem.energies.sum(dtype=float)
-    generators, noise = rng.standard_normal((count, d, d)).astype(z.dtype) / d, energy / (n * d)
+    z = problem.features
+    deltas = problem.differences
+    n, d = z.shape
+    energy = problem.energies.sum(dtype=float)
+    generators = rng.standard_normal((count, d, d)).astype(z.dtype) / d
+    noise = energy / (n * d)
     while True:
         tangents = problem.family.forward(generators, z)
         spreads = np.linalg.inv(np.eye(count) + tangents @ tangents.mT / noise)

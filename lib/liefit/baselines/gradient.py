@@ -14,7 +14,8 @@ RESTARTS = 3
 
 def gradient_descent(problem: Problem, settings: Settings, rng: np.random.Generator) -> State:
     """The restart that ends at the least loss."""
-    count, ends = settings.n_transformations, []
+    count = settings.n_transformations
+    ends = []
     for _ in range(RESTARTS):
         coefficients = random_rows(problem, count, rng) / problem.family.size**0.5
         strengths = like(0.1 * rng.standard_normal((problem.n_pairs, count)), coefficients)

@@ -16,7 +16,9 @@ from tqdm import trange
 
 from liefit.storage import Arrays
 
-N_NOISE, N_CLASSES, N_CODES = 16, 10, 2
+N_NOISE = 16
+N_CLASSES = 10
+N_CODES = 2
 HIDDEN = (256, 256)
 BATCH = 64
 KEPT = 0.7  # by the critic's dropout
@@ -66,11 +68,9 @@ def _losses(generator: Any, critic: Any, real: Any, key: Any) -> tuple[Any, Any]
 
 def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
     """The generator's layers, averaged over its last steps."""
-    rows, rng, key = (
-        images.reshape(len(images), -1),
-        np.random.default_rng(seed),
-        jax.random.key(seed),
-    )
+    rows = images.reshape(len(images), -1)
+    rng = np.random.default_rng(seed)
+    key = jax.random.key(seed)
     first, second, key = jax.random.split(key, 3)
     generator = _layers(first, (N_NOISE + N_CLASSES + N_CODES, *HIDDEN, rows.shape[1]))
     generator[f"b{len(HIDDEN)}"] = jax.scipy.special.logit(rows.mean(axis=0).clip(0.01, 0.99)) / 2

@@ -24,9 +24,11 @@ def read_array(path: Path, image_shape: tuple[int, ...] | None) -> Dataset:
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
         values, about, columns = read_items(path)
-        names, labels = about.get("name"), about.get("label")
+        names = about.get("name")
+        labels = about.get("label")
         if columns is None and labels is None and _pixel_shape(values[:, 1:], image_shape):
-            labels, values = values[:, 0].astype(int), values[:, 1:]  # as MNIST is passed around
+            labels = values[:, 0].astype(int)
+            values = values[:, 1:]  # as MNIST is passed around
     elif suffix in (".npy", ".npz"):
         values, names, labels = _read_numpy(path)
     elif suffix in (".gz", ".idx") or "idx" in path.name.lower() or "ubyte" in path.name.lower():
@@ -59,7 +61,8 @@ def _pixel_shape(rows: np.ndarray, given: tuple[int, ...] | None) -> tuple[int, 
     """Rows are square images if they have 64 or more whole numbers from 0 to 255."""
     if given:
         return given if len(given) > 1 and math.prod(given) == rows.shape[1] else None
-    side, sample = math.isqrt(rows.shape[1]), spaced(rows, 1000).astype(float)
+    side = math.isqrt(rows.shape[1])
+    sample = spaced(rows, 1000).astype(float)
     whole = side >= 8 and side**2 == rows.shape[1] and (sample == sample.round().clip(0, 255)).all()
     return (side, side) if whole else None
 

@@ -98,7 +98,8 @@ def content_digest(path: Path) -> str:
     if not path.is_dir():
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    digest, files = hashlib.sha256(), image_files(path)
+    digest = hashlib.sha256()
+    files = image_files(path)
     for name in files.names:
         digest.update(os.fsencode(name) + hashlib.sha256(files.read(name)).digest())
     return digest.hexdigest()

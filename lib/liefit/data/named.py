@@ -31,11 +31,13 @@ def read_named(
         ]()
     else:
         arrays = [read_idx(path) for path in SOURCES[name].paths(data_dir)]
-        images, labels = np.concatenate(arrays[::2]), np.concatenate(arrays[1::2])
+        images = np.concatenate(arrays[::2])
+        labels = np.concatenate(arrays[1::2])
         n_apart = len(arrays[-1]) if name == "mnist" else len(images) // 2
     kept, n_held_out = chosen(len(images), n_apart, options)
     kept = kept[shard(len(kept), *part)]
-    names, texts = kept.astype(str).tolist(), labels[kept].astype(str).tolist()
+    names = kept.astype(str).tolist()
+    texts = labels[kept].astype(str).tolist()
     return Dataset(images[kept], names, texts, Preparation(images.shape[1:])), n_held_out
 
 

@@ -22,14 +22,16 @@ class TooLarge(ValueError):
 def peek(data: bytes) -> tuple[int, int, int]:
     """The upright height and width, and the channels, from the header alone."""
     if series := _plain_tiff(data):
-        height, width = series.sizes["height"], series.sizes["width"]
+        height = series.sizes["height"]
+        width = series.sizes["width"]
         channels = series.size // (height * width) - _has_alpha(series)
     else:
         try:
             image = Image.open(BytesIO(data))
         except Image.DecompressionBombError as error:
             raise TooLarge(f"it is past the limit of {MAX_PIXELS:,} pixels") from error
-        (width, height), channels = image.size, 1 if image.mode in GREY_MODES else 3
+        width, height = image.size
+        channels = 1 if image.mode in GREY_MODES else 3
         # Asking a PNG for its EXIF decodes it, so the size is checked first.
         # Of a TIFF, Pillow already gives the upright size.
         turnable = height * width <= MAX_PIXELS and image.format != "TIFF"
@@ -46,7 +48,8 @@ def decode(data: bytes, how: Preparation) -> np.ndarray:
         if series.ndim > 3:
             raise ValueError(f"its axes {series.axes} are more than those of one image")
         plane = [series.axes.index(axis) for axis in "YX"]
-        values, alpha = np.moveaxis(series.asarray(), plane, [0, 1]), _has_alpha(series)
+        values = np.moveaxis(series.asarray(), plane, [0, 1])
+        alpha = _has_alpha(series)
     else:
         values, alpha = _by_pillow(data)
     values = scaled(np.atleast_3d(values))
@@ -126,6 +129,7 @@ def write_image(image: np.ndarray, path: Path) -> None:
     """In the format of the suffix. A TIFF keeps 16 bits and every channel."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         return as_picture(image).save(path, quality=95)
-    values, rgb = np.round(65535 * image.clip(0, 1)).astype(np.uint16), image.shape[2:] == (3,)
+    values = np.round(65535 * image.clip(0, 1)).astype(np.uint16)
+    rgb = image.shape[2:] == (3,)
     layout = "contig" if image.ndim == 3 else None
     tifffile.imwrite(path, values, photometric="rgb" if rgb else "minisblack", planarconfig=layout)

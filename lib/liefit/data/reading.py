@@ -50,7 +50,8 @@ def read_dataset(
     """
     how = None
     if like is not None:
-        shape, kept = like.item_shape_, like.model_.preparation or {}
+        shape = like.item_shape_
+        kept = like.model_.preparation or {}
         how = Preparation(**kept | {"item_shape": shape})
     part = read_part(path, how, max_side, image_shape, background, skip_unreadable)
     return labelled(assemble([part], how), path, metadata)
@@ -129,16 +130,15 @@ def _array_part(
 ) -> Dataset:  # fmt: skip
     stored = read_array(path, image_shape or (how.item_shape if how else None))
     rows = shard(len(stored.names), *part)
-    values, labels = stored.images[rows], stored.labels and stored.labels[rows]
+    values = stored.images[rows]
+    labels = stored.labels and stored.labels[rows]
     if values.ndim == 2:
         given = stored.preparation.columns
         if given and how and (wanted := how.columns) and tuple(wanted) != given:
             if sorted(given) != sorted(wanted):
                 raise ValueError(f"{path} has the columns {given}, and the model {tuple(wanted)}")
-            values, stored = (
-                values[:, [given.index(name) for name in wanted]],
-                replace(stored, preparation=how),
-            )
+            values = values[:, [given.index(name) for name in wanted]]
+            stored = replace(stored, preparation=how)
         return Dataset(
             np.asarray(values, np.float32), stored.names[rows], labels, stored.preparation
         )
@@ -157,7 +157,8 @@ def _array_part(
 
 def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Dataset:
     """Join shards; make images grey if all of them are, and bring their values to 0–1."""
-    images, names = joined([part.images for part in parts]), [n for p in parts for n in p.names]
+    images = joined([part.images for part in parts])
+    names = [n for p in parts for n in p.names]
     labels = [label for part in parts for label in part.labels or ()]
     if not names:
         raise ValueError("none of the images can be read")
@@ -174,7 +175,8 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
             else images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
         ):
             images = images[..., 0]
-        low, high = float(extremes.min()), float(extremes.max())
+        low = float(extremes.min())
+        high = float(extremes.max())
         own = preparation.value_range or (None if -0.25 <= low <= high <= 255.5 else (low, high))
         low, high = own or (0, 1 if high <= 1.5 else 255)
         images = mapped(lambda block: ((block - low) / ((high - low) or 1)).clip(0, 1), images)

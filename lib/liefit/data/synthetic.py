@@ -20,8 +20,10 @@ def sinc_derivative(size: int) -> np.ndarray:
 
 def image_generators(size: int, names: Sequence[str]) -> np.ndarray:
     """(K, size², size²). Strength 1 moves by a pixel, a third of the side from the centre."""
-    derivative, identity = sinc_derivative(size), np.eye(size)
-    across, down = np.kron(identity, derivative), np.kron(derivative, identity)
+    derivative = sinc_derivative(size)
+    identity = np.eye(size)
+    across = np.kron(identity, derivative)
+    down = np.kron(derivative, identity)
     y, x = (np.indices((size, size)).reshape(2, -1, 1) - (size - 1) / 2) / (size / 3)
     known = {
         "horizontal": across,
@@ -51,7 +53,8 @@ def partnered_bag(
         for shift in rng.permutation(size**2)[:SHIFTS_A_FACE]
     ], float)  # fmt: skip
     strengths = rng.uniform(-1, 1, (len(starts), len(generators))) * reaches[: len(generators)]
-    term, ends = starts, starts.copy()
+    term = starts
+    ends = starts.copy()
     for order in range(1, 25):  # the exponential's series, to rounding
         term = np.einsum("nk,knd->nd", strengths, term @ generators.mT) / order
         ends += term
@@ -70,8 +73,10 @@ def orbit_bag(faces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def petal_curve(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Points of r = 1 + 0.3 cos 5θ, and their (n, 1, 2) tangents."""
     angle = rng.uniform(0, 2 * np.pi, count)
-    radius, turn = 1 + 0.3 * np.cos(5 * angle), np.exp(1j * angle)
-    points, tangents = radius * turn, (-1.5 * np.sin(5 * angle) + 1j * radius) * turn
+    radius = 1 + 0.3 * np.cos(5 * angle)
+    turn = np.exp(1j * angle)
+    points = radius * turn
+    tangents = (-1.5 * np.sin(5 * angle) + 1j * radius) * turn
     return points[:, None].view(float), tangents[:, None, None].view(float)
 
 
@@ -79,7 +84,8 @@ def torus(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]
     """Points of a torus with radii 1 and 0.4, and their (n, 2, 3) tangents."""
     around, tube = rng.uniform(0, 2 * np.pi, (2, count, 1))
     outward = np.hstack([np.cos(around), np.sin(around), 0 * around])
-    along, up = outward[:, [1, 0, 2]] * [-1, 1, 0], np.array([0, 0, 1])
+    along = outward[:, [1, 0, 2]] * [-1, 1, 0]
+    up = np.array([0, 0, 1])
     points = (1 + 0.4 * np.cos(tube)) * outward + 0.4 * np.sin(tube) * up
     return points, np.stack([along, np.cos(tube) * up - np.sin(tube) * outward], axis=1)
 
@@ -91,7 +97,8 @@ def two_body(n_orbits: int, n_states: int, rng: np.random.Generator) -> np.ndarr
     angle = rng.uniform(0, 2 * np.pi, radius.shape) + speed / radius * TIME_STEP * np.arange(
         n_states
     )
-    position, momentum = radius * np.exp(1j * angle), 1j * speed * np.exp(1j * angle)
+    position = radius * np.exp(1j * angle)
+    momentum = 1j * speed * np.exp(1j * angle)
     return np.stack([position, momentum, -position, -momentum], axis=-1).view(float)
 
 

@@ -54,9 +54,11 @@ def read_cells(path: Path) -> pd.DataFrame:
 
 def read_items(path: Path) -> tuple[np.ndarray, pd.DataFrame, tuple[str, ...] | None]:
     """The numbers; the `name` and `label` of each row, where given; and the columns' names."""
-    cells, header = read_cells(path), None
+    cells = read_cells(path)
+    header = None
     if len(cells) > 1 and _is_header(list(cells.iloc[0]), list(cells.iloc[1])):
-        header, cells = cells.iloc[0], cells.iloc[1:]
+        header = cells.iloc[0]
+        cells = cells.iloc[1:]
     roles = {}
     for column in cells:
         title = None if header is None else header[column].lower()
@@ -91,7 +93,8 @@ def _counts(cells: list[str]) -> bool:
 
 
 def _numbers(cells: pd.DataFrame, path: Path) -> np.ndarray:
-    numbers, marks = np.empty(cells.shape, np.float32), set()
+    numbers = np.empty(cells.shape, np.float32)
+    marks = set()
     for index, (line, row) in enumerate(zip(cells.index, cells.to_numpy(), strict=True)):
         text = "\0".join(row)
         marks |= {mark for mark in ".," if mark in text}
@@ -117,7 +120,8 @@ def read_labels(path: Path, names: list[str]) -> list[str]:
     spellings = [(name, PurePosixPath(name).name, PurePosixPath(name).stem) for name in names]
     known = {spelling for own in spellings for spelling in own}
     keys = cells.map(lambda cell: normalize("NFC", cell).replace("\\", "/").removeprefix("./"))
-    titles, hits = cells.iloc[0].str.lower(), keys.isin(known).sum()
+    titles = cells.iloc[0].str.lower()
+    hits = keys.isin(known).sum()
     key = (hits + 0.5 * titles.isin(NAME_COLUMNS)).idxmax()
     others = [column for column in cells if column != key and titles[column] not in INDEX_COLUMNS]
     if not hits[key] or not others:

@@ -22,7 +22,8 @@ AFFINE = np.array([0.15, 0.08, 0.08, 0.12, 0.9, 0.9])
 def linear_probe(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
     """Weights on the pixels and an offset, whose sum is the log-odds of a true label."""
     axes, variances = principal_axes(rows[:5000], 150)
-    axes, mean = axes / np.sqrt(variances + 1e-9)[:, None].astype(axes.dtype), rows.mean(axis=0)
+    axes = axes / np.sqrt(variances + 1e-9)[:, None].astype(axes.dtype)
+    mean = rows.mean(axis=0)
     fitted = LogisticRegression(max_iter=500).fit(rows @ axes.T - axes @ mean, labels)
     weights = fitted.coef_[0] @ axes
     return weights, float(fitted.intercept_[0] - weights @ mean)
@@ -39,13 +40,15 @@ def at_distance(path: Iterable[np.ndarray], distance: float) -> tuple[np.ndarray
     """Each image of a path's first batch; and where it is `distance` from that, or NaN if never."""
     batches = (batch.reshape(len(batch), -1) for batch in path)
     start = previous = next(batches)
-    found, before = np.full(start.shape, np.nan), np.zeros(len(start))
+    found = np.full(start.shape, np.nan)
+    before = np.zeros(len(start))
     for batch in batches:
         now = np.linalg.norm(batch - start, axis=1)
         crossed = np.isnan(found[:, 0]) & (now >= distance)
         share = ((distance - before[crossed]) / (now - before)[crossed])[:, None]
         found[crossed] = (1 - share) * previous[crossed] + share * batch[crossed]
-        previous, before = batch, now
+        previous = batch
+        before = now
         if not np.isnan(found[:, 0]).any():
             break
     return start, found
@@ -71,7 +74,8 @@ def identity_changes(
 
 
 def affine_variations(images: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
-    varied, centre = np.empty_like(images), (np.array(images.shape[1:]) - 1) / 2
+    varied = np.empty_like(images)
+    centre = (np.array(images.shape[1:]) - 1) / 2
     amounts = strength * AFFINE * rng.standard_normal((len(images), 6))
     for image, out, (turn, tall, wide, shear, *shift) in zip(images, varied, amounts, strict=True):
         matrix = expm([[tall, -turn], [turn + shear, wide]])
@@ -84,7 +88,8 @@ def usefulness(
     test: tuple[np.ndarray, np.ndarray], n_variations: int, rng: np.random.Generator,
 ) -> pd.DataFrame:  # fmt: skip
     """The nearest-neighbour error on `test`, with each kind of variation added to `labelled`."""
-    images, copies = labelled[0], np.concatenate([labelled[0]] * n_variations)
+    images = labelled[0]
+    copies = np.concatenate([labelled[0]] * n_variations)
     variations = {
         "none": copies[:0],
         "learned": model.augment(copies, 1.0, rng),

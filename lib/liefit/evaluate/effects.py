@@ -63,7 +63,8 @@ def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
 
 def traverse(model: TransformationLearner, items: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """(K, items, strengths, *item_shape)."""
-    repeated, amounts = np.repeat(items, len(strengths), axis=0), np.tile(strengths, len(items))
+    repeated = np.repeat(items, len(strengths), axis=0)
+    amounts = np.tile(strengths, len(items))
     moved = [model.apply(repeated, k, amounts) for k in range(len(model.shares_))]
     return np.reshape(moved, (len(moved), len(items), len(strengths), *items.shape[1:]))
 

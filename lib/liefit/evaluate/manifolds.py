@@ -13,9 +13,12 @@ from liefit.learner import TransformationLearner
 
 def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
     """The mean cosine of the true tangents with the learned span; and the arrows to draw."""
-    rows, arrows, rng = [], {}, np.random.default_rng(seed)
+    rows = []
+    arrows = {}
+    rng = np.random.default_rng(seed)
     for name, draw, count in (("curve", synthetic.petal_curve, 1), ("torus", synthetic.torus, 2)):
-        points, (held_out, truths) = draw(1000 * count, rng)[0], draw(1000, rng)
+        points = draw(1000 * count, rng)[0]
+        held_out, truths = draw(1000, rng)
         for family in ("dense", "kernel"):
             model = TransformationLearner(count, family, "midpoint", device="cpu").fit(points)
             tangents = model.tangents(held_out)
@@ -30,12 +33,11 @@ def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
 def two_body(seed: int) -> pd.DataFrame:
     """The cosine between the rotation's action and that of the nearest learned combination."""
     rng = np.random.default_rng(seed)
-    orbits, states = synthetic.two_body(148, 100, rng), synthetic.two_body(2000, 1, rng)[:, 0]
-    starts, ends, truth = (
-        orbits[:, :-1].reshape(-1, 8),
-        orbits[:, 1:].reshape(-1, 8),
-        states @ synthetic.TWO_BODY_ROTATION.T,
-    )
+    orbits = synthetic.two_body(148, 100, rng)
+    states = synthetic.two_body(2000, 1, rng)[:, 0]
+    starts = orbits[:, :-1].reshape(-1, 8)
+    ends = orbits[:, 1:].reshape(-1, 8)
+    truth = states @ synthetic.TWO_BODY_ROTATION.T
     learner = partial(TransformationLearner, step="exponential", device="cpu")
     fits = {
         "14,652 pairs": lambda: learner(1).fit_pairs(starts, ends),

@@ -61,8 +61,10 @@ def _stroke_measures(ink: np.ndarray) -> tuple[float, float]:
 def slant(images: np.ndarray) -> np.ndarray:
     """-μ₁₁ / μ₀₂ of the grey levels: positive where the top leans to the right."""
     weights = images / images.sum(axis=(1, 2), keepdims=True)
-    y, x = np.arange(images.shape[1]), np.arange(images.shape[2])
-    down, across = y - (weights.sum(2) @ y)[:, None], x - (weights.sum(1) @ x)[:, None]
+    y = np.arange(images.shape[1])
+    x = np.arange(images.shape[2])
+    down = y - (weights.sum(2) @ y)[:, None]
+    across = x - (weights.sum(1) @ x)[:, None]
     return -np.einsum("nyx,ny,nx->n", weights, down, across) / (weights.sum(2) * down**2).sum(1)
 
 

@@ -65,7 +65,8 @@ def beside_scikit_learn(images: np.ndarray, device: str, with_search: bool) -> I
 
 def dense_round(n: int, d: int, count: int, device: str) -> Row:
     """The convex stage's start, ten steps and a certificate. Only its passes count as work."""
-    rng, flops = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    flops = []
 
     class Counted(Dense):
         def forward(self, generators: Array, features: Array) -> Array:

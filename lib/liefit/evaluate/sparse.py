@@ -61,9 +61,11 @@ def _scores(truth: np.ndarray, learn: Callable[[], np.ndarray]) -> dict[str, Any
 def recovery(effort: Effort, name: str, noise: float, sizes: Sequence[int]) -> Study:
     """Success is an error under 1e-4, or under 0.5 with noise."""
     DoubleSparseCoder(2, 1, 1).fit(np.eye(3))  # compiles
-    rows, (_, m, k, r) = [], BENCHMARKS[name]
+    rows = []
+    _, m, k, r = BENCHMARKS[name]
     for size, trial in product(sizes, range(effort.trials)):
-        rng, p = np.random.default_rng([effort.seed, size, trial]), max(m, int(size * effort.scale))
+        rng = np.random.default_rng([effort.seed, size, trial])
+        p = max(m, int(size * effort.scale))
         truth = benchmark_atoms(name, rng)
         samples = noisy(sparse_codes(p, m, k, rng) @ truth, noise, rng)
         methods = ["refined", "published"] if name == "P" else ["refined"]
@@ -93,7 +95,8 @@ def _photos(names: Sequence[str]) -> np.ndarray:
 
 
 def atoms(effort: Effort) -> Study:
-    rng, count = np.random.default_rng(effort.seed), max(200, int(8000 * effort.scale))
+    rng = np.random.default_rng(effort.seed)
+    count = max(200, int(8000 * effort.scale))
     patches = random_patches(
         _photos(("camera", "astronaut", "grass", "gravel")), 12, 2 * count, rng
     )
@@ -113,8 +116,11 @@ def atoms(effort: Effort) -> Study:
 
 
 def denoising(effort: Effort) -> Study:
-    names, rng = ("camera", "astronaut", "brick"), np.random.default_rng(effort.seed)
-    side, rows, pictures = max(64, int(512 * min(1, effort.scale))), [], {}
+    names = ("camera", "astronaut", "brick")
+    rng = np.random.default_rng(effort.seed)
+    side = max(64, int(512 * min(1, effort.scale)))
+    rows = []
+    pictures = {}
     for name, clean in zip(names, _photos(names)[:, :side, :side], strict=True):
         image = noisy(clean, SIGMA, rng)
         patches = random_patches(image[None], 8, max(200, int(12_000 * effort.scale)), rng)
@@ -135,7 +141,8 @@ def denoising(effort: Effort) -> Study:
 
 def missing(effort: Effort) -> Study:
     """Dense atoms, 6 in a sample. No sample is complete."""
-    rows, n = [], max(32, int(256 * min(1, effort.scale)))
+    rows = []
+    n = max(32, int(256 * min(1, effort.scale)))
     for share in (0.8, 0.5, 0.4, 0.3):
         rng = np.random.default_rng([effort.seed, int(100 * share)])
         truth = gaussian_atoms(n, n, rng)
@@ -150,12 +157,11 @@ def autoencoders(effort: Effort) -> Study:
     """The near start is the truth plus an error of length 0.5, which no learner could know."""
     models = {"mixture": (784, 10, 1, 0.02, -0.3), "sparse": (256, 64, 3, 0.01, None)}
     models |= {"non-negative": (256, 64, 3, 0.01, -0.25)}
-    rows, rng = [], np.random.default_rng(effort.seed)
+    rows = []
+    rng = np.random.default_rng(effort.seed)
     for model, (n, m, k, noise, bias) in models.items():
-        truth, codes = (
-            gaussian_atoms(m, n, rng),
-            sparse_codes(max(200, int(3000 * effort.scale)), m, k, rng),
-        )
+        truth = gaussian_atoms(m, n, rng)
+        codes = sparse_codes(max(200, int(3000 * effort.scale)), m, k, rng)
         if bias is not None:
             codes = np.abs(codes) * (1 if k == 1 else rng.uniform(0.5, 1, codes.shape))
         samples = noisy(codes @ truth, noise, rng).astype(np.float32)

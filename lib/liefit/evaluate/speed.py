@@ -23,7 +23,8 @@ def timed(
 
 def watched(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
     """With its time, and the most resident memory seen while it ran, mapped files included."""
-    process, sizes = psutil.Process(), [0]
+    process = psutil.Process()
+    sizes = [0]
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(timed, work)
         while wait([running], 0.02).not_done:

@@ -22,7 +22,8 @@ def verdict(
     starts, ends = (
         rows[side] for side in spaced(pairs, min(10_000, HELD_VALUES // rows.shape[1])).T
     )
-    differences, strangers = ends - starts, np.random.default_rng(0).permutation(ends) - starts
+    differences = ends - starts
+    strangers = np.random.default_rng(0).permutation(ends) - starts
     nearness = float(
         np.sqrt(
             np.median(squared_norms(differences)) / (np.median(squared_norms(strangers)) or np.inf)
@@ -34,7 +35,8 @@ def verdict(
     x = held_out.reshape(len(held_out), -1)
     graph = neighbor_graph(x, 1)
     unseen = x[graph.neighbors[:, 0]] - x[graph.items]
-    score, fixed = model.score(held_out), float(np.sum((unseen @ axes.T) ** 2) / np.sum(unseen**2))
+    score = model.score(held_out)
+    fixed = float(np.sum((unseen @ axes.T) ** 2) / np.sum(unseen**2))
 
     doubts = {
         f"{len(rows)} training items are too few; a few thousand work well.": len(rows) < FEW_ITEMS,

@@ -57,10 +57,8 @@ class Dense(MatrixFamily):
         A pattern times any function of the item fits about as well, since the strengths absorb
         it. The convex stage hardly tells these apart, but only a constant acts alike on all.
         """
-        constant, patterns = (
-            row_mean(pairs.points) @ self.whitening,
-            principal_axes(pairs.differences, count)[0],
-        )
+        constant = row_mean(pairs.points) @ self.whitening
+        patterns = principal_axes(pairs.differences, count)[0]
         if float(constant @ constant) < 0.5 or patterns.shape[0] < count:
             return []
         return [self.contract(patterns[:, :, None] * constant)]
@@ -70,7 +68,8 @@ class Dense(MatrixFamily):
     ) -> Callable[[Array], Array]:
         """The exact inverse where it is small, which makes a step alternating least squares."""
         xp = namespace(features)
-        (n, count), d = strengths.shape, features.shape[1]
+        n, count = strengths.shape
+        d = features.shape[1]
         if not 0 < count <= 5 or count * d > 2048:
             return super().preconditioner(strengths, features, penalty)
         parts = (_row_products(strengths[r, :], features[r, :]) for r in blocks(n, count * d))

@@ -53,8 +53,10 @@ class Kernel(MatrixFamily):
         The convex stage's fields are concentrated in one region, and polished from there they
         reverse at places.
         """
-        frames, anchors = to_numpy(self.directions)[:, :count], to_numpy(self.anchors)
-        (r, m, d), reach = frames.shape, float(self.width) / WIDTH
+        frames = to_numpy(self.directions)[:, :count]
+        anchors = to_numpy(self.anchors)
+        r, m, d = frames.shape
+        reach = float(self.width) / WIDTH
         if m < count:
             return []
         weights = np.exp(-cdist(anchors, anchors, "sqeuclidean") / (2 * reach**2))
@@ -68,12 +70,14 @@ class Kernel(MatrixFamily):
 
     def features(self, points: Array) -> Array:
         centre = self.anchors[0, :]  # keeps the squares small, far from the origin
-        points, anchors = (points - centre) / self.width, (self.anchors - centre) / self.width
+        points = (points - centre) / self.width
+        anchors = (self.anchors - centre) / self.width
         squares = squared_norms(points)[:, None] - 2 * points @ anchors.T + squared_norms(anchors)
         return namespace(points).exp(-squares / 2) @ self.inverse
 
     def expand(self, coefficients: Array) -> Array:
-        xp, (r, m, _) = namespace(coefficients), self.directions.shape
+        xp = namespace(coefficients)
+        r, m, _ = self.directions.shape
         by_anchor = xp.permute_dims(
             xp.reshape(coefficients, (coefficients.shape[0], r, m)), (1, 0, 2)
         )
@@ -87,7 +91,8 @@ class Kernel(MatrixFamily):
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` distinct points, each the farthest from those before it."""
-    chosen, gaps = [0], squared_norms(points - points[0])
+    chosen = [0]
+    gaps = squared_norms(points - points[0])
     while len(chosen) < count and gaps.max() > 0:
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, squared_norms(points - points[chosen[-1]]))

@@ -21,8 +21,10 @@ class Sampled(MatrixFamily):
 
     @classmethod
     def around(cls, pairs: Pairs, n_anchors: int, rng: np.random.Generator) -> "Sampled":
-        chosen, root = rng.permutation(len(pairs))[:n_anchors], whitening(pairs.points)
-        inputs, outputs = take(pairs.points, chosen) @ root, take(pairs.differences, chosen)
+        chosen = rng.permutation(len(pairs))[:n_anchors]
+        root = whitening(pairs.points)
+        inputs = take(pairs.points, chosen) @ root
+        outputs = take(pairs.differences, chosen)
         # Lengths only weigh the penalty. At unit length, no anchor is dearer than another.
         return cls(root, unit_rows(inputs), unit_rows(outputs))
 

@@ -11,7 +11,8 @@ LIBRARY = Path(__file__).parents[2]
 @cache
 def fingerprint(script: Path) -> str:
     """Covers the script and the library modules that it reaches, without comments or docstrings."""
-    reached, pending = set(), [script]
+    reached = set()
+    pending = [script]
     while pending:
         if (path := pending.pop()) not in reached:
             reached.add(path)
@@ -26,7 +27,8 @@ def _summary(path: Path) -> tuple[str, list[Path]]:
     text = path.read_text(encoding="utf-8")
     if path.suffix != ".py":
         return text, []
-    tree, reached = ast.parse(text), []
+    tree = ast.parse(text)
+    reached = []
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [statement for statement in body if not _is_docstring(statement)]

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 class Job:
     def __init__(self, script_globals: dict[str, Any]) -> None:
         snakemake = script_globals["snakemake"]
-        self.input, self.output = snakemake.input, snakemake.output
+        self.input = snakemake.input
+        self.output = snakemake.output
         self.wildcards = snakemake.wildcards
         task = json.loads(snakemake.params.task)
         self.settings: dict[str, Any] = task["settings"]
@@ -30,7 +31,8 @@ class Job:
         to_file = logging.FileHandler(self._log_path, "w", "utf-8")
         logging.captureWarnings(True)
         for logger in (self.log, logging.getLogger("py.warnings")):
-            logger.handlers, logger.propagate = [to_file, logging.StreamHandler()], False
+            logger.handlers = [to_file, logging.StreamHandler()]
+            logger.propagate = False
         self.log.setLevel(logging.INFO)
         self.log.info("%s %s", snakemake.rule, " ".join(map(str, self.wildcards)))
         sys.excepthook = self._report

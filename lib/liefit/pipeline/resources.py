@@ -16,14 +16,14 @@ PASSES = 500
 
 def needs(dataset: str, learner: dict[str, Any] | None = None) -> dict[str, int]:
     """Megabytes and minutes: of a fit, or else of a few passes over the images."""
-    n, shape = (
-        storage.read(dataset)[1]["n_train"],
-        np.load(Path(dataset).with_name("images.npy"), "r").shape[1:],
-    )
+    n = storage.read(dataset)[1]["n_train"]
+    shape = np.load(Path(dataset).with_name("images.npy"), "r").shape[1:]
     values = n * math.prod(shape)
     # Large arrays are mapped onto files, and so run with less than their size.
-    memory, flops = 1.5e9 + min(16 * values, 1.6e10), 1e4 * values
+    memory = 1.5e9 + min(16 * values, 1.6e10)
+    flops = 1e4 * values
     if learner is not None:
         held, a_pass = fit_cost(Settings.parse(suggested(n, shape) | learner), n, shape)
-        memory, flops = memory + held, flops + PASSES * a_pass
+        memory = memory + held
+        flops = flops + PASSES * a_pass
     return {"mem_mb": int(memory / 1e6), "runtime": int(10 + flops / FLOPS_A_MINUTE)}

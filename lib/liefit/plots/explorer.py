@@ -15,7 +15,9 @@ from liefit.pipeline.prepared import Prepared
 from liefit.streaming import spaced
 
 STRENGTHS = np.linspace(-3, 3, 9)
-N_ITEMS, N_PAIRS, N_POINTS = 8, 3, 2000
+N_ITEMS = 8
+N_PAIRS = 3
+N_POINTS = 2000
 
 
 def strongest_pairs(
@@ -40,10 +42,8 @@ def explorer(
 ) -> str:  # fmt: skip
     chosen = dataset.n_train + varied(dataset.held_out_labels(), N_ITEMS)
     frames = traverse(model, dataset.floats(chosen), STRENGTHS)
-    strongest, points = (
-        strongest_pairs(model, dataset, pairs),
-        spaced(np.arange(len(coordinates)), N_POINTS),
-    )
+    strongest = strongest_pairs(model, dataset, pairs)
+    points = spaced(np.arange(len(coordinates)), N_POINTS)
     vectors = len(dataset.item_shape) == 1
     low, high = (frames.min(), frames.max()) if vectors else (0, 1)
 

@@ -42,7 +42,8 @@ def recovery(table: pd.DataFrame, pictures: Pictures) -> Figure:
 
 def atom_sheet(atoms: np.ndarray) -> np.ndarray:
     """(m, h, w[, c]) atoms as one picture, each at full contrast."""
-    side, others = math.ceil(math.sqrt(len(atoms))), tuple(range(1, atoms.ndim))
+    side = math.ceil(math.sqrt(len(atoms)))
+    others = tuple(range(1, atoms.ndim))
     shades = 0.5 + atoms / (2 * np.abs(atoms).max(axis=others, keepdims=True) + 1e-30)
     margins = [(0, side**2 - len(atoms)), (0, 1), (0, 1), (0, 0)][: atoms.ndim]
     framed = np.pad(shades, margins, constant_values=1)

@@ -51,7 +51,8 @@ def traversal_sheet(
         for edge in np.cumsum(sizes)[:-1]:
             panel.axhline(edge - 0.5, color="white", lw=1.5)
         if index % n_columns == 0 and len(groups) > 1:
-            middles, names = np.cumsum(sizes) - sizes / 2, [name for name, _ in groups]
+            middles = np.cumsum(sizes) - sizes / 2
+            names = [name for name, _ in groups]
             panel.set_yticks(middles, names, rotation=90, va="center", parse_math=False)
     for panel in axes[count:]:
         panel.remove()

@@ -56,14 +56,19 @@ def solve_sampled(
     closed form. A batch of L rows has √(L/n) of α's singular values (Theorem 10.1), and so is
     shrunk by that share of λ.
     """
-    family, n, count = problem.family, problem.n_pairs, settings.n_transformations
+    family = problem.family
+    n = problem.n_pairs
+    count = settings.n_transformations
     assert isinstance(family, Sampled)
-    xp, weights = namespace(family.inputs), allocate((n, family.size), problem.energies)
+    xp = namespace(family.inputs)
+    weights = allocate((n, family.size), problem.energies)
     if saved := checkpoint.resume("sampled"):
         weights[...] = like(saved["weights"], weights)
         penalty, squares, first = saved["progress"]
     else:
-        penalty, squares, first = first_look(problem, count, settings.penalty, rng)[2], 1e-30, 0
+        penalty = first_look(problem, count, settings.penalty, rng)[2]
+        squares = 1e-30
+        first = 0
         penalty *= AUTO_PENALTY if settings.penalty == "auto" else 1
     for epoch in trange(first, settings.n_epochs[0], desc="Eq. 6", disable=not settings.verbose):
         checkpoint.save("sampled", {"weights": weights}, progress=(penalty, squares, epoch))
@@ -89,13 +94,17 @@ def descend_jointly(
     rng: np.random.Generator, checkpoint: Checkpoint,
 ) -> tuple[Array, Array]:  # fmt: skip
     """Eq. 3 in T and A together. Steps are relative to the size of each at the start."""
-    xp, family, n = namespace(strengths), problem.family, problem.n_pairs
-    strengths, coefficients = xp.asarray(strengths, copy=True), xp.asarray(coefficients, copy=True)
+    xp = namespace(strengths)
+    family = problem.family
+    n = problem.n_pairs
+    strengths = xp.asarray(strengths, copy=True)
+    coefficients = xp.asarray(coefficients, copy=True)
     steps = [
         settings.step_sizes[1] * float(xp.mean(v**2)) ** 0.5 for v in (strengths, coefficients)
     ]
     first = 0
-    t_squares, a_squares = xp.full_like(strengths, 1e-20), xp.full_like(coefficients, 1e-20)
+    t_squares = xp.full_like(strengths, 1e-20)
+    a_squares = xp.full_like(coefficients, 1e-20)
     if saved := checkpoint.resume("gradient"):
         t_squares, a_squares = (like(saved[name], strengths) for name in ("T²", "A²"))
         steps, first = saved["progress"]
@@ -103,7 +112,8 @@ def descend_jointly(
         arrays = {"T": strengths, "A": coefficients, "T²": t_squares, "A²": a_squares}
         checkpoint.save("gradient", arrays, progress=(steps, epoch))
         for rows in np.array_split(rng.permutation(n), -(-n // GRADIENT_ROWS)):
-            features, t = take(problem.features, rows), take(strengths, rows)
+            features = take(problem.features, rows)
+            t = take(strengths, rows)
             tangents = family.forward(family.expand(coefficients), features)
             residuals = take(problem.differences, rows) - (t[:, None, :] @ tangents)[:, 0, :]
             duals = _loss_gradient(residuals, problem.loss)

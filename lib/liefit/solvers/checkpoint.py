@@ -16,7 +16,9 @@ class Checkpoint:
     """`key` names the data and settings: progress under any other key is ignored."""
 
     def __init__(self, path: storage.PathLike | None = None, key: str = "") -> None:
-        self._path, self._key, self._saved_at = Path(path) if path else None, key, time.monotonic()
+        self._path = Path(path) if path else None
+        self._key = key
+        self._saved_at = time.monotonic()
         self._arrays: storage.Arrays = {}
         self._header: storage.Header = {}
         if self._path and self._path.exists():
@@ -25,7 +27,8 @@ class Checkpoint:
                 raise ValueError(f"{path} exists and is not a checkpoint; choose another path")
             if header["checkpoint"] == key:
                 log.info("Resuming from %s", path)
-                self._arrays, self._header = arrays, header
+                self._arrays = arrays
+                self._header = header
 
     def resume(self, stage: str) -> dict[str, Any]:
         """What `save` last kept of `stage`, or nothing."""

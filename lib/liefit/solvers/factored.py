@@ -64,15 +64,19 @@ def solve_trace_norm(
     checkpoint: Checkpoint | None = None,
 ) -> Solution:
     """`penalty` is λ / λ_max, or "auto" for a λ at which the rank is at least K."""
-    xp, count = namespace(problem.energies), n_transformations
-    tol, checkpoint = tol or TOLERANCES[problem.loss], checkpoint or Checkpoint()
+    xp = namespace(problem.energies)
+    count = n_transformations
+    tol = tol or TOLERANCES[problem.loss]
+    checkpoint = checkpoint or Checkpoint()
     if saved := checkpoint.resume("convex"):
         coefficients, vectors = (like(saved[a], problem.energies) for a in ("factor", "vectors"))
         spectrum = Spectrum(saved["values"], 0 * saved["values"], vectors)
         largest, weight, first, gap, rng.bit_generator.state = saved["progress"]
     else:
         spectrum, largest, weight = first_look(problem, count, penalty, rng)
-        coefficients, first, gap = random_rows(problem, 0, rng), 0, 1.0
+        coefficients = random_rows(problem, 0, rng)
+        first = 0
+        gap = 1.0
 
     least = LEAST_PENALTY * largest
     for done in range(first, max_iter, ROUND):

@@ -38,8 +38,11 @@ class GpuProblem(Problem):
     """Matrix products for the tangents, and a kernel for each pair's solve and residual."""
 
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
-        (n, rank, d), differences = tangents.shape, self.differences[rows]
-        strengths, scales, residuals = self._empty(n, rank), self._empty(n), self._empty(n, d)
+        n, rank, d = tangents.shape
+        differences = self.differences[rows]
+        strengths = self._empty(n, rank)
+        scales = self._empty(n)
+        residuals = self._empty(n, d)
         moments = (tangents @ tangents.mT, tangents @ differences[:, :, None], self.energies[rows])
         rounds = NEWTON_ROUNDS[self.loss]
         self._launch("solve_pairs", rank, n, *moments, float(penalty), rounds, strengths, scales)
@@ -53,7 +56,8 @@ class GpuProblem(Problem):
 
     def _launch(self, name: str, rank: int, n_threads: int, *arguments: Any) -> None:
         """A kernel sees bare pointers, so it gets contiguous arrays and 64-bit scalars."""
-        xp, scalars = namespace(self.energies), {int: np.int64, float: np.float64}
+        xp = namespace(self.energies)
+        scalars = {int: np.int64, float: np.float64}
         passed = tuple(
             scalars.get(type(a), xp.ascontiguousarray)(a) for a in (n_threads, *arguments)
         )
@@ -75,8 +79,10 @@ class GpuStencilProblem(GpuProblem):
         self.around = xp.ascontiguousarray(self.family.surroundings.T, dtype=xp.int64)
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
-        (d, n), rank = self.features.shape, len(generators)
-        strengths, duals = self._empty(rank, n), self._empty(d, n)
+        d, n = self.features.shape
+        rank = len(generators)
+        strengths = self._empty(rank, n)
+        duals = self._empty(d, n)
         scales, squares, overlaps = self._empty(3, n)
         self._launch(
             "local_forward", rank, n, d, self.around, self.features, generators.transpose(2, 0, 1),
@@ -87,15 +93,18 @@ class GpuStencilProblem(GpuProblem):
         return Sweep(strengths.T, scales, squares, overlaps, pull, duals if keep_duals else None)
 
     def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
-        (d, n), rank = self.features.shape, len(generators)
-        products, by_pixel = self._empty(rank, n), generators.transpose(2, 0, 1)
+        d, n = self.features.shape
+        rank = len(generators)
+        products = self._empty(rank, n)
+        by_pixel = generators.transpose(2, 0, 1)
         self._launch(
             "local_correlate", rank, n, d, self.around, self.features, by_pixel, duals, products
         )
         return self._adjoint(products * weights, duals)
 
     def _adjoint(self, strengths: Array, duals: Array) -> Array:
-        (d, n), rank = duals.shape, len(strengths)
+        d, n = duals.shape
+        rank = len(strengths)
         pull = self._empty(d, rank, LANES, 9)
         self._launch(
             "local_adjoint",

@@ -18,7 +18,8 @@ def descend(problem: Problem, state: State, n_steps: int) -> State:
         moved = _line_search(problem, state, _direction(state.gradient, history, precondition))
         if moved is None:
             break
-        step, change = moved.coefficients - state.coefficients, moved.gradient - state.gradient
+        step = moved.coefficients - state.coefficients
+        change = moved.gradient - state.gradient
         if (curvature := _dot(step, change)) > 0:
             history.append((step, change, curvature))
         state = moved
@@ -31,7 +32,8 @@ def _direction(
     precondition: Callable[[Array], Array],
 ) -> Array:
     """The two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
-    direction, shares = -gradient, []
+    direction = -gradient
+    shares = []
     for step, change, curvature in reversed(history):
         shares.append(_dot(step, direction) / curvature)
         direction = direction - shares[-1] * change
@@ -45,7 +47,8 @@ def _direction(
 
 
 def _line_search(problem: Problem, state: State, direction: Array) -> State | None:
-    slope, length = _dot(state.gradient, direction), 1.0
+    slope = _dot(state.gradient, direction)
+    length = 1.0
     rounding = float(namespace(direction).finfo(direction.dtype).eps) * state.objective
     for _ in range(BACKTRACKS if slope < 0 else 0):
         trial = problem.evaluate(state.coefficients + length * direction, state.penalty)

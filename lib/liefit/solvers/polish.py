@@ -22,7 +22,8 @@ MAX_ROUNDS = 30
 
 def pose(family: Family, pairs: Pairs, loss: str) -> Problem:
     """The problem with the fastest passes that there are for this family and device."""
-    local, first = isinstance(family, Local), pairs.differences[:1, :]
+    local = isinstance(family, Local)
+    first = pairs.differences[:1, :]
     if is_cupy_array(first):
         return (GpuStencilProblem if local else GpuProblem)(family, pairs, loss)
     return (StencilProblem if local and on_host(first) else Problem)(family, pairs, loss)
@@ -58,7 +59,8 @@ def most_promising(problem: Problem, starts: list[Array], penalty: float) -> Arr
 
 
 def _straightened(midpoints: Pairs, family: Family, state: State) -> Pairs:
-    generators, strengths = family.expand(state.coefficients), state.sweep.strengths
+    generators = family.expand(state.coefficients)
+    strengths = state.sweep.strengths
 
     def points(rows: Any) -> Array:
         return (

@@ -42,7 +42,8 @@ class Problem:
     """A family, pairs and a loss. Its passes are the plain ones, for any family and device."""
 
     def __init__(self, family: Family, pairs: Pairs, loss: str) -> None:
-        self.family, self.loss = family, loss
+        self.family = family
+        self.loss = loss
         self.energies = mapped(squared_norms, pairs.differences)
         self.n_pairs = len(pairs)
         self.pack(pairs)
@@ -60,17 +61,20 @@ class Problem:
         else:
             lengths = xp.sqrt(sweep.residuals)
             floored = xp.maximum(lengths, FLOOR * (xp.sqrt(self.energies) + TINY))
-            loss, smooth_loss = total(lengths), total(sweep.residuals / floored + floored) / 2
+            loss = total(lengths)
+            smooth_loss = total(sweep.residuals / floored + floored) / 2
         size = total(sweep.strengths**2) + total(coefficients**2)
         gradient = penalty * coefficients - self.family.contract(sweep.pull)
         return State(coefficients, penalty, loss, smooth_loss + penalty * size / 2, gradient, sweep)
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
         xp = namespace(generators)
-        pull, parts = xp.zeros_like(generators), []
+        pull = xp.zeros_like(generators)
+        parts = []
         duals = allocate(self.differences.shape, self.energies) if keep_duals else None
         for rows in self._blocks(generators):
-            features, differences = self.features[rows, :], self.differences[rows, :]
+            features = self.features[rows, :]
+            differences = self.differences[rows, :]
             tangents = self.family.forward(generators, features)
             strengths, scales, residuals = self.fit_block(tangents, rows, penalty)
             pull += self.family.adjoint(strengths / scales[:, None], residuals, features)
@@ -105,7 +109,8 @@ class Problem:
     def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
         pull = namespace(generators).zeros_like(generators)
         for rows in self._blocks(generators):
-            features, block = self.features[rows, :], duals[rows, :]
+            features = self.features[rows, :]
+            block = duals[rows, :]
             products = (self.family.forward(generators, features) @ block[:, :, None])[:, :, 0]
             pull += self.family.adjoint(products * weights[rows][:, None], block, features)
         return pull

@@ -24,13 +24,15 @@ def top_spectrum(
     unsettled: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Spectrum:
     """As many pairs as `start` has rows. Only those that `unsettled(values, errors)` marks cost."""
-    xp, count = namespace(start), start.shape[0]
+    xp = namespace(start)
+    count = start.shape[0]
     basis = orthonormal(start)
     images = operator(basis)
     for _ in range(MAX_ROUNDS):
         projected = to_numpy(basis @ images.T).astype(float)
         values, rotation = np.linalg.eigh((projected + projected.T) / 2)
-        values, rotation = values[::-1][:count], like(rotation[:, ::-1].T.copy(), start)
+        values = values[::-1][:count]
+        rotation = like(rotation[:, ::-1].T.copy(), start)
         top = rotation[: len(values), :]
         vectors = top @ basis
         residuals = top @ images - like(values[:, None].copy(), start) * vectors
@@ -39,11 +41,13 @@ def top_spectrum(
         if not wanted.any():
             break
         if basis.shape[0] > MAX_BLOCKS * count:
-            basis, images = rotation[: 2 * count, :] @ basis, rotation[: 2 * count, :] @ images
+            basis = rotation[: 2 * count, :] @ basis
+            images = rotation[: 2 * count, :] @ images
         added = orthonormal(like(np.eye(len(values))[wanted], start) @ residuals, basis)
         if added.shape[0] == 0:
             break
-        basis, images = xp.concat([basis, added]), xp.concat([images, operator(added)])
+        basis = xp.concat([basis, added])
+        images = xp.concat([images, operator(added)])
     return Spectrum(values, errors, vectors)
 
 

@@ -36,13 +36,15 @@ class StencilProblem(Problem):
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
         weights = _by_pixel(generators)
-        n_tiles, count = len(self.pixels), len(generators)
+        n_tiles = len(self.pixels)
+        count = len(generators)
         strengths = np.empty((n_tiles, count, LANES), np.float32)
         scales, squares, overlaps = np.zeros((3, n_tiles, LANES), np.float32)
         duals = allocate(self.point_tiles.shape, scales) if keep_duals else None
 
         def work(thread: int, n_threads: int) -> np.ndarray:
-            pull, scratch = np.zeros_like(weights), np.empty_like(self.point_tiles[0])
+            pull = np.zeros_like(weights)
+            scratch = np.empty_like(self.point_tiles[0])
             for i in range(thread, n_tiles, n_threads):
                 tile = (self.pixels[i], self.around, self.point_tiles[i])
                 gram, projections = _moments(*tile, weights, self.difference_tiles[i])
@@ -62,7 +64,8 @@ class StencilProblem(Problem):
         return Sweep(by_pair, scales, squares, overlaps, pull, duals)
 
     def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
-        stencils, weight_tiles = _by_pixel(generators), _tiled(weights[:, None], self.order)
+        stencils = _by_pixel(generators)
+        weight_tiles = _tiled(weights[:, None], self.order)
 
         def work(thread: int, n_threads: int) -> np.ndarray:
             pull = np.zeros_like(stencils)
@@ -142,8 +145,10 @@ def _residuals(
     strengths: Array, scales: Array, duals: Array,
 ) -> Array:  # fmt: skip
     """Fill `duals`, and return ‖r‖² and ⟨r, δ⟩."""
-    squares, overlaps = np.zeros(LANES), np.zeros(LANES)
-    residual, inverse = np.empty(LANES, np.float32), np.float32(1) / scales
+    squares = np.zeros(LANES)
+    overlaps = np.zeros(LANES)
+    residual = np.empty(LANES, np.float32)
+    inverse = np.float32(1) / scales
     for pixel in pixels:
         at = _nine(around, pixel)
         for i in range(LANES):
@@ -183,8 +188,14 @@ def _pull(
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = np.float32(0)
             for i in range(LANES):
                 u = strengths[k, i] * duals[pixel, i]
-                s0, s1, s2 = s0 + u * x[at[0], i], s1 + u * x[at[1], i], s2 + u * x[at[2], i]
-                s3, s4, s5 = s3 + u * x[at[3], i], s4 + u * x[at[4], i], s5 + u * x[at[5], i]
-                s6, s7, s8 = s6 + u * x[at[6], i], s7 + u * x[at[7], i], s8 + u * x[at[8], i]
+                s0 = s0 + u * x[at[0], i]
+                s1 = s1 + u * x[at[1], i]
+                s2 = s2 + u * x[at[2], i]
+                s3 = s3 + u * x[at[3], i]
+                s4 = s4 + u * x[at[4], i]
+                s5 = s5 + u * x[at[5], i]
+                s6 = s6 + u * x[at[6], i]
+                s7 = s7 + u * x[at[7], i]
+                s8 = s8 + u * x[at[8], i]
             for j, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7, s8)):
                 pull[pixel, k, j] += value

@@ -22,7 +22,8 @@ def solve_strengths(
     """t (n, K) and ρ (n,) from JᵀJ (n, K, K), Jᵀδ (n, K) and ‖δ‖² (n,)."""
     if not on_host(gram):
         return solve_by_eigenvalues(gram, projections, energies, penalty, NEWTON_ROUNDS[loss])
-    strengths, scales = np.empty_like(projections), np.empty_like(energies)
+    strengths = np.empty_like(projections)
+    scales = np.empty_like(energies)
     for rows in blocks(len(gram), 1, 256):
         lanes = [np.ascontiguousarray(a[rows].T, float) for a in (gram, projections, energies)]
         solved, scales[rows] = solve_in_lanes(
@@ -36,7 +37,8 @@ def solve_by_eigenvalues(
     gram: Array, projections: Array, energies: Array, penalty: float, rounds: int
 ) -> tuple[Array, Array]:
     """The plain version, on any device."""
-    xp, dtype = namespace(gram), gram.dtype
+    xp = namespace(gram)
+    dtype = gram.dtype
     gram, projections, energies = (xp.astype(a, xp.float64) for a in (gram, projections, energies))
     values, vectors = xp.linalg.eigh(gram)
     values = xp.clip(values, min=0.0)
@@ -50,7 +52,8 @@ def solve_by_eigenvalues(
         residual = xp.clip(residual, min=TINY**2)
         bend = (penalty * scale) ** 2 * xp.sum(t * t / shifted, axis=1) / residual
         step = (scale - xp.sqrt(residual)) / xp.clip(1 - bend, min=1e-6)
-        previous, scale = scale, xp.maximum(scale - step, floor)
+        previous = scale
+        scale = xp.maximum(scale - step, floor)
         if bool(xp.all(xp.abs(scale - previous) <= SETTLED * scale)):
             break
     t = vectors @ (rotated / (values + penalty * scale[:, None]))[:, :, None]
@@ -63,11 +66,14 @@ def solve_in_lanes(
 ) -> tuple[Array, Array]:
     """The CPU version, by Cholesky. Pairs run along the last axis, so each loop vectorises."""
     count, n = projections.shape
-    scale, floor = np.ones(n), np.empty(n)
+    scale = np.ones(n)
+    floor = np.empty(n)
     for i in range(n if rounds else 0):
         scale[i] = np.sqrt(energies[i]) + TINY
         floor[i] = FLOOR * scale[i]
-    factor, t, slope = np.empty((count, count, n)), np.empty((count, n)), np.empty((count, n))
+    factor = np.empty((count, count, n))
+    t = np.empty((count, n))
+    slope = np.empty((count, n))
     n_moving = n
     for remaining in range(rounds, -1, -1):
         _factorise(gram, penalty, scale, factor)
@@ -76,7 +82,8 @@ def solve_in_lanes(
         if remaining == 0 or n_moving == 0:
             break
         _substitute(factor, t, slope, False)
-        residual, bend = energies.copy(), np.zeros(n)
+        residual = energies.copy()
+        bend = np.zeros(n)
         for k in range(count):
             for i in range(n):
                 residual[i] -= t[k, i] * (projections[k, i] + penalty * scale[i] * t[k, i])
@@ -85,7 +92,8 @@ def solve_in_lanes(
         for i in range(n):
             square = max(residual[i], TINY**2)
             step = (scale[i] - np.sqrt(square)) / max(1 - bend[i] / square, 1e-6)
-            previous, scale[i] = scale[i], max(scale[i] - step, floor[i])
+            previous = scale[i]
+            scale[i] = max(scale[i] - step, floor[i])
             n_moving += abs(scale[i] - previous) > SETTLED * scale[i]
     return t, scale
 
@@ -119,7 +127,8 @@ def _substitute(factor: Array, right: Array, out: Array, transposed: bool) -> No
         for i in range(n):
             entry[i] = right[k, i]
         for j in range(k + 1, count) if transposed else range(k):
-            row, column = max(j, k), min(j, k)
+            row = max(j, k)
+            column = min(j, k)
             for i in range(n):
                 entry[i] -= factor[row, column, i] * out[j, i]
         for i in range(n):

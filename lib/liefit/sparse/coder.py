@@ -63,7 +63,9 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
         """Learn from samples of shape (p, n), or from patches of shape (p, h, w[, c])."""
         settings = CoderSettings.parse(self.get_params())
         rows, shape = _as_rows(X, settings.image_shape)
-        n, m, k = rows.shape[1], settings.n_atoms, settings.code_sparsity
+        n = rows.shape[1]
+        m = settings.n_atoms
+        k = settings.code_sparsity
         r = n if settings.method == "arora" else settings.atom_sparsity or n
         if n > MAX_VALUES:
             raise ValueError(
@@ -73,11 +75,10 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
             raise ValueError(f"code_sparsity can be at most n_atoms={m}, and atom_sparsity {n}")
         if np.count_nonzero(np.nan_to_num(rows).any(axis=1)) < m:
             raise ValueError(f"too few samples: n_atoms={m} needs as many that are not all zero")
-        basis, scale = basis_matrix(self.basis, shape), math.sqrt(np.nanmean(rows**2) * n / k)
-        samples, rng = (
-            refined.Samples.of(rows / scale, basis),
-            np.random.default_rng(self.random_state),
-        )
+        basis = basis_matrix(self.basis, shape)
+        scale = math.sqrt(np.nanmean(rows**2) * n / k)
+        samples = refined.Samples.of(rows / scale, basis)
+        rng = np.random.default_rng(self.random_state)
 
         if settings.method == "refined":
             atoms = refined.learn(samples, m, k, r, settings.noise / scale, rng)
@@ -90,7 +91,9 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
                 message = f"The spectral start found {len(atoms)} of {m} atoms; the rest are zero. "
                 warnings.warn(message + "Use more samples, or method='refined'.", stacklevel=2)
             atoms = np.pad(published.descend(values, atoms, m, k, r), ((0, m - len(atoms)), (0, 0)))
-        self.atoms_, self.basis_, self.item_shape_ = csr_array(atoms), basis, shape
+        self.atoms_ = csr_array(atoms)
+        self.basis_ = basis
+        self.item_shape_ = shape
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -101,14 +104,16 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         """(p, n) samples from codes."""
-        atoms, codes = self.components_, check_array(X)
+        atoms = self.components_
+        codes = check_array(X)
         if codes.shape[1] != len(atoms):
             raise ValueError(f"expected codes of shape (p, {len(atoms)}), got {codes.shape}")
         return codes @ atoms
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The share of X's squared entries that its codes explain."""
-        restored, rows = self.inverse_transform(self.transform(X)), _as_rows(X, None)[0]
+        restored = self.inverse_transform(self.transform(X))
+        rows = _as_rows(X, None)[0]
         return float(1 - np.nansum((rows - restored) ** 2) / (np.nansum(rows**2) or 1))
 
     def save(self, path: storage.PathLike) -> None:
@@ -117,7 +122,8 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
         settings = CoderSettings.parse(self.get_params()).model_dump()
         arrays = {part: getattr(self.atoms_, part) for part in ("data", "indices", "indptr")}
         if not isinstance(self.basis, str | None):
-            arrays["basis"], settings["basis"] = self.basis_, None
+            arrays["basis"] = self.basis_
+            settings["basis"] = None
         header = {
             "class": "DoubleSparseCoder",
             "settings": settings,
@@ -128,10 +134,8 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> Self:
         coder = cls(**CoderSettings.parse(header["settings"]).model_dump())
-        coder.basis, coder.item_shape_ = (
-            arrays.get("basis", coder.basis),
-            tuple(header["item_shape"]),
-        )
+        coder.basis = arrays.get("basis", coder.basis)
+        coder.item_shape_ = tuple(header["item_shape"])
         coder.basis_ = basis_matrix(coder.basis, coder.item_shape_)
         parts = (arrays["data"], arrays["indices"], arrays["indptr"])
         coder.atoms_ = csr_array(parts, (coder.n_atoms, math.prod(coder.item_shape_)))

@@ -17,7 +17,9 @@ def spectral_start(
     y: np.ndarray, m: int, k: int, r: int, method: str, noisy: bool, rng: np.random.Generator
 ) -> np.ndarray:
     """Pairwise reweighting. It may find fewer than `m` atoms."""
-    n, q, y = y.shape[1], k / m, rng.permutation(y).astype(np.float32)
+    n = y.shape[1]
+    q = k / m
+    y = rng.permutation(y).astype(np.float32)
     pool, rest = np.split(y, [int(min(max(0.1 * len(y), m * np.log(n), 2), len(y) - 1))])
     atoms = np.empty((0, n))
     for _ in range(N_PAIRS // BATCH):
@@ -30,14 +32,14 @@ def spectral_start(
             clear = (
                 np.take_along_axis(scores, supports, 1)[:, -1] >= (0.53 if noisy else 0.64) * q / r
             )
-            weights, supports = weights[clear], supports[clear]
-            least, ratio = (0.32 if noisy else 0.53) * q, 3
+            weights = weights[clear]
+            supports = supports[clear]
+            least = (0.32 if noisy else 0.53) * q
+            ratio = 3
         else:
-            supports, least, ratio = (
-                np.tile(np.arange(n), (BATCH, 1)),
-                (0.53 if noisy else 0.75) * q,
-                2,
-            )
+            supports = np.tile(np.arange(n), (BATCH, 1))
+            least = (0.53 if noisy else 0.75) * q
+            ratio = 2
         sizes, vectors = top_directions(weighted_moments(rest, weights, supports), supports, n)
         accepted = vectors[(sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])]
         atoms = distinct(np.vstack([atoms, as_atoms(accepted, r)]), m, 0.5)
@@ -48,7 +50,8 @@ def spectral_start(
 
 def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -> np.ndarray:
     """For each row of `weights`, Σ w y yᵀ on its support."""
-    size, by_entry = supports.shape[1], np.ascontiguousarray(y.T)
+    size = supports.shape[1]
+    by_entry = np.ascontiguousarray(y.T)
     moments = np.empty((len(weights), size, size), y.dtype)
     for rows in blocks(len(weights), size * len(y), 2**18):
         entries = by_entry[supports[rows]]
@@ -61,7 +64,8 @@ def top_directions(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sizes of the eigenvalues, largest first, and the first's vector among all `n` entries."""
     values, vectors = np.linalg.eigh(moments)
-    top, directions = np.abs(values).argmax(axis=1), np.zeros((len(moments), n), moments.dtype)
+    top = np.abs(values).argmax(axis=1)
+    directions = np.zeros((len(moments), n), moments.dtype)
     np.put_along_axis(directions, supports, vectors[np.arange(len(top)), :, top], axis=1)
     return np.pad(-np.sort(-np.abs(values)), ((0, 0), (0, 1))), directions
 

@@ -15,11 +15,10 @@ def encode(
 
     With `seen`, only those entries count, and the others of `samples` must be zero.
     """
-    sparsity, gram = min(sparsity, len(atoms)), atoms @ atoms.T
-    chosen, weights = (
-        np.zeros((len(samples), sparsity), np.int64),
-        np.zeros((len(samples), sparsity)),
-    )
+    sparsity = min(sparsity, len(atoms))
+    gram = atoms @ atoms.T
+    chosen = np.zeros((len(samples), sparsity), np.int64)
+    weights = np.zeros((len(samples), sparsity))
     parts = list(blocks(len(samples), 1, 256))
     masks = np.empty((len(samples), 0), bool) if seen is None else seen
     by_entry = np.ascontiguousarray(atoms.T, np.float32)
@@ -49,17 +48,24 @@ def _pursue(
 ) -> None:  # fmt: skip
     """Gram-Schmidt on the chosen atoms, kept as every atom's overlap with each new direction."""
     m = len(gram)
-    directions, masked = np.empty((chosen.shape[1], m)), np.empty(m, np.float32)
+    directions = np.empty((chosen.shape[1], m))
+    masked = np.empty(m, np.float32)
     for i in range(len(overlaps)):
-        overlap, norm, energy, count = overlaps[i], norms[i], energies[i], 0
+        overlap = overlaps[i]
+        norm = norms[i]
+        energy = energies[i]
+        count = 0
         while count < chosen.shape[1] and energy > max(enough, 1e-14 * energies[i]):
-            best, gain = -1, 0.0
+            best = -1
+            gain = 0.0
             for j in range(m):
                 if norm[j] > 1e-5 and overlap[j] ** 2 > gain * norm[j]:
-                    best, gain = j, overlap[j] ** 2 / norm[j]
+                    best = j
+                    gain = overlap[j] ** 2 / norm[j]
             if best < 0:
                 break
-            new, length = directions[count], np.sqrt(norm[best])
+            new = directions[count]
+            length = np.sqrt(norm[best])
             masked[:] = 0
             for entry in range(masks.shape[1]):
                 if masks[i, entry]:
@@ -77,7 +83,9 @@ def _pursue(
                 new[j] /= length
                 overlap[j] -= weight * new[j]
                 norm[j] -= new[j] ** 2
-            chosen[i, count], weights[i, count], energy = best, weight, energy - gain
+            chosen[i, count] = best
+            weights[i, count] = weight
+            energy = energy - gain
             count += 1
         for step in range(count - 1, -1, -1):
             for later in range(step + 1, count):

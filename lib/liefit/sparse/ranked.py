@@ -21,9 +21,11 @@ def ranked_start(y: np.ndarray, m: int, k: int, r: int, rng: np.random.Generator
     overlaps = np.stack([np.sum(y[first] * y[column], axis=1) for column in tried.T], axis=1)
     second = tried[np.arange(len(first)), np.abs(np.abs(overlaps) - 1).argmin(axis=1)]
 
-    candidates, kurtoses = [], []
+    candidates = []
+    kurtoses = []
     for rows in blocks(len(first), len(y), 2**20):
-        u, v = y[first[rows]], y[second[rows]]
+        u = y[first[rows]]
+        v = y[second[rows]]
         if r <= SMALL_SUPPORT:
             weights = (u @ y.T) * (v @ y.T) / len(y)
             weights[np.arange(len(u)), [first[rows], second[rows]]] = 0
@@ -31,7 +33,8 @@ def ranked_start(y: np.ndarray, m: int, k: int, r: int, rng: np.random.Generator
         else:
             z = as_atoms(u + np.sign(np.sum(u * v, axis=1, keepdims=True)) * v, r)
         for _ in range(2 if r <= SMALL_SUPPORT else 4):
-            along, spread = z @ y.T, z @ moment
+            along = z @ y.T
+            spread = z @ moment
             gaussian = 3 * np.sum(spread * z, axis=1, keepdims=True) * spread
             z = as_atoms((along * along * along) @ y / len(y) - gaussian, r)
         squares = np.square(z @ y.T)
@@ -44,7 +47,8 @@ def _shared_atoms(
     y: np.ndarray, moment: np.ndarray, u: np.ndarray, v: np.ndarray, weights: np.ndarray, r: int
 ) -> np.ndarray:
     """As the published start, less what Gaussian samples would give."""
-    at_u, at_v = u @ moment, v @ moment
+    at_u = u @ moment
+    at_v = v @ moment
     overlap = np.sum(at_u * v, axis=1, keepdims=True)
     scores = weights @ y**2 - overlap * np.diag(moment) - 2 * at_u * at_v
     supports = np.argpartition(np.abs(scores), -r)[:, -r:]

@@ -56,13 +56,15 @@ def learn(
     atoms = np.vstack([distinct(np.vstack([atoms, filler]), m, 0.97), filler])[:m]
 
     for done in range(ROUNDS):
-        before, codes = atoms, samples.codes(atoms, k, noise if natural else 0)
+        before = atoms
+        codes = samples.codes(atoms, k, noise if natural else 0)
         residuals = samples.values - codes @ samples.from_basis(atoms)
         if samples.seen is not None:
             residuals *= samples.seen
         misfits = squared_norms(residuals)
         exact = np.median(misfits) < 1e-3 * np.median(energies)
-        places, new = np.empty(0, int), atoms[:0]
+        places = np.empty(0, int)
+        new = atoms[:0]
         if done < ROUNDS - SETTLING_ROUNDS:
             places, new = _replacements(samples, atoms, codes, residuals, r, natural)
         # Once most samples fit all but exactly, the others are the pursuit's mistakes.
@@ -91,7 +93,9 @@ def _updated(
     if samples.seen is not None:  # each entry has its own normal equation; all move at once
         steps = pulls / ((codes * codes).T @ samples.seen.astype(float) + 1e-12)
         return as_atoms(atoms + samples.to_basis(steps), r)
-    gram, pulls, moves = (codes.T @ codes).toarray(), samples.to_basis(pulls), np.zeros_like(atoms)
+    gram = (codes.T @ codes).toarray()
+    pulls = samples.to_basis(pulls)
+    moves = np.zeros_like(atoms)
     for i in np.flatnonzero(np.diag(gram)):
         moves[i] = as_atoms(atoms[i] + (pulls[i] - gram[i] @ moves) / gram[i, i], r) - atoms[i]
     return atoms + moves
