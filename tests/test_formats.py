@@ -1,5 +1,11 @@
 """Files of format 1, which every release must open. Never write these again."""
 
+import inspect
+import pickle
+import subprocess
+import sys
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import liefit
@@ -21,3 +27,35 @@ def test_a_stored_model_gives_its_stored_output(family):
 def test_a_stored_dictionary_gives_its_stored_codes():
     codes = liefit.load(FILES / "coder.npz").transform(EXPECTED["x"])
     np.testing.assert_allclose(codes, EXPECTED["coder.codes"], atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["local", "dense", "sampled", "kernel", "coder"])
+def test_a_pickled_estimator_gives_its_stored_output(name, tmp_path):
+    model = pickle.loads((FILES / "estimators.pickle").read_bytes())[name]
+    expected = np.load(FILES / "expected-of-pickle.npz")
+    model.save(tmp_path / "model.npz")
+    for copy in (model, liefit.load(tmp_path / "model.npz")):
+        placed = copy.transform(expected["x"])
+        np.testing.assert_allclose(placed, expected[f"{name}.placed"], atol=1e-5)
+        if name != "coder":
+            moved = copy.apply(expected["x"], 1, 2)
+            np.testing.assert_allclose(moved, expected[f"{name}.moved"], atol=1e-5)
+
+
+def test_every_released_name_still_imports_and_takes_its_arguments():
+    for line in (FILES / "names.txt").read_text().splitlines():
+        module, *entries = line.split()
+        module = import_module(module)
+        for entry in entries:
+            name, _, arguments = entry.rstrip(")").partition("(")
+            found = attrgetter(name)(module)
+            if arguments:
+                parameters = inspect.signature(getattr(found, "py_func", found)).parameters.values()
+                present = [p.name for p in parameters if "VAR" not in p.kind.name]
+                released = arguments.split(",")
+                assert present[: len(released)] == released, (module, name)
+
+
+def test_a_first_path_works_as_a_programs_first_import():
+    code = "from liefit.model import finish; from liefit.pairs import *; Pairs; import liefit.space"
+    subprocess.run([sys.executable, "-c", code], check=True)

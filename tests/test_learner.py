@@ -6,7 +6,7 @@ import liefit
 import numpy as np
 import pytest
 from liefit import TransformationLearner
-from liefit.settings import Settings
+from liefit.fitting.settings import Settings
 from scipy.linalg import expm
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
@@ -168,3 +168,14 @@ def test_importing_loads_nothing_heavy():
     code = "import sys, liefit; liefit.TransformationLearner; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"snakemake", "matplotlib", "cupy", "jax"} & set(loaded)
+
+
+def test_the_local_family_uses_a_projection_for_neighbours_only(blobs):
+    model = TransformationLearner(3, n_components=20, n_neighbors=1).fit(blobs)
+    whole = TransformationLearner(3, n_neighbors=1).fit(blobs)
+    assert model.model_.generators.basis is None
+    assert model.score(blobs) == pytest.approx(whole.score(blobs), abs=0.01)
+    dot = np.zeros((1, 10, 11))
+    dot[0, 4, 5] = 1
+    touched = np.argwhere(model.tangents(dot)[0].any(axis=0))
+    assert np.abs(touched - [4, 5]).max() == 1

@@ -3,9 +3,15 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from liefit.disentangle import decorrelate
 from liefit.families import Sampled
-from liefit.pca import inverse_root
+from liefit.fitting.disentangle import decorrelate
+from liefit.fitting.settings import Settings
+from liefit.pairs.differences import Pairs
+from liefit.pairs.pca import inverse_root
+from liefit.solvers import adagrad
+from liefit.solvers.adagrad import batch_penalty
+from liefit.solvers.checkpoint import Checkpoint
+from liefit.solvers.factored import solve_trace_norm
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -52,15 +58,28 @@ def test_the_three_properties_of_theorem_3_4(seed):
     np.testing.assert_allclose(new_rows @ new_rows.T, np.diag(squares), atol=1e-4)
 
 
-def test_theorem_10_1_bounds_the_subsampled_trace_norm(rng):
+def test_theorem_10_1_lets_a_batch_be_shrunk_as_the_whole_is(rng):
+    """The proximal step keeps 1 - λ/s of a singular value s, in a batch as in the whole."""
     x = rng.uniform(-1, 1, (20_000, 3)) @ rng.normal(size=(3, 10))
-    moment = x.T @ x / len(x)
-    whole = np.linalg.norm(x, "nuc") / len(x) ** 0.5
-    least = np.linalg.eigvalsh(moment)[-3]
+    whole = np.linalg.svd(x, compute_uv=False)[:3]
     errors = {50: [], 5000: []}
     for size in [50, 5000] * 10:
-        sample = x[rng.integers(len(x), size=size)]
-        errors[size].append(abs(np.linalg.norm(sample, "nuc") / size**0.5 - whole))
-        if (off := np.linalg.norm(sample.T @ sample / size - moment, 2)) < least:
-            assert errors[size][-1] <= 3 * off / (least**0.5 + (least - off) ** 0.5)
-    assert np.mean(errors[5000]) < min(0.01 * whole, np.mean(errors[50]) / 3)
+        batch = x[rng.integers(len(x), size=size)]
+        values = np.linalg.svd(batch, compute_uv=False)[:3]
+        errors[size].append(np.abs(batch_penalty(1, size, len(x)) / values * whole - 1).max())
+    assert np.mean(errors[5000]) < min(0.02, np.mean(errors[50]) / 3)
+
+
+def test_batches_lead_the_papers_algorithm_to_the_whole_problems_answer(rng, monkeypatch):
+    points = rng.normal(size=(400, 4))
+    signal = rng.normal(size=(400, 1)) * (points @ rng.normal(size=(4, 4)))
+    pairs = Pairs(points, 0.3 * signal + 0.1 * rng.normal(size=(400, 4)))
+    problem = Sampled.around(pairs, 10, rng).pose(pairs, "squared")
+    best = solve_trace_norm(problem, 1, 0.7, rng)
+    expected = problem.evaluate(best.coefficients, best.penalty).sweep.strengths @ best.coefficients
+
+    monkeypatch.setattr(adagrad, "PROXIMAL_ROWS", 200)
+    settings = Settings(n_transformations=1, penalty=0.7, n_epochs=(100, 1))
+    strengths, coefficients = adagrad.solve_sampled(problem, settings, rng, Checkpoint())
+    error = np.linalg.norm(strengths @ coefficients - expected) / np.linalg.norm(expected)
+    assert error < 0.15

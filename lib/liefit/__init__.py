@@ -1,12 +1,14 @@
 """Learn the continuous transformations that relate unlabelled images, and apply them."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from liefit import moved
 
 if TYPE_CHECKING:
     from liefit.data.reading import read_dataset, read_images
     from liefit.learner import TransformationLearner
-    from liefit.loading import load
     from liefit.sparse.coder import DoubleSparseCoder
 
 __all__ = ["DoubleSparseCoder", "TransformationLearner", "load", "read_dataset", "read_images"]
@@ -14,17 +16,35 @@ __all__ = ["DoubleSparseCoder", "TransformationLearner", "load", "read_dataset",
 # Imported on first use, so that the workflow's small jobs do not wait for scikit-learn and Numba.
 _HOMES = {
     "TransformationLearner": "learner",
-    "load": "loading",
     "DoubleSparseCoder": "sparse.coder",
     "read_dataset": "data.reading",
     "read_images": "data.reading",
 }
+moved.install()
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The estimator that `save` wrote to `path`. No pickle is involved."""
+    from liefit.data import storage
+    from liefit.learner import TransformationLearner
+    from liefit.sparse.coder import DoubleSparseCoder
+
+    classes: dict[str, Any] = {c.__name__: c for c in (TransformationLearner, DoubleSparseCoder)}
+    arrays, header = storage.read(path)
+    try:
+        if header["class"] in classes:
+            return classes[header["class"]].from_file(arrays, header)
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged or is not a model file: it lacks {error}") from error
+    raise ValueError(f"{path} holds a {header['class']}, which this release does not know")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'liefit' has no attribute {name!r}")
-    return getattr(import_module(f"liefit.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"liefit.{_HOMES[name]}"), name)
+    if name in moved.MOVED:
+        return import_module(f"liefit.{name}")
+    raise AttributeError(f"module 'liefit' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from pathlib import Path
+
+from liefit.pipeline import shipped
 
 HELP = """\
 liefit learns, from unlabelled images, the continuous transformations that relate them, such as
@@ -26,9 +27,7 @@ On a Slurm cluster:  --profile {root}/workflow/profiles/slurm
 
 
 def main() -> None:
-    checkout = Path(__file__).parents[2]
-    shipped = Path(__file__).parents[1] / "liefit_workflow"
-    root = shipped if shipped.exists() else checkout
+    root = shipped.root()
     arguments = sys.argv[1:]
     if not arguments or {"-h", "--help"} & set(arguments):
         print(HELP.format(root=root), end="")

@@ -1,4 +1,4 @@
-"""The estimator: it checks its input, and joins the stages."""
+"""The estimator: it checks its input, and runs the stages."""
 
 from dataclasses import asdict, replace
 from numbers import Integral
@@ -9,18 +9,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from liefit import space
+from liefit.backend.streaming import whole
 from liefit.data.dataset import Dataset
-from liefit.embed import embed
-from liefit.fitting import fit_span
-from liefit.items import Items, as_items, fits_shape
-from liefit.model import Model, finish
-from liefit.pairs import pair_indices
-from liefit.planning import family_name, require_room
-from liefit.settings import Settings
+from liefit.data.items import Items, as_items, fits_shape
+from liefit.data.storage import Arrays, Header, PathLike
+from liefit.fitting.settings import Settings
+from liefit.fitting.stages import Fit, run
+from liefit.model.coordinates import embed
+from liefit.model.fitted import Model
 from liefit.solvers.certificate import Certificate
-from liefit.storage import PathLike
-from liefit.streaming import whole
 
 
 class TransformationLearner(TransformerMixin, BaseEstimator):
@@ -36,7 +33,8 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         loss: "norm", the paper's unsquared norm, or "squared".
         solver: "factored", which certifies its result, or "adagrad", the paper's algorithm.
         penalty: λ as a fraction of the value that gives zero. "auto" lowers it to rank K.
-        disentangle: "svd" (Theorem 3.4), "ica", "bounded" for strengths with sharp limits, or None.
+        disentangle: "svd", "ica", "bounded" for strengths with sharp limits, or None. "svd" is
+            Theorem 3.4, but gives ICA's axes where those satisfy it to sampling error.
         n_components: PCA dimensions, or None. The local family uses them for neighbours only.
         n_neighbors: Pairs an item. "auto" takes up to four, to reach about 20,000 pairs.
         image_shape: (h, w) or (h, w, c), for images given as flat rows.
@@ -213,6 +211,10 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         self._fitted.save(path)
 
     @classmethod
+    def from_file(cls, arrays: Arrays, header: Header) -> Self:
+        return cls.from_model(Model.from_file(arrays, header, Settings.parse))
+
+    @classmethod
     def from_model(cls, model: Model) -> Self:
         learner = cls(**model.settings.model_dump())
         learner.model_ = model
@@ -250,19 +252,7 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         return Settings.parse(self.get_params())
 
     def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Self:
-        require_room(settings, len(items.rows), items.shape)
-        basis = space.project(items, settings.n_components, settings.device)
-        recall = 1.0
-        x = space.coordinates(items.working_rows, basis, settings.device)
-        if indices is None:
-            graph = space.connect(x, settings.n_neighbors, settings.search)
-            indices = pair_indices(graph, settings.n_neighbors, settings.step)
-            recall = graph.recall
-        if basis is not None and family_name(settings, items.shape) == "local":
-            x = space.coordinates(items.working_rows, None, settings.device)
-            basis = None
-        span = fit_span(x, basis, items.shape, indices, settings)
-        self.model_ = finish(span, items, settings, recall)
+        self.model_ = run(Fit(items, settings, indices=indices))
         return self
 
     def _checked(self, x: ArrayLike) -> Items:

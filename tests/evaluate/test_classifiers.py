@@ -29,7 +29,7 @@ def test_coordinates_are_described_by_rank_and_by_label(rng):
 
 
 def test_the_verdict_tells_structure_from_noise(blobs, rng):
-    from liefit.neighbors import neighbor_graph
+    from liefit.pairs.neighbors import neighbor_graph
 
     for images, doubted in ((blobs, False), (rng.random(blobs.shape), True)):
         rows = images[:300].reshape(300, -1)

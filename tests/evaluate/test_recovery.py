@@ -10,8 +10,8 @@ from liefit.data import synthetic
 from liefit.evaluate import manifolds, recovery
 from liefit.evaluate.matching import matched_errors, span_cosines, span_error
 from liefit.families import Dense
-from liefit.pairs import Pairs
-from liefit.solvers.problem import Problem
+from liefit.families.passes.problem import Problem
+from liefit.pairs.differences import Pairs
 from scipy.linalg import expm
 from skimage.data import lfw_subset
 

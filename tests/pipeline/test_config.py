@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 from liefit.pipeline.config import Config
+from snakemake.profiles import ProfileConfigFileParser
 from snakemake.utils import update_config
 
 ROOT = Path(__file__).parents[2]
@@ -49,3 +50,15 @@ def test_the_papers_config_is_valid():
     config = parse((ROOT / "workflow/paper.yaml").read_text())
     assert {fit.solver for fit in config.fits.values()} == {"adagrad"}
     assert {f"figure{i}" for i in range(2, 8)} <= set(config.figures)
+
+
+def test_the_gpu_profile_is_the_plain_one_with_gpus():
+    profiles = []
+    for name in ("slurm", "slurm-gpu"):
+        with open(ROOT / f"workflow/profiles/{name}/config.yaml") as file:
+            profiles.append(ProfileConfigFileParser().parse(file))
+    plain, with_gpus = profiles
+    added = set(with_gpus.pop("set-resources")) ^ set(plain.pop("set-resources"))
+    assert with_gpus == plain
+    assert {"fit:gpu=1", "neighbors:gpu=1"} <= added
+    assert all(entry.endswith(":gpu=1") for entry in added)

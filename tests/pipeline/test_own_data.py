@@ -126,3 +126,8 @@ def test_bad_input_gets_a_message_and_no_traceback(own):
         output = own.run("--config", *settings, fails=True)
         assert cause in output
         assert "Traceback" not in output
+
+
+def test_the_effects_are_written_once_and_keep_their_other_path(own):
+    assert [path.name for path in own.results.glob("effects*")] == ["effects.csv"]
+    assert own.pending("results/custom/photos/effects-custom.csv", *OWN, "shards=2") == ["effects"]

@@ -6,8 +6,8 @@ import liefit
 import numpy as np
 import pandas as pd
 import pytest
+from liefit.data.prepared import Prepared
 from liefit.data.sources import KANNADA
-from liefit.pipeline.prepared import Prepared
 from sklearn.base import clone
 
 UPSTREAM = {"source", "decode", "prepare", "project", "coordinates", "neighbors"}
@@ -96,3 +96,16 @@ def test_a_typo_is_refused_before_any_job(finished):
     output = finished.run("--config", "fits={digits: {penalti: 0.5}}", fails=True)
     assert "fits.digits: unknown setting 'penalti'; did you mean 'penalty'?" in output
     assert "Traceback" not in output
+
+
+def test_the_timing_and_tuning_targets_run(finished):
+    finished.run("benchmark", "scaling", "tuning")
+    speed, race, scaling, tuning = (
+        pd.read_csv(finished.folder / f"results/tables/{name}.csv")
+        for name in ("speed", "race", "scaling", "tuning")
+    )
+    np.testing.assert_allclose(speed.units, speed.seconds / speed.unit, rtol=1e-4)
+    assert race.method[0] == "adagrad"
+    assert race.score.between(0, 1).all()
+    assert {"neighbours", "solver", "disentangling", "dense solver"} <= set(scaling.stage)
+    assert set(tuning.groupby("method").value.nunique()) >= {5}

@@ -4,15 +4,15 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from liefit.families import Dense, Kernel, Local, Sampled
-from liefit.pairs import Pairs
-from liefit.settings import Settings
+from liefit.families.local.cpu import StencilProblem
+from liefit.families.passes.problem import Problem
+from liefit.families.passes.strengths import solve_by_eigenvalues, solve_strengths
+from liefit.fitting.settings import Settings
+from liefit.pairs.differences import Pairs
 from liefit.solvers.adagrad import solve_sampled
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import TOLERANCES, solve_trace_norm
 from liefit.solvers.polish import pose
-from liefit.solvers.problem import Problem
-from liefit.solvers.stencil import StencilProblem
-from liefit.solvers.strengths import solve_by_eigenvalues, solve_strengths
 
 losses = pytest.mark.parametrize("loss", ["squared", "norm"])
 

@@ -2,7 +2,7 @@ import liefit
 import numpy as np
 import pytest
 from liefit import DoubleSparseCoder
-from liefit.data.dictionaries import (
+from liefit.evaluate.dictionaries import (
     BENCHMARKS,
     benchmark_atoms,
     gaussian_atoms,

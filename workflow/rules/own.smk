@@ -1,12 +1,25 @@
 # What the user's own data gets, beyond its fit.
 
 
+use rule effects as own_effects with:
+    input:
+        dataset=OWN / "cache/dataset.npz",
+        model=OWN / "model.npz",
+        probe=[],
+    output:
+        table=OWN / "effects.csv",
+    log:
+        LOGS / "effects.log",
+
+
 rule own_sheet:
     input:
-        unpack(lambda wildcards: sheet_inputs(Figure.model_construct(fit=CONFIG.own_name))),
+        model=OWN / "model.npz",
+        score=OWN / "score.csv",
+        datasets=[OWN / "cache/dataset.npz"],
+        effects=[OWN / "effects.csv"],
     output:
         pictures=multiext(str(OWN / "traversals"), ".png", ".pdf"),
-        table=OWN / "effects.csv",
     log:
         LOGS / "sheet.log",
     conda:
@@ -57,7 +70,7 @@ rule explorer:
         model=OWN / "model.npz",
         span=OWN / "span.npz",
         score=OWN / "score.csv",
-        effects=OWN / "effects-custom.csv",
+        effects=OWN / "effects.csv",
         coordinates=OWN / "cache/embedding.npy",
     output:
         OWN / "explorer.html",

@@ -1,11 +1,11 @@
 """A GIF for each transformation."""
 
 import numpy as np
-from liefit import storage
+from liefit import load
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import traverse, varied
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.traversals import write_animation
 
 job = Job(globals())

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from liefit import storage
+from liefit import load
+from liefit.data import storage
 from liefit.data.files import holds_image_files
 from liefit.data.pixels import write_image
 from liefit.data.reading import read_dataset
-from liefit.loading import load
 from liefit.pipeline.job import Job
 
 job = Job(globals())

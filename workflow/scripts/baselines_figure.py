@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from liefit import storage
+from liefit import load
 from liefit.baselines.pca import PcaTraversals
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import varied
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.style import save
 from liefit.plots.traversals import traversal_sheet
 

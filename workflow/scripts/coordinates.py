@@ -1,12 +1,13 @@
 """One shard of the training items, in the PCA basis."""
 
 import numpy as np
-from liefit import space, storage
 from liefit.backend import to_numpy
+from liefit.backend.streaming import lazy, shard
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.pairs import space
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.pipeline.stages import read_basis
-from liefit.streaming import lazy, shard
 
 job = Job(globals())
 rows = Prepared.read(job.input.dataset).training_items().working_rows

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from liefit.data.named import read_named
+from liefit.data.prepared import write_shard
 from liefit.data.reading import read_part
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import write_shard
 from liefit.pipeline.receipts import read_receipt
 
 job = Job(globals())

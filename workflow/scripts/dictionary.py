@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.sparse import atoms
 from liefit.plots.style import save
 from liefit.sparse.coder import DoubleSparseCoder

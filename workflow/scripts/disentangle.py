@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
-from liefit import storage
-from liefit.fitting import Span
-from liefit.model import finish
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.fitting.span import Span
+from liefit.fitting.stages import Fit, choose_axes
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.pipeline.stages import settings_for
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
 arrays, header = storage.read(job.input.span)
 settings = settings_for(job.settings, dataset, job.site["device"])
-model = finish(Span.from_file(arrays, header), dataset.training_items(), settings, header["recall"])
+fit = Fit(dataset.training_items(), settings, recall=header["recall"])
+fit.span = Span.from_file(arrays, header)
+choose_axes(fit)
 provenance = {"data": dataset.title, "n_samples": dataset.n_train, "stand_in": dataset.stand_in}
-replace(model, provenance=provenance, preparation=dataset.preparation).save(job.output[0])
+replace(fit.model, provenance=provenance, preparation=dataset.preparation).save(job.output[0])

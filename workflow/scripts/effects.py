@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from liefit import storage
+from liefit import load
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import effects
 from liefit.evaluate.measures import measured
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 model = load(job.input.model)

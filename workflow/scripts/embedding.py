@@ -1,13 +1,13 @@
 """The held-out digits in three embeddings, and what each coordinate follows."""
 
 import pandas as pd
-from liefit import storage
+from liefit import load
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.coordinates import describe
 from liefit.evaluate.measures import measured
-from liefit.loading import load
-from liefit.pca import principal_axes
+from liefit.pairs.pca import principal_axes
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 model = load(job.input.model)

@@ -1,10 +1,10 @@
 """Figures 3 and 6."""
 
 import pandas as pd
-from liefit import storage
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.coordinates import best_coordinates
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.embedding import by_label, thumbnails
 from liefit.plots.style import save
 

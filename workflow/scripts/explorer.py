@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from liefit import storage
-from liefit.loading import load
+from liefit import load
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.explorer import explorer
 
 job = Job(globals())

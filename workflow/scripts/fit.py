@@ -1,17 +1,14 @@
 """The convex stage and the polish."""
 
-from functools import partial
+import time
 from pathlib import Path
 
-from liefit import storage
-from liefit.evaluate.speed import timed
-from liefit.fitting import fit_span
-from liefit.neighbors import Graph
-from liefit.pairs import pair_indices
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.fitting.stages import Fit, solve
+from liefit.pairs.neighbors import Graph
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.pipeline.stages import read_basis, read_coordinates, settings_for
-from liefit.planning import family_name
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
@@ -20,14 +17,12 @@ checkpoint = Path(job.output[0]).with_name(f"checkpoint-{job.code}.npz")
 settings = settings_for(
     job.settings | {"verbose": True, "checkpoint": checkpoint}, dataset, job.site["device"]
 )
-graph = Graph.of_shards([storage.read(path)[0] for path in job.input.graph])
-indices = pair_indices(graph, settings.n_neighbors, settings.step)
-
-# For the local family, a projection serves only to find neighbours.
-projected = family_name(settings, dataset.item_shape) != "local"
-x = read_coordinates(job.input.coordinates if projected else [], dataset, settings.device)
-basis = read_basis(job.input.basis) if projected else None
-span, seconds = timed(partial(fit_span, x, basis, dataset.item_shape, indices, settings))
-job.log.info("Convex stage: %s", span.certificate)
-arrays, header = span.to_file()
-storage.write(job.output[0], arrays, header | {"seconds": seconds, "recall": graph.recall})
+fit = Fit(dataset.training_items(), settings, basis=read_basis(job.input.basis))
+fit.coordinates = read_coordinates(job.input.coordinates, dataset, settings.device)
+fit.graph = Graph.of_shards([storage.read(path)[0] for path in job.input.graph])
+start = time.perf_counter()
+solve(fit)
+seconds = time.perf_counter() - start
+job.log.info("Convex stage: %s", fit.span.certificate)
+arrays, header = fit.span.to_file()
+storage.write(job.output[0], arrays, header | {"seconds": seconds, "recall": fit.recall})

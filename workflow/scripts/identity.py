@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from liefit import storage
+from liefit import load
 from liefit.baselines.pca import PcaTraversals
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.classifiers import identity_changes, reader, repeated
-from liefit.loading import load
-from liefit.model import STRENGTH_UNIT
+from liefit.fitting.axes import STRENGTH_UNIT
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 model = load(job.input.model)

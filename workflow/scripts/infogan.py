@@ -1,10 +1,10 @@
 """Train one InfoGAN, and keep its traversals."""
 
 import numpy as np
-from liefit import storage
 from liefit.baselines import infogan
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.evaluate.recovery import INGREDIENTS, compare
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

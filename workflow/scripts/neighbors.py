@@ -1,8 +1,9 @@
 """One shard of a dataset's neighbour graph."""
 
-from liefit import space, storage
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.pairs import space
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.pipeline.stages import read_coordinates
 
 job = Job(globals())

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from liefit.backend.streaming import joined, subset
 from liefit.data.named import chosen
+from liefit.data.prepared import Prepared, read_shard
 from liefit.data.reading import assemble, labelled
 from liefit.data.sources import SOURCES
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared, read_shard
 from liefit.pipeline.receipts import read_receipt
-from liefit.streaming import joined, subset
 
 job = Job(globals())
 parts, held_out_counts = zip(*map(read_shard, job.input.images, job.input.headers), strict=True)

@@ -1,12 +1,12 @@
 """A linear reading of a smile, from the source's labels. No fit sees it."""
 
 import numpy as np
-from liefit import storage
+from liefit.backend.streaming import HELD_VALUES
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.data.sources import SMILING
 from liefit.evaluate.classifiers import linear_probe
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
-from liefit.streaming import HELD_VALUES
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

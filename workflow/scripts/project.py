@@ -1,9 +1,10 @@
 """The PCA basis of a dataset."""
 
-from liefit import space, storage
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.fitting.planning import suggested
+from liefit.pairs import space
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
-from liefit.planning import suggested
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

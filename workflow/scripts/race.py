@@ -3,10 +3,10 @@
 from functools import partial
 
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.evaluate.speed import timed
 from liefit.learner import TransformationLearner
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

@@ -1,9 +1,9 @@
 """Every method on one subset of faces, for each recipe of Figure 1."""
 
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.evaluate.recovery import RIVALS, compare
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

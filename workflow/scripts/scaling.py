@@ -1,11 +1,11 @@
 """One point of the scaling benchmark, in a process of its own."""
 
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.evaluate import scaling
 from liefit.evaluate.speed import UNIT_SIZE, unit_seconds
+from liefit.fitting.settings import Settings
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
-from liefit.settings import Settings
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
@@ -26,6 +26,7 @@ else:
     sizes = {"n": 10_000, "d": 1000 if varied == "d" else 300, "K": 20, varied: value}
     sizes |= {name: max(40, int(scale * sizes[name])) for name in "nd"} if scale != 1 else {}
     rows = [scaling.dense_round(sizes["n"], sizes["d"], sizes["K"], device)]
-rate = 2 * UNIT_SIZE**3 / unit_seconds() / 1e9
+side = max(400, int(min(1, scale) * UNIT_SIZE))
+rate = 2 * side**3 / unit_seconds(side) / 1e9
 data = f"{dataset.title}, with shifted copies" if varied == "n" else "synthetic"
 job.write_table(pd.DataFrame(rows).assign(varied=varied, **sizes, machine_gflops=rate, data=data))

@@ -1,12 +1,12 @@
 """A fit's held-out score and verdict, beside the certificate of its convex stage."""
 
 import pandas as pd
-from liefit import storage
+from liefit import load
+from liefit.backend.streaming import HELD_VALUES
+from liefit.data import storage
+from liefit.data.prepared import Prepared
 from liefit.evaluate.verdict import verdict
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
-from liefit.streaming import HELD_VALUES
 
 job = Job(globals())
 model = load(job.input.model)

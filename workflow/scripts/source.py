@@ -5,9 +5,9 @@ from pathlib import Path
 
 from liefit.data.download import Unreachable, fetch
 from liefit.data.sources import SOURCES
+from liefit.data.storage import atomic
 from liefit.pipeline.job import Job
 from liefit.pipeline.receipts import survey
-from liefit.storage import atomic
 
 job = Job(globals())
 source = SOURCES[job.wildcards.source]

@@ -1,7 +1,7 @@
 """One figure of double-sparse coding."""
 
 import pandas as pd
-from liefit import storage
+from liefit.data import storage
 from liefit.pipeline.job import Job
 from liefit.plots.sparse import FIGURES
 from liefit.plots.style import save

@@ -1,6 +1,6 @@
 """One study of double-sparse coding."""
 
-from liefit import storage
+from liefit.data import storage
 from liefit.evaluate.sparse import Effort, run
 from liefit.pipeline.job import Job
 

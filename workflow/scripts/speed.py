@@ -1,11 +1,11 @@
 """The time and memory of one fit, from images to model."""
 
 import pandas as pd
-from liefit.backend import thread_count
+from liefit.backend.threads import thread_count
+from liefit.data.prepared import Prepared
 from liefit.evaluate.speed import peak_gigabytes, timed, unit_seconds
 from liefit.learner import TransformationLearner
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from liefit import load
+from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import clearest, named, traverse, varied
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots.style import save
 from liefit.plots.traversals import effect_titles, traversal_sheet, vector_sheet
 
@@ -43,4 +43,5 @@ figure.suptitle(
     wrap=True,
 )
 save(figure, job.output.pictures, (dataset.title for dataset in datasets))
-job.write_table(pd.concat(tables))
+if job.output.get("table"):
+    job.write_table(pd.concat(tables))

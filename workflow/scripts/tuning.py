@@ -1,9 +1,9 @@
 """Each rival's one setting over its grid, on a seed that no figure uses."""
 
 import pandas as pd
+from liefit.data.prepared import Prepared
 from liefit.evaluate.recovery import tune
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 
 job = Job(globals())
 dataset = Prepared.read(job.input.dataset)

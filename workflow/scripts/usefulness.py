@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from liefit import load
+from liefit.data.prepared import Prepared
 from liefit.evaluate.classifiers import usefulness
-from liefit.loading import load
 from liefit.pipeline.job import Job
-from liefit.pipeline.prepared import Prepared
 from liefit.plots import comparisons
 from liefit.plots.style import save
 

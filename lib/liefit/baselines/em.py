@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import solve
 
-from liefit.solvers.problem import Problem
+from liefit.families.passes.problem import Problem
 
 
 def em_steps(

@@ -3,11 +3,11 @@
 import numpy as np
 
 from liefit.backend import like
-from liefit.settings import Settings
+from liefit.families.passes.problem import Problem, State
+from liefit.fitting.settings import Settings
 from liefit.solvers.adagrad import descend_jointly, least_squares_state
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import random_rows
-from liefit.solvers.problem import Problem, State
 
 RESTARTS = 3
 

@@ -14,7 +14,7 @@ import optax
 from scipy.ndimage import gaussian_filter1d
 from tqdm import trange
 
-from liefit.storage import Arrays
+from liefit.data.storage import Arrays
 
 N_NOISE = 16
 N_CLASSES = 10

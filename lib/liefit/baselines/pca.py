@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from liefit.model import STRENGTH_UNIT
-from liefit.pca import principal_axes
+from liefit.fitting.axes import STRENGTH_UNIT
+from liefit.pairs.pca import principal_axes
 
 
 class PcaTraversals:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from liefit.backend.streaming import spaced
 from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
 from liefit.data.idx import read_idx
 from liefit.data.tables import read_items
-from liefit.streaming import spaced
 
 ITEM_KEYS = ("images", "x", "x_train", "data")
 LABEL_KEYS = ("labels", "label", "y", "y_train")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pooch
 
 from liefit.data.sources import RemoteFile, Source
-from liefit.storage import atomic
+from liefit.data.storage import atomic
 
 TIMEOUT_S = 20
 log = logging.getLogger("liefit")

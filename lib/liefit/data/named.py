@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
+from liefit.backend.streaming import shard
 from liefit.data.dataset import Dataset, Preparation
 from liefit.data.files import image_files
 from liefit.data.idx import read_idx
 from liefit.data.pixels import working_size
 from liefit.data.reading import decode_files
 from liefit.data.sources import SMILING, SOURCES
-from liefit.streaming import shard
 
 GLYPHS = "აბგდევზთიკლმნოპჟრსტუფქღყშჩცძწჭხჯჰαβγδζθλξρσφωաբգդզթժծճձ"
 

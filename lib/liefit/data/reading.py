@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from liefit.backend import thread_count
+from liefit.backend.streaming import allocate, joined, mapped, shard, subset, tall_blocks
+from liefit.backend.threads import thread_count
 from liefit.data import pixels
 from liefit.data.arrays import read_array
 from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
 from liefit.data.files import ImageFiles, holds_image_files, image_files, metadata_file
+from liefit.data.storage import PathLike
 from liefit.data.tables import read_labels
-from liefit.storage import PathLike
-from liefit.streaming import allocate, joined, mapped, shard, subset, tall_blocks
 
 log = logging.getLogger("liefit")
 

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from liefit.learner import TransformationLearner
-from liefit.neighbors import nearest
-from liefit.pca import principal_axes
+from liefit.pairs.neighbors import nearest
+from liefit.pairs.pca import principal_axes
 
 Classifier = Callable[[np.ndarray], np.ndarray]
 # Deviations of rotation, of the two scales, of shear, and of the two shifts in pixels.

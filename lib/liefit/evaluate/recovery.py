@@ -9,22 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liefit import disentangle, space
 from liefit.baselines.em import em_steps
 from liefit.baselines.gradient import gradient_descent
 from liefit.data import synthetic
+from liefit.data.items import as_items
 from liefit.evaluate.matching import matched_errors, span_error
 from liefit.evaluate.speed import timed
 from liefit.families import Dense
-from liefit.fitting import usage_of
-from liefit.items import as_items
+from liefit.families.passes.problem import Problem, State
+from liefit.fitting import disentangle
+from liefit.fitting.settings import Settings
+from liefit.fitting.span import usage_of
 from liefit.learner import TransformationLearner
-from liefit.pairs import gather, pair_indices
-from liefit.settings import Settings
+from liefit.pairs import space
+from liefit.pairs.differences import gather, pair_indices
 from liefit.solvers.adagrad import least_squares_state
 from liefit.solvers.factored import random_rows
 from liefit.solvers.polish import polish
-from liefit.solvers.problem import Problem, State
 
 Method = Callable[..., dict[str, np.ndarray]]  # (bag, K, …) to matrices under a label's suffix
 THREE = ("horizontal", "vertical", "rotation")

@@ -8,16 +8,14 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from liefit import space
 from liefit.backend import Array, to_device, to_numpy
+from liefit.data.items import as_items
 from liefit.evaluate.speed import watched
 from liefit.families import Dense
-from liefit.fitting import fit_span
-from liefit.items import as_items
-from liefit.model import finish
-from liefit.pairs import Pairs, pair_indices
-from liefit.pca import principal_axes
-from liefit.settings import Settings
+from liefit.fitting.settings import Settings
+from liefit.fitting.stages import STAGES, Fit
+from liefit.pairs.differences import Pairs
+from liefit.pairs.pca import principal_axes
 from liefit.solvers.factored import solve_trace_norm
 from liefit.solvers.polish import pose
 
@@ -35,14 +33,14 @@ def shifted_copies(images: np.ndarray, count: int) -> np.ndarray:
 
 
 def fit_stages(images: np.ndarray, settings: Settings) -> Iterator[Row]:
-    items = as_items(images)
-    x = space.coordinates(items.working_rows, None, settings.device)
-    graph, cost = watched(partial(space.connect, x, 1, settings.search))
-    yield {"stage": "neighbours", "accuracy": graph.recall} | cost
-    indices = pair_indices(graph, 1, settings.step)
-    span, cost = watched(partial(fit_span, x, None, items.shape, indices, settings))
-    yield {"stage": "solver"} | cost
-    yield {"stage": "disentangling"} | watched(partial(finish, span, items, settings))[1]
+    """On whole images, with one neighbour each, so that only their number varies."""
+    fit = Fit(
+        as_items(images), settings.model_copy(update={"n_components": None, "n_neighbors": 1})
+    )
+    for name, stage in STAGES.items():
+        cost = watched(partial(stage, fit))[1]
+        if fit.graph is not None:  # before it there is nothing to time
+            yield {"stage": name} | ({} if fit.span else {"accuracy": fit.graph.recall}) | cost
 
 
 def _quickest(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:

@@ -15,7 +15,7 @@ from skimage.color import rgb2gray
 from skimage.metrics import peak_signal_noise_ratio
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
-from liefit.data.dictionaries import (
+from liefit.evaluate.dictionaries import (
     BENCHMARKS,
     benchmark_atoms,
     gaussian_atoms,
@@ -24,7 +24,7 @@ from liefit.data.dictionaries import (
 )
 from liefit.evaluate.matching import matched_atoms
 from liefit.evaluate.speed import timed
-from liefit.pca import principal_axes
+from liefit.pairs.pca import principal_axes
 from liefit.sparse import autoencoder
 from liefit.sparse.atoms import as_atoms, basis_matrix
 from liefit.sparse.coder import DoubleSparseCoder

@@ -33,9 +33,9 @@ def watched(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
     return result, {"seconds": seconds, "peak_gb": max(process.memory_info().rss, *sizes) / 1e9}
 
 
-def unit_seconds() -> float:
+def unit_seconds(side: int = UNIT_SIZE) -> float:
     """The time of one 4000 × 4000 × 4000 float32 product: the median of three, after a first."""
-    matrix = np.ones((UNIT_SIZE, UNIT_SIZE), np.float32)
+    matrix = np.ones((side, side), np.float32)
     out = np.empty_like(matrix)
     times = [timed(lambda: np.matmul(matrix, matrix, out=out))[1] for _ in range(4)]
     return float(np.median(times[1:]))

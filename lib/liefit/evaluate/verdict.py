@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from liefit.backend import Array, squared_norms
+from liefit.backend.streaming import HELD_VALUES, spaced
 from liefit.learner import TransformationLearner
-from liefit.neighbors import neighbor_graph
-from liefit.pca import principal_axes
-from liefit.streaming import HELD_VALUES, spaced
+from liefit.pairs.neighbors import neighbor_graph
+from liefit.pairs.pca import principal_axes
 
 FEW_ITEMS = 200
 DISTANT = 0.75  # a nearest neighbour's distance, over that of a random item

@@ -6,4 +6,5 @@ from liefit.families.kernel import Kernel
 from liefit.families.local import Local
 from liefit.families.sampled import Sampled
 
-FAMILIES: dict[str, type[Family]] = {kind.name: kind for kind in (Dense, Kernel, Local, Sampled)}
+# "auto" takes the first that suits the items and the solver.
+FAMILIES: dict[str, type[Family]] = {kind.name: kind for kind in (Local, Dense, Sampled, Kernel)}

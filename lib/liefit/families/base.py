@@ -1,4 +1,4 @@
-"""What the solver needs to know of a family of generators."""
+"""What a family of generators says of itself. Nothing else knows one from another."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -6,9 +6,35 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
+from array_api_compat import is_cupy_array
 
 from liefit.backend import Array, like, namespace, to_numpy
-from liefit.pairs import Pairs
+from liefit.families import flow
+from liefit.families.passes.gpu import GpuProblem
+from liefit.families.passes.problem import Problem
+from liefit.pairs.differences import Pairs
+
+# L-BFGS keeps 16 copies of the coefficients, and Lanczos 14 and its temporaries.
+SOLVER_COPIES = 30
+DEFAULT_ANCHORS = 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a fit asks of a family."""
+
+    item_shape: tuple[int, ...]  # before any projection
+    n_transformations: int
+    n_anchors: int | None = None
+
+
+@dataclass(frozen=True)
+class Cost:
+    """In numbers held."""
+
+    generator: int  # of one generator, expanded
+    per_rank: int  # by the solver, for each generator
+    fixed: int = 0
 
 
 @dataclass(frozen=True)
@@ -17,11 +43,36 @@ class Family(ABC):
 
     Φ is `forward` after `expand`, so that work which all points share is done once a pass.
     Coefficients are scaled so that a unit vector of them gives tangents of about unit length.
-    A family's fields are arrays, and are what a model file keeps of it.
+    A family's fields are arrays.
     """
 
     name: ClassVar[str]
     linear: ClassVar[bool] = True  # whether tangents are linear in x
+    on_pixels: ClassVar[bool] = False  # if so it needs images, and never sees a projection
+    solvers: ClassVar[tuple[str, ...]] = ("factored",)
+
+    @classmethod
+    def build(cls, pairs: Pairs, request: Request, rng: np.random.Generator) -> Self:
+        """The family for these pairs. One that holds arrays works them out here."""
+        return cls()
+
+    @classmethod
+    def cost(cls, d: int, n_pairs: int, request: Request) -> Cost:
+        """For points of `d` values, before any is read."""
+        return Cost(d * d, SOLVER_COPIES * d * d)
+
+    @classmethod
+    def anchor_count(cls, n_pairs: int, request: Request) -> int:
+        """For a family that is built on some of the pairs."""
+        return min(n_pairs, max(request.n_transformations, request.n_anchors or DEFAULT_ANCHORS))
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        return cls(**arrays)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """What a model file keeps."""
+        return vars(self)
 
     @property
     @abstractmethod
@@ -48,6 +99,11 @@ class Family(ABC):
     def adjoint(self, strengths: Array, duals: Array, features: Array) -> Array:
         """The gradient, in the generators, of Σ_ik strengths_ik ⟨duals_i, tangent_ik⟩."""
 
+    def pose(self, pairs: Pairs, loss: str) -> Problem:
+        """The problem, with the fastest passes that this family has on the pairs' device."""
+        kind = GpuProblem if is_cupy_array(pairs.differences[:1, :]) else Problem
+        return kind(self, pairs, loss)
+
     def moved(self, convert: Callable[[Array], Array]) -> Self:
         """With every array converted, as to another device."""
         return replace(self, **{name: convert(array) for name, array in vars(self).items()})
@@ -67,6 +123,14 @@ class Family(ABC):
             return lambda points: self.forward(combined, self.features(points))[:, 0, :]
         weights = strengths[:, None, :]
         return lambda points: (weights @ self.forward(generators, self.features(points)))[:, 0, :]
+
+    def move(
+        self, generators: Array, strengths: Array, points: Array, n_steps: np.ndarray,
+        bounds: tuple[float, float] | None, basis: Array | None,
+    ) -> Array:  # fmt: skip
+        """Where the (n, d) `points` end. Unless a family knows better, by steps along `field`."""
+        field = flow.through(basis, self.field(generators, strengths))
+        return flow.follow(field, points, n_steps, bounds)
 
     def preconditioner(
         self, strengths: Array, features: Array, penalty: float

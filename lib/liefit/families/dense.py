@@ -3,11 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from liefit.backend import Array, blocks, like, namespace
-from liefit.families.base import Family
-from liefit.pairs import Pairs
-from liefit.pca import principal_axes, whitening
-from liefit.streaming import row_mean
+from liefit.backend.streaming import row_mean
+from liefit.families.base import Family, Request
+from liefit.pairs.differences import Pairs
+from liefit.pairs.pca import principal_axes, whitening
+
+# Past these, inverting the Kd × Kd Hessian costs more than the steps that it saves.
+EXACT_RANK = 5
+EXACT_SIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,10 @@ class Dense(MatrixFamily):
 
     name = "dense"
     whitening: Array  # (d, d)
+
+    @classmethod
+    def build(cls, pairs: Pairs, request: Request, rng: np.random.Generator) -> "Dense":
+        return cls.around(pairs.points)
 
     @classmethod
     def around(cls, points: Array) -> "Dense":
@@ -70,7 +80,7 @@ class Dense(MatrixFamily):
         xp = namespace(features)
         n, count = strengths.shape
         d = features.shape[1]
-        if not 0 < count <= 5 or count * d > 2048:
+        if not 0 < count <= EXACT_RANK or count * d > EXACT_SIDE:
             return super().preconditioner(strengths, features, penalty)
         parts = (_row_products(strengths[r, :], features[r, :]) for r in blocks(n, count * d))
         hessian = xp.astype(sum(part.T @ part for part in parts), xp.float64)

@@ -6,14 +6,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
+from liefit.backend.streaming import spaced
+from liefit.families.base import SOLVER_COPIES, Cost, Request
 from liefit.families.dense import MatrixFamily
-from liefit.neighbors import nearest
-from liefit.pairs import Pairs
-from liefit.streaming import spaced
+from liefit.pairs.differences import Pairs
+from liefit.pairs.neighbors import nearest
 
 WIDTH = 4.0  # of the Gaussian, in distances between neighbouring anchors
 RIDGE = 1e-2  # λ₂
-CANDIDATES = 5000
+CANDIDATES = 5000  # pairs among which anchors are chosen
+MOST_ANCHORS = 200  # by default; enough for a curve or a surface
+PAIRS_AN_ANCHOR = 8  # at least, by default
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,20 @@ class Kernel(MatrixFamily):
     width: Array  # ()
     inverse: Array  # (r, r)
     directions: Array  # (r, m, d): an orthonormal basis of the differences near each anchor
+
+    @classmethod
+    def build(cls, pairs: Pairs, request: Request, rng: np.random.Generator) -> "Kernel":
+        return cls.around(pairs, cls.anchor_count(len(pairs), request), request.n_transformations)
+
+    @classmethod
+    def cost(cls, d: int, n_pairs: int, request: Request) -> Cost:
+        values = d * cls.anchor_count(n_pairs, request)
+        return Cost(values, SOLVER_COPIES * values)
+
+    @classmethod
+    def anchor_count(cls, n_pairs: int, request: Request) -> int:
+        wanted = request.n_anchors or max(2, min(MOST_ANCHORS, n_pairs // PAIRS_AN_ANCHOR))
+        return super().anchor_count(n_pairs, replace(request, n_anchors=wanted))
 
     @classmethod
     def around(cls, pairs: Pairs, n_anchors: int, n_fields: int) -> "Kernel":

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from liefit.backend import Array, namespace, take
-from liefit.families.dense import MatrixFamily
-from liefit.pairs import Pairs
-from liefit.pca import whitening
+from liefit.families.base import SOLVER_COPIES, Cost, Request
+from liefit.families.dense import Dense, MatrixFamily
+from liefit.pairs.differences import Pairs
+from liefit.pairs.pca import whitening
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,20 @@ class Sampled(MatrixFamily):
     """A = Σ_j a_j δ_j x_jᵀ Σ⁻¹ over r sampled pairs, the anchors."""
 
     name = "sampled"
+    solvers = ("factored", "adagrad")
     whitening: Array  # (d, d)
     inputs: Array  # (r, d) whitened
     outputs: Array  # (r, d)
+
+    @classmethod
+    def build(cls, pairs: Pairs, request: Request, rng: np.random.Generator) -> "Sampled":
+        return cls.around(pairs, cls.anchor_count(len(pairs), request), rng)
+
+    @classmethod
+    def cost(cls, d: int, n_pairs: int, request: Request) -> Cost:
+        r = cls.anchor_count(n_pairs, request)
+        # A pass holds some eight copies of each matrix, and two of its (d, r) factors.
+        return Cost(d * d, 8 * d * d + 2 * d * r + SOLVER_COPIES * r)
 
     @classmethod
     def around(cls, pairs: Pairs, n_anchors: int, rng: np.random.Generator) -> "Sampled":
@@ -31,6 +43,10 @@ class Sampled(MatrixFamily):
     @property
     def size(self) -> int:
         return self.inputs.shape[0]
+
+    def freed(self) -> Dense:
+        """The family in which these generators may become any matrix."""
+        return Dense(self.whitening)
 
     def features(self, points: Array) -> Array:
         return points @ self.whitening

@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from liefit.data.checked import Checked, Count, Device, Positive, Seed
 from liefit.data.sources import SOURCES
+from liefit.fitting.settings import Settings
 from liefit.pipeline.expansion import expanded
-from liefit.settings import Checked, CoderSettings, Count, Device, Positive, Seed, Settings
+from liefit.sparse.settings import CoderSettings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Pixel = Annotated[int, Field(ge=0)]

@@ -2,59 +2,129 @@
 
 import ast
 import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 LIBRARY = Path(__file__).parents[2]
+ASSETS = (".cu", ".html", ".css", ".js")  # files that code names, and that count as part of it
+LOOSE = ""  # stands for the statements of a module that define no name
+
+
+@dataclass
+class Definition:
+    code: str = ""
+    uses: set[str] = field(default_factory=set)  # dotted names, as `liefit.pairs.pca.whitening`
 
 
 @cache
 def fingerprint(script: Path) -> str:
-    """Covers the script and the library modules that it reaches, without comments or docstrings."""
-    reached = set()
-    pending = [script]
+    """Covers the script and each function, class and constant of the library that it reaches.
+
+    Comments, docstrings and the annotations of functions do not count.
+    """
+    pending = list(_definitions(script, "script").values())
+    reached = {}
     while pending:
-        if (path := pending.pop()) not in reached:
-            reached.add(path)
-            pending += _summary(path)[1]
-    code = "".join(sorted(_summary(path)[0] for path in reached))
-    return hashlib.sha256(code.encode()).hexdigest()[:16]
+        definition = pending.pop()
+        if id(definition) not in reached:
+            reached[id(definition)] = definition.code
+            pending += [found for name in definition.uses for found in _resolve(name)]
+    return hashlib.sha256("".join(sorted(reached.values())).encode()).hexdigest()[:16]
 
 
 @cache
-def _summary(path: Path) -> tuple[str, list[Path]]:
-    """A file's code, and the library's files that it imports or names."""
-    text = path.read_text(encoding="utf-8")
-    if path.suffix != ".py":
-        return text, []
-    tree = ast.parse(text)
-    reached = []
+def _resolve(dotted: str) -> list[Definition]:
+    """What a name means, and the loose statements of its module. A bare module means all of it."""
+    parts = dotted.split(".")
+    for length in range(len(parts), 0, -1):
+        module = ".".join(parts[:length])
+        if path := _modules().get(module):
+            known = _definitions(path, module)
+            names = [parts[length], LOOSE] if length < len(parts) else known
+            return [known[name] for name in names if name in known]
+    return []
+
+
+@cache
+def _definitions(path: Path, module: str) -> dict[str, Definition]:
+    tree = _essence(ast.parse(path.read_text(encoding="utf-8")))
+    imported = dict(_imports(tree))
+    found: dict[str, Definition] = defaultdict(Definition)
+    for alias, origin in imported.items():
+        if path.name == "__init__.py" and origin.startswith("liefit."):  # which may export it
+            found[alias].uses.add(origin)
+    for statement in tree.body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            continue
+        code = ast.dump(statement)
+        uses = set()
+        for head, dot, rest in (name.partition(".") for name in _names(statement)):
+            uses.add(imported.get(head, f"{module}.{head}") + dot + rest)
+            code += imported.get(head, "")
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Constant) and str(node.value).endswith(ASSETS):
+                named = (file for file in path.parent.iterdir() if file.name == node.value)
+                code += "".join(file.read_text(encoding="utf-8") for file in named)
+        for name in _defined(statement):
+            found[name].code += code
+            found[name].uses |= uses
+    return dict(found)
+
+
+def _essence(tree: ast.Module) -> ast.Module:
     for node in ast.walk(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [statement for statement in body if not _is_docstring(statement)]
-        if isinstance(node, ast.Import):
-            reached += [_module_file(alias.name) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names = (f"{node.module}.{alias.name}" for alias in node.names)
-            reached += [_module_file(name) or _module_file(node.module) for name in names]
-        elif isinstance(node, ast.Constant) and str(node.value).endswith((".cu", ".html")):
-            reached += [file for file in path.parent.iterdir() if file.name == node.value]
-    return ast.dump(tree), [file for file in reached if file]
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+    return tree
 
 
 def _is_docstring(statement: ast.AST) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
-def _module_file(name: str) -> Path | None:
-    if name.split(".")[0] != "liefit":
-        return None
-    stem = LIBRARY.joinpath(*name.split("."))
-    # By listing, because a case-blind file system would take the class Dense for dense.py.
-    candidates = (stem.with_suffix(".py"), stem / "__init__.py")
-    return next((file for file in candidates if file in _library_files()), None)
+def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each local name, and the dotted name that it stands for."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            yield from ((a.asname or a.name, f"{node.module}.{a.name}") for a in node.names)
+        elif isinstance(node, ast.Import):
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                yield (alias.asname, alias.name) if alias.asname else (top, top)
+
+
+def _names(node: ast.AST) -> Iterator[str]:
+    """The names that `node` reads, each with the attributes taken of it."""
+    base = node
+    while isinstance(base, ast.Attribute):
+        base = base.value
+    if isinstance(base, ast.Name):
+        yield ast.unparse(node)
+    else:
+        for child in ast.iter_child_nodes(base):
+            yield from _names(child)
+
+
+def _defined(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    if isinstance(statement, ast.Assign):
+        return [name.partition(".")[0] for target in statement.targets for name in _names(target)]
+    if isinstance(statement, ast.AnnAssign | ast.AugAssign):
+        return [name.partition(".")[0] for name in _names(statement.target)]
+    return [LOOSE]
 
 
 @cache
-def _library_files() -> frozenset[Path]:
-    return frozenset((LIBRARY / "liefit").rglob("*.py"))
+def _modules() -> dict[str, Path]:
+    """By listing, because a case-blind file system would take the class Dense for dense.py."""
+    files = (LIBRARY / "liefit").rglob("*.py")
+    dotted = {".".join(file.relative_to(LIBRARY).with_suffix("").parts): file for file in files}
+    return {name.removesuffix(".__init__"): file for name, file in dotted.items()}

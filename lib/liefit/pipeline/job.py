@@ -8,7 +8,7 @@ import traceback
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from liefit.storage import atomic
+from liefit.data.storage import atomic
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from liefit import storage
+from liefit.data import storage
 from liefit.data.files import RESULTS_MARK, content_digest, metadata_file
 
 

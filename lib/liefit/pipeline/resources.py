@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from liefit import storage
-from liefit.planning import fit_cost, suggested
-from liefit.settings import Settings
+from liefit.data import storage
+from liefit.fitting.planning import fit_cost, suggested
+from liefit.fitting.settings import Settings
 
 FLOPS_A_MINUTE = 3e12  # of a few slow cores
 PASSES = 500

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from liefit import storage
 from liefit.backend import Array, to_device
-from liefit.pipeline.prepared import Prepared
-from liefit.planning import suggested
-from liefit.settings import Settings
-from liefit.streaming import joined, whole
+from liefit.backend.streaming import joined, whole
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.fitting.planning import suggested
+from liefit.fitting.settings import Settings
 
 
 def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Settings:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from liefit.backend.streaming import spaced
 from liefit.data.pixels import displayable, resized, working_size
+from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import named, traverse, varied
 from liefit.learner import TransformationLearner
-from liefit.pipeline.prepared import Prepared
-from liefit.streaming import spaced
 
 STRENGTHS = np.linspace(-3, 3, 9)
 N_ITEMS = 8

@@ -13,9 +13,9 @@ from matplotlib.patches import Rectangle
 from PIL import Image, ImageOps
 
 from liefit.data.pixels import as_picture
-from liefit.pca import principal_axes
+from liefit.data.storage import PathLike, atomic
+from liefit.pairs.pca import principal_axes
 from liefit.plots.style import COLOURS, WIDTH, mosaic, panels, show
-from liefit.storage import PathLike, atomic
 
 
 def traversal_sheet(

@@ -1,37 +1,66 @@
 """The paper's optimisers: minibatch Adagrad, with a proximal step on Eq. 6 and plain on Eq. 3."""
 
+from typing import Protocol, cast
+
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 from tqdm import trange
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy, total
-from liefit.families import Dense, Sampled
-from liefit.pairs import Pairs
-from liefit.settings import Settings
+from liefit.backend.streaming import allocate, mapped, spaced
+from liefit.families.base import Family
+from liefit.families.passes.problem import Problem, State
+from liefit.pairs.differences import Pairs
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import first_look
-from liefit.solvers.problem import Problem, State
-from liefit.streaming import allocate, mapped, spaced
 
-PROXIMAL_ROWS = 5000
-GRADIENT_ROWS = 256
-SPARE_RANK = 20
+PROXIMAL_ROWS = 5000  # a batch on Eq. 6: enough that its SVD stands for the whole
+GRADIENT_ROWS = 256  # a batch on Eq. 3
+SPARE_RANK = 20  # singular values shrunk beyond the first K; the rest become zero
 AUTO_PENALTY = 0.8  # of the λ that the factored solver starts from, as nothing here lowers it later
 
 
+class Anchored(Protocol):
+    """A family whose generators are sums of outer products, as Eq. 6 needs."""
+
+    size: int
+    inputs: Array  # (r, d)
+    outputs: Array  # (r, d)
+
+    def expand(self, coefficients: Array) -> Array: ...
+    def freed(self) -> Family: ...
+
+
+class Schedule(Protocol):
+    """The settings that these optimisers read. Of a pair, the first is for Eq. 6."""
+
+    n_transformations: int
+    n_epochs: tuple[int, int]
+    step_sizes: tuple[float, float]
+    polish: bool
+    verbose: bool
+
+    @property
+    def penalty(self) -> float | str: ...
+
+
+def batch_penalty(penalty: float, n_rows: int, n_pairs: int) -> float:
+    """A batch of L rows has √(L/n) of α's singular values (Theorem 10.1), and that share of λ."""
+    return penalty * (n_rows / n_pairs) ** 0.5
+
+
 def as_published(
-    problem: Problem, pairs: Pairs, settings: Settings, rng: np.random.Generator,
+    problem: Problem, pairs: Pairs, settings: Schedule, rng: np.random.Generator,
     checkpoint: Checkpoint,
 ) -> tuple[Problem, State]:  # fmt: skip
     """The paper's "Convex"; with the polish, its "Convex+Gradient", whose matrices are free."""
-    family = problem.family
-    assert isinstance(family, Sampled)
+    family = cast(Anchored, problem.family)
     if saved := checkpoint.resume("gradient"):
         strengths, coefficients = (like(saved[name], problem.energies) for name in "TA")
     else:
         strengths, coefficients = solve_sampled(problem, settings, rng, checkpoint)
     if settings.polish:
-        problem = Problem(Dense(family.whitening), pairs, problem.loss)
+        problem = Problem(family.freed(), pairs, problem.loss)
         if not saved:
             coefficients = problem.family.contract(family.expand(coefficients))
         _, coefficients = descend_jointly(
@@ -48,18 +77,16 @@ def least_squares_state(problem: Problem, coefficients: Array) -> State:
 
 
 def solve_sampled(
-    problem: Problem, settings: Settings, rng: np.random.Generator, checkpoint: Checkpoint
+    problem: Problem, settings: Schedule, rng: np.random.Generator, checkpoint: Checkpoint
 ) -> tuple[Array, Array]:  # fmt: skip
     """Eq. 6 on the whole n × r matrix α. Returns its top K factors, T and A.
 
     One Adagrad sum serves all of α: with a step for each entry, the proximal step would have no
-    closed form. A batch of L rows has √(L/n) of α's singular values (Theorem 10.1), and so is
-    shrunk by that share of λ.
+    closed form.
     """
-    family = problem.family
+    family = cast(Anchored, problem.family)
     n = problem.n_pairs
     count = settings.n_transformations
-    assert isinstance(family, Sampled)
     xp = namespace(family.inputs)
     weights = allocate((n, family.size), problem.energies)
     if saved := checkpoint.resume("sampled"):
@@ -81,7 +108,7 @@ def solve_sampled(
             step = settings.step_sizes[0] / squares**0.5
             batch = batch + step * descent
             values, vectors = _top_singular(batch, count + SPARE_RANK, rng)
-            kept = np.maximum(1 - step * penalty * (len(rows) / n) ** 0.5 / (values + 1e-30), 0)
+            kept = np.maximum(1 - step * batch_penalty(penalty, len(rows), n) / (values + 1e-30), 0)
             weights[rows] = (batch @ vectors.T * like(kept, batch)) @ vectors
     values, vectors = _top_singular(spaced(weights, PROXIMAL_ROWS), count, rng)
     strengths = mapped(lambda block: block @ vectors.T, weights)
@@ -90,7 +117,7 @@ def solve_sampled(
 
 
 def descend_jointly(
-    problem: Problem, strengths: Array, coefficients: Array, settings: Settings,
+    problem: Problem, strengths: Array, coefficients: Array, settings: Schedule,
     rng: np.random.Generator, checkpoint: Checkpoint,
 ) -> tuple[Array, Array]:  # fmt: skip
     """Eq. 3 in T and A together. Steps are relative to the size of each at the start."""

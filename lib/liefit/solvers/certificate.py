@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from liefit.backend import Array, namespace, total
-from liefit.solvers.problem import Problem, State
+from liefit.families.passes.problem import Problem, State
 from liefit.solvers.spectrum import Spectrum, top_spectrum
 
 SETTLED = 0.05  # the relative residual at which a vector has found the top of what is left

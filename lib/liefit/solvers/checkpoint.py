@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from liefit import storage
 from liefit.backend import Array, to_numpy
+from liefit.data import storage
 
 INTERVAL_S = 60.0
 log = logging.getLogger("liefit")

@@ -11,17 +11,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liefit.backend import Array, like, namespace, to_numpy
+from liefit.backend import Array, like, namespace
+from liefit.families.passes.problem import Problem
 from liefit.solvers.certificate import Certificate, dual_spectrum, duality_gap
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.lbfgs import descend
-from liefit.solvers.problem import Problem, State
-from liefit.solvers.spectrum import Spectrum, orthonormal
+from liefit.solvers.rank import at_rest, balanced, still_needed, unused
+from liefit.solvers.spectrum import Spectrum
 
 TOLERANCES = {"squared": 1e-4, "norm": 1e-3}
 ROUND = 10  # steps between two looks at the dual
 SPARE = 3  # singular vectors followed beyond the rank
 LEAST_PENALTY = 0.02  # where "auto" accepts that the data holds fewer than K transformations
+MOST_PENALTY = 0.9  # nearer λ_max, even the zero model has a small gap
+# Far under the K-th singular value, pairs are fitted exactly: the gap closes slowly for no gain.
+UNDER_KTH = 0.85
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,12 @@ def first_look(
     largest = float(singular[0]) or 1.0
     if not isinstance(penalty, str):
         return spectrum, largest, penalty * largest
-    # Far under the K-th value, pairs are fitted exactly: the gap closes slowly and nothing is won.
-    weight = max(singular[: count + 1][-1], 0.85 * singular[:count][-1])
-    return spectrum, largest, float(np.clip(weight, LEAST_PENALTY * largest, 0.9 * largest))
+    weight = max(singular[: count + 1][-1], UNDER_KTH * singular[:count][-1])
+    return (
+        spectrum,
+        largest,
+        float(np.clip(weight, LEAST_PENALTY * largest, MOST_PENALTY * largest)),
+    )
 
 
 def random_rows(problem: Problem, n_rows: int, rng: np.random.Generator) -> Array:
@@ -64,7 +71,6 @@ def solve_trace_norm(
     checkpoint: Checkpoint | None = None,
 ) -> Solution:
     """`penalty` is λ / λ_max, or "auto" for a λ at which the rank is at least K."""
-    xp = namespace(problem.energies)
     count = n_transformations
     tol = tol or TOLERANCES[problem.loss]
     checkpoint = checkpoint or Checkpoint()
@@ -83,74 +89,66 @@ def solve_trace_norm(
         arrays = {"factor": coefficients, "vectors": spectrum.vectors, "values": spectrum.values}
         progress = (largest, weight, done, gap, rng.bit_generator.state)
         checkpoint.save("convex", arrays, progress=progress)
-        room = max(max_rank, count) - coefficients.shape[0]
-        directions, values = _unused(spectrum, coefficients)
-        n_added = min(room, int(np.sum(values > weight * (1 + tol / 2))))
-        added = _scaled(directions[:n_added, :], values[:n_added] - weight)
-        state = problem.evaluate(xp.concat([coefficients, added]), weight)
-        state = descend(problem, state, min(ROUND, max_iter - done))
-        coefficients = balanced(state, _still_needed(state))
+
+        grown = _grown(coefficients, spectrum, weight, tol, max(max_rank, count))
+        n_added = grown.shape[0] - coefficients.shape[0]
+        state = descend(problem, problem.evaluate(grown, weight), min(ROUND, max_iter - done))
+        coefficients = balanced(state, still_needed(state))
         state = problem.evaluate(coefficients, weight, keep_duals=True)
 
         rank = coefficients.shape[0]
         n_spare = max(SPARE, count + 1 - rank, 2 * n_added if done else 0)
-        unused = _unused(spectrum, coefficients)[0]
-        unused = unused[: min(n_spare - 1, unused.shape[0]), :]
-        start = xp.concat(
-            [coefficients, unused, random_rows(problem, n_spare - unused.shape[0], rng)]
-        )
-        spectrum = dual_spectrum(problem, state, start, max(rank + 1, count), max(tol, gap / 30))
+        start = _lanczos_start(problem, coefficients, spectrum, n_spare, rng)
+        accuracy = max(tol, gap / 30)  # a wide gap needs only a rough norm
+        spectrum = dual_spectrum(problem, state, start, max(rank + 1, count), accuracy)
         objective, gap = duality_gap(problem, state, spectrum)
         certificate = Certificate(gap, rank, gap <= tol, objective, weight / largest)
         report(certificate)
+
         if penalty == "auto" and rank < count and weight > least and done + ROUND < max_iter:
-            values = _unused(spectrum, coefficients)[1][: count - rank]
-            # In a crowded spectrum, a long stride would let in dozens of directions.
-            stride = min(0.1, 0.01 * (1 + done / ROUND))
-            weight = max(least, (1 - stride) * min([weight, *values.tolist()]))
+            waiting = unused(spectrum, coefficients)[1][: count - rank]
+            weight = max(least, _lowered(weight, waiting, done // ROUND))
         elif certificate.converged:
             break
 
-    if missing := max(0, count - coefficients.shape[0]):
-        filler = random_rows(problem, missing, rng) / problem.family.size**0.5
-        spare = xp.concat([_unused(spectrum, coefficients)[0], filler])[:missing, :]
-        coefficients = xp.concat([coefficients, spare * (0.1 * weight) ** 0.5])
-    return Solution(coefficients, state.penalty, certificate)
+    padded = _padded(problem, coefficients, spectrum, count, weight, rng)
+    return Solution(padded, state.penalty, certificate)
 
 
-def balanced(state: State, keep: np.ndarray | None = None) -> Array:
-    """The factor √S Vᵀ of Z = T A = U S Vᵀ: the same Z at the least penalty, strongest first."""
-    mixing, _ = _singular_mixing(state)
-    return like(mixing if keep is None else mixing[keep], state.coefficients) @ state.coefficients
+def _grown(coefficients: Array, spectrum: Spectrum, weight: float, tol: float, most: int) -> Array:
+    """With the singular vectors above λ that it lacks, up to `most` rows."""
+    directions, values = unused(spectrum, coefficients)
+    n_added = min(most - coefficients.shape[0], int(np.sum(values > weight * (1 + tol / 2))))
+    added = at_rest(directions[:n_added, :], values[:n_added] - weight)
+    return namespace(added).concat([coefficients, added])
 
 
-def _singular_mixing(state: State) -> tuple[np.ndarray, np.ndarray]:
-    xp = namespace(state.coefficients)
-    strengths, rows = (
-        xp.astype(a, xp.float64) for a in (state.sweep.strengths, state.coefficients)
-    )
-    values, vectors = np.linalg.eigh(to_numpy(strengths.T @ strengths))
-    root = vectors * np.sqrt(np.maximum(values, 0))
-    squares, rotation = np.linalg.eigh(root.T @ to_numpy(rows @ rows.T) @ root)
-    singular = np.sqrt(np.maximum(squares[::-1], 1e-60))
-    return (root @ rotation[:, ::-1] / np.sqrt(singular)).T, singular
+def _lanczos_start(
+    problem: Problem, coefficients: Array, spectrum: Spectrum, n_spare: int,
+    rng: np.random.Generator,
+) -> Array:  # fmt: skip
+    """What the last look found, and always a random row, which can find what that missed."""
+    known = unused(spectrum, coefficients)[0]
+    known = known[: min(n_spare - 1, known.shape[0]), :]
+    fresh = random_rows(problem, n_spare - known.shape[0], rng)
+    return namespace(known).concat([coefficients, known, fresh])
 
 
-def _still_needed(state: State) -> np.ndarray:
-    _, singular = _singular_mixing(state)
-    return singular > 1e-4 * max(state.penalty * 1e-2, singular.max(initial=0))
+def _lowered(weight: float, waiting: np.ndarray, n_rounds: int) -> float:
+    """Just under the `waiting` singular values: a long stride would let in dozens."""
+    stride = min(0.1, 0.01 * (1 + n_rounds))
+    return (1 - stride) * min([weight, *waiting.tolist()])
 
 
-def _unused(spectrum: Spectrum, coefficients: Array) -> tuple[Array, np.ndarray]:
-    """The singular vectors and values of M outside the span of the generators, largest first."""
-    overlap = to_numpy(spectrum.vectors @ orthonormal(coefficients).T).astype(float)
-    shares, rotation = np.linalg.eigh(overlap @ overlap.T)
-    outside = rotation[:, shares < 0.5]
-    values, rotation = np.linalg.eigh(outside.T * spectrum.values @ outside)
-    mixing = like((outside @ rotation[:, ::-1]).T, coefficients)
-    return mixing @ spectrum.vectors, np.sqrt(np.maximum(values[::-1], 0))
-
-
-def _scaled(directions: Array, excess: np.ndarray) -> Array:
-    """For tangents of unit length, a singular value s above λ settles at s - λ in Z."""
-    return directions * like(np.sqrt(excess)[:, None], directions)
+def _padded(
+    problem: Problem, coefficients: Array, spectrum: Spectrum, count: int, weight: float,
+    rng: np.random.Generator,
+) -> Array:  # fmt: skip
+    """At least `count` rows. Those added are short, so that the polish may still use them."""
+    missing = count - coefficients.shape[0]
+    if missing <= 0:
+        return coefficients
+    xp = namespace(coefficients)
+    filler = random_rows(problem, missing, rng) / problem.family.size**0.5
+    spare = xp.concat([unused(spectrum, coefficients)[0], filler])[:missing, :]
+    return xp.concat([coefficients, spare * (0.1 * weight) ** 0.5])

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable
 
 from liefit.backend import Array, namespace
-from liefit.solvers.problem import Problem, State
+from liefit.families.passes.problem import Problem, State
 
-MEMORY = 8
-BACKTRACKS = 12
+MEMORY = 8  # pairs of steps and gradients kept
+BACKTRACKS = 12  # each at least halves the step
 
 
 def descend(problem: Problem, state: State, n_steps: int) -> State:

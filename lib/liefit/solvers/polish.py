@@ -3,30 +3,22 @@
 from collections.abc import Callable
 from typing import Any
 
-from array_api_compat import is_cupy_array
-
-from liefit.backend import Array, on_host
+from liefit.backend import Array
+from liefit.backend.streaming import lazy
 from liefit.families.base import Family
-from liefit.families.local import Local
-from liefit.pairs import Pairs
-from liefit.solvers.factored import balanced
-from liefit.solvers.gpu import GpuProblem, GpuStencilProblem
+from liefit.families.passes.problem import Problem, State
+from liefit.pairs.differences import Pairs
 from liefit.solvers.lbfgs import descend
-from liefit.solvers.problem import Problem, State
-from liefit.solvers.stencil import StencilProblem
-from liefit.streaming import lazy
+from liefit.solvers.rank import balanced
 
 ROUND = 6  # steps on one preconditioner
 MAX_ROUNDS = 30
+LEAST_GAIN = 3e-4  # of the objective, for a round to be followed by another
 
 
 def pose(family: Family, pairs: Pairs, loss: str) -> Problem:
     """The problem with the fastest passes that there are for this family and device."""
-    local = isinstance(family, Local)
-    first = pairs.differences[:1, :]
-    if is_cupy_array(first):
-        return (GpuStencilProblem if local else GpuProblem)(family, pairs, loss)
-    return (StencilProblem if local and on_host(first) else Problem)(family, pairs, loss)
+    return family.pose(pairs, loss)
 
 
 def polish(
@@ -46,7 +38,7 @@ def polish(
         state = problem.evaluate(balanced(state), penalty)
         state = descend(problem, state, ROUND)
         report(state)
-        if before - state.objective < 3e-4 * state.objective:
+        if before - state.objective < LEAST_GAIN * state.objective:
             break
     return state
 

@@ -8,7 +8,7 @@ import numpy as np
 from liefit.backend import Array, like, namespace, squared_norms, to_numpy
 
 MAX_ROUNDS = 100
-MAX_BLOCKS = 6
+MAX_BLOCKS = 6  # in the basis before a restart, which bounds the memory
 
 
 @dataclass(frozen=True)

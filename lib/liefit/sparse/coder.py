@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from liefit import storage
-from liefit.items import fits_shape
-from liefit.settings import CoderSettings
+from liefit.data import storage
+from liefit.data.items import fits_shape
 from liefit.sparse import published, refined
 from liefit.sparse.atoms import basis_matrix
+from liefit.sparse.settings import CoderSettings
 
 MAX_VALUES = 4096  # of a sample; the basis and the moments have the square of it
 

@@ -4,7 +4,8 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-from liefit.backend import Array, blocks, in_threads, squared_norms
+from liefit.backend import Array, blocks, squared_norms
+from liefit.backend.threads import in_threads
 
 
 def encode(

@@ -1,0 +1,45 @@
+"""Moving along a vector field: exp(B) x for a matrix B, without forming it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from liefit.backend import Array, like, namespace
+
+STRIDE = 0.5  # the most that a step may be, times the field's norm
+MAX_STEPS = 10_000
+
+
+def step_counts(norms: np.ndarray) -> np.ndarray:
+    if norms.max() > STRIDE * MAX_STEPS:
+        raise ValueError(f"the strength is too large: following it takes over {MAX_STEPS} steps")
+    return np.ceil(norms / STRIDE)
+
+
+def follow(
+    field: Callable[[Array], Array],
+    points: Array,
+    n_steps: np.ndarray,
+    bounds: tuple[float, float] | None,
+) -> Array:
+    """Where unit time takes each point, by Runge-Kutta steps that each end within `bounds`.
+
+    Each point has its own number of steps, so that its result does not depend on the others.
+    """
+    for step in range(int(n_steps.max())):
+        size = like(((step < n_steps) / np.maximum(n_steps, 1))[:, None], points)
+        first = field(points)
+        second = field(points + size / 2 * first)
+        third = field(points + size / 2 * second)
+        fourth = field(points + size * third)
+        points = points + size / 6 * (first + 2 * (second + third) + fourth)
+        if bounds is not None:
+            points = namespace(points).clip(points, *bounds)
+    return points
+
+
+def through(basis: Array | None, field: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """A field on the coordinates in the (m, d) `basis`, as one on whole items."""
+    if basis is None:
+        return lambda x: like(field(x), x)
+    return lambda x: like(field(x @ basis.T) @ basis, x)

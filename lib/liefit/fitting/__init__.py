@@ -1,0 +1,1 @@
+"""From settings and items to a model. `stages` has the steps in order."""

@@ -1,0 +1,65 @@
+"""The estimator's arguments, checked. The workflow's config checks its fits with the same class."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from liefit.data.checked import Checked, Count, Device, Fraction, Positive, Seed
+from liefit.families import FAMILIES
+
+
+class Settings(Checked):
+    """See `TransformationLearner` for what each means."""
+
+    n_transformations: Count = 5
+    family: str = "auto"
+    step: Literal["forward", "midpoint", "exponential"] = "forward"
+    loss: Literal["norm", "squared"] = "norm"
+    solver: Literal["factored", "adagrad"] = "factored"
+    penalty: Literal["auto"] | Fraction = "auto"
+    disentangle: Literal["svd", "ica", "bounded"] | None = "svd"
+    n_components: Count | None = None
+    n_neighbors: Literal["auto"] | Count = "auto"
+    image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
+    device: Device = "auto"
+    random_state: Seed | None = 0
+    tol: Fraction | None = None
+    max_iter: Count = 500
+    max_rank: Count = 64
+    polish: bool = True
+    n_anchors: Count | None = None
+    n_epochs: tuple[Count, Count] = (15, 40)
+    step_sizes: tuple[Positive, Positive] = (1.0, 0.3)
+    search: Literal["auto", "exact", "approximate"] = "auto"
+    n_reference: Annotated[int, Field(ge=0)] = 5000
+    checkpoint: Annotated[str, BeforeValidator(str)] | None = None
+    verbose: bool = False
+
+    @field_validator("family")
+    @classmethod
+    def _registered(cls, name: str) -> str:
+        if name != "auto" and name not in FAMILIES:
+            raise ValueError(f"should be 'auto' or one of {list(FAMILIES)}")
+        return name
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        family = FAMILIES.get(self.family)
+        if family and self.solver not in family.solvers:
+            able = " or ".join(name for name, f in FAMILIES.items() if self.solver in f.solvers)
+            raise ValueError(
+                f"solver={self.solver!r} solves the {able} family, not {self.family!r}"
+            )
+        if self.step == "exponential":
+            if family and not family.linear:
+                raise ValueError(
+                    f"step='exponential' needs a matrix; use 'midpoint' with {self.family!r}"
+                )
+            if self.solver == "adagrad" or not self.polish:
+                raise ValueError("step='exponential' needs solver='factored' and its polish")
+        return self

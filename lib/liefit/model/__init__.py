@@ -1,0 +1,1 @@
+"""A fitted model: its generators, what they do to items, and its file."""

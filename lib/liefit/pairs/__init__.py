@@ -1,0 +1,1 @@
+"""Projection, neighbours, and the pairs taken from them."""

@@ -1,0 +1,20 @@
+"""The arguments of `DoubleSparseCoder`, checked."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from liefit.data.checked import Checked, Count, Seed
+
+
+class CoderSettings(Checked):
+    """See `DoubleSparseCoder`."""
+
+    n_atoms: Count
+    code_sparsity: Count
+    atom_sparsity: Count | None
+    method: Literal["refined", "published", "arora", "arora_ht"] = "refined"
+    basis: Any = None
+    random_state: Seed | None = 0
+    image_shape: tuple[Count, ...] | None = None
+    noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
