@@ -10,12 +10,21 @@ if TYPE_CHECKING:
     from liefit.data.reading import read_dataset, read_images
     from liefit.learner import TransformationLearner
     from liefit.sparse.coder import DoubleSparseCoder
+    from liefit.warp.learner import WarpLearner
 
-__all__ = ["DoubleSparseCoder", "TransformationLearner", "load", "read_dataset", "read_images"]
+__all__ = [
+    "DoubleSparseCoder",
+    "TransformationLearner",
+    "WarpLearner",
+    "load",
+    "read_dataset",
+    "read_images",
+]
 
 # Imported on first use, so that the workflow's small jobs do not wait for scikit-learn and Numba.
 _HOMES = {
     "TransformationLearner": "learner",
+    "WarpLearner": "warp.learner",
     "DoubleSparseCoder": "sparse.coder",
     "read_dataset": "data.reading",
     "read_images": "data.reading",
@@ -28,8 +37,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     from liefit.data import storage
     from liefit.learner import TransformationLearner
     from liefit.sparse.coder import DoubleSparseCoder
+    from liefit.warp.learner import WarpLearner
 
-    classes: dict[str, Any] = {c.__name__: c for c in (TransformationLearner, DoubleSparseCoder)}
+    estimators = (TransformationLearner, WarpLearner, DoubleSparseCoder)
+    classes: dict[str, Any] = {estimator.__name__: estimator for estimator in estimators}
     arrays, header = storage.read(path)
     try:
         if header["class"] in classes:

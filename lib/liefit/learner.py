@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from liefit.backend.streaming import whole
 from liefit.data.dataset import Dataset
-from liefit.data.items import Items, as_items, fits_shape
+from liefit.data.items import Items, as_items, as_pairs, fits_shape
 from liefit.data.storage import Arrays, Header, PathLike
 from liefit.fitting.settings import Settings
 from liefit.fitting.stages import Fit, run
@@ -117,12 +117,7 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
     def fit_pairs(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Learn from given pairs: y[i] is a small transformation of x[i]."""
         settings = self._settings()
-        starts, ends = (_held(as_items(side, settings.image_shape)) for side in (x, y))
-        _require_pairs(starts, ends)
-        moved = np.flatnonzero((starts.rows != ends.rows).any(axis=1))
-        indices = np.stack([moved, moved + len(starts.rows)], axis=1)
-        items = Items(np.concatenate([starts.rows, ends.rows]), starts.shape)
-        return self._fit(items, indices, settings)
+        return self._fit(*as_pairs(x, y, settings.image_shape), settings)
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
         """(n, K, *item_shape): the derivative of the unclipped flow at strength 0."""

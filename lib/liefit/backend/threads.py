@@ -9,7 +9,12 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from liefit.backend import Array, blocks, on_host
+from liefit.backend.streaming import allocate
+
 Result = TypeVar("Result")
+CACHED_VALUES = 2**18  # in a block whose temporaries stay in the cache
+GPU_VALUES = 2**24
 
 
 @cache
@@ -34,3 +39,21 @@ def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
     count = thread_count()
     with serial_blas(), ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, range(count), [count] * count))
+
+
+def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> Array:
+    """The rows that `work` gives for each block, joined. On the CPU, every thread takes some."""
+    first = work(slice(0, 1))  # also compiles, before any thread needs it
+    result = allocate((n_rows, *first.shape[1:]), first)
+    host = on_host(first)
+    parts = list(blocks(n_rows, row_values, CACHED_VALUES if host else GPU_VALUES))
+
+    def fill(thread: int, n_threads: int) -> None:
+        for rows in parts[thread::n_threads]:
+            result[rows, ...] = work(rows)
+
+    if host and len(parts) > 1:
+        in_threads(fill)
+    elif n_rows > 1:
+        fill(0, 1)
+    return result if n_rows > 1 else first

@@ -33,7 +33,8 @@ class Items:
         return float(extremes.min()), float(extremes.max())
 
 
-def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
+def as_numbers(x: Any) -> np.ndarray:
+    """A finite, real array of two to four axes, in its own type."""
     x = getattr(x, "images", x)  # what read_dataset returns
     if issparse(x):
         raise ValueError("sparse input is not supported; pass x.toarray()")
@@ -47,10 +48,15 @@ def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
         raise ValueError(f"expected the shape (n, d), (n, h, w) or (n, h, w, c), got {array.shape}")
     if array.size == 0:
         raise ValueError(f"too few samples or values: the shape is {array.shape}")
-    rows = array.reshape(len(array), -1)
-    if array.dtype.kind == "f" and not np.isfinite([rows.min(), rows.max()]).all():
-        first = np.flatnonzero(~np.isfinite(rows).all(axis=1))[0]
+    if array.dtype.kind == "f" and not np.isfinite([array.min(), array.max()]).all():
+        first = next(i for i, item in enumerate(array) if not np.isfinite(item).all())
         raise ValueError(f"item {first} contains NaN or infinity")
+    return array
+
+
+def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
+    array = as_numbers(x)
+    rows = array.reshape(len(array), -1)
     if array.dtype.kind == "f":
         floats = np.ascontiguousarray(rows, np.float64 if array.itemsize > 4 else np.float32)
     else:
@@ -65,3 +71,17 @@ def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
 def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:
     """The same shape, flattened or not, and with or without a single channel."""
     return given in (expected, (math.prod(expected),), (*expected, 1)) or (*given, 1) == expected
+
+
+def as_pairs(x: Any, y: Any, image_shape: tuple[int, ...] | None) -> tuple[Items, np.ndarray]:
+    """The items of both sides, and the (n_pairs, 2) indices of the pairs that differ."""
+    starts, ends = (as_numbers(side) for side in (x, y))
+    require_pairs(starts, ends)
+    moved = np.flatnonzero((starts != ends).reshape(len(starts), -1).any(axis=1))
+    indices = np.stack([moved, moved + len(starts)], axis=1)
+    return as_items(np.concatenate([starts, ends]), image_shape), indices
+
+
+def require_pairs(starts: np.ndarray, ends: np.ndarray) -> None:
+    if starts.shape != ends.shape:
+        raise ValueError(f"x and y must have the same shape, got {starts.shape} and {ends.shape}")

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-FORMAT = 1
+FORMAT = 2  # the newest that can be read; a file states the oldest that can hold it
 PathLike: TypeAlias = str | os.PathLike[str]
 Arrays: TypeAlias = dict[str, np.ndarray]
 Header: TypeAlias = dict[str, Any]
@@ -45,7 +45,7 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
 def write(
     path: PathLike, arrays: Mapping[str, Any], header: Header | None = None, compress: bool = False
 ) -> None:
-    text = json.dumps({"format": FORMAT, **(header or {})}, default=lambda value: value.tolist())
+    text = json.dumps({"format": 1, **(header or {})}, default=lambda value: value.tolist())
     with atomic(path) as partial, partial.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(
             file, allow_pickle=False, header=np.array(text), **arrays

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import asdict, dataclass
 from hashlib import sha1
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -61,13 +62,13 @@ def fit_span(
     pairs, unit = gather(x, indices, settings.step)
     family = family_of(settings, item_shape).build(pairs, request_of(settings, item_shape), rng)
     problem = family.pose(pairs, settings.loss)
-    checkpoint = _checkpoint(x, indices, settings)
+    checkpoint = checkpoint_of(x, indices, settings)
     if settings.solver == "adagrad":
         problem, state = adagrad.as_published(problem, pairs, settings, rng, checkpoint)
         certificate = None
     else:
         with problem.running():
-            state, certificate = _factored(problem, pairs, settings, rng, checkpoint)
+            state, certificate = solve_factored(problem, pairs, settings, rng, checkpoint)
     checkpoint.discard()
     family = problem.family.in_units(unit).moved(to_numpy)
     generators = Generators(family, to_numpy(state.coefficients), basis, settings.step)
@@ -79,7 +80,7 @@ def usage_of(problem: Problem, state: State) -> Usage:
     return Usage(to_numpy(state.sweep.strengths).astype(float), lengths, misfits)
 
 
-def _checkpoint(x: Array, indices: np.ndarray, settings: Settings) -> Checkpoint:
+def checkpoint_of(x: Array, indices: np.ndarray, settings: Any) -> Checkpoint:
     if settings.checkpoint is None:
         return Checkpoint()
     described = settings.model_dump_json(exclude={"checkpoint", "device", "verbose"})
@@ -89,10 +90,11 @@ def _checkpoint(x: Array, indices: np.ndarray, settings: Settings) -> Checkpoint
     return Checkpoint(settings.checkpoint, digest.hexdigest())
 
 
-def _factored(
+def solve_factored(
     problem: Problem, pairs: Pairs, settings: Settings, rng: np.random.Generator,
     checkpoint: Checkpoint,
 ) -> tuple[State, Certificate]:  # fmt: skip
+    """The convex stage and the polish, each resumed where it was."""
     if saved := checkpoint.resume("polish"):
         start = like(saved["factor"], problem.energies)
         penalty = saved["penalty"]

@@ -64,7 +64,7 @@ def choose_axes(fit: Fit) -> None:
     fit.model = finish(fit.span, fit.items, fit.settings, fit.recall)
 
 
-Stages = Mapping[str, Callable[[Fit], None]]
+Stages = Mapping[str, Callable[[Any], None]]
 STAGES: Stages = {
     "plan": plan,
     "projection": project,

@@ -43,13 +43,15 @@ def _leading_span(x: Array, width: int, seed: int) -> tuple[Array, np.ndarray]:
     return span, to_numpy(scatter).astype(float) / x.shape[0]
 
 
-def principal_axes(x: Array, count: int, seed: int = 0) -> tuple[Array, np.ndarray]:
+def principal_axes(
+    x: Array, count: int, seed: int = 0, exact_size: int = EXACT_SIZE
+) -> tuple[Array, np.ndarray]:
     """Up to `count` orthonormal rows along which `x` varies most, and the variance along each."""
     n, d = x.shape
     row = x[:1, :]
     xp = namespace(row)
     count = min(count, n, d)
-    if d <= min(EXACT_SIZE, 4 * n):
+    if d <= min(exact_size, 4 * n):
         span = None
         covariance = _moments(x)[1]
     else:

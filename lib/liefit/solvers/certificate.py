@@ -26,6 +26,16 @@ class Certificate:
     objective: float  # for differences scaled to a root mean square length of 1
     penalty: float  # λ as a fraction of the value that gives zero
 
+    @classmethod
+    def of_all(cls, parts: list["Certificate"]) -> "Certificate | None":
+        """For problems that were solved apart: the widest gap, which bounds that of their sum."""
+        if not parts:
+            return None
+        worst = max(parts, key=lambda part: part.gap)
+        rank = sum(part.rank for part in parts)
+        converged = all(part.converged for part in parts)
+        return cls(worst.gap, rank, converged, sum(p.objective for p in parts), worst.penalty)
+
 
 def dual_spectrum(
     problem: Problem, state: State, start: Array, n_wanted: int, tolerance: float

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from liefit.backend import Array, to_numpy
 from liefit.data import storage
 
 INTERVAL_S = 60.0
+Result = tuple[dict[str, Array], dict[str, Any]]
 log = logging.getLogger("liefit")
 
 
@@ -21,6 +23,7 @@ class Checkpoint:
         self._saved_at = time.monotonic()
         self._arrays: storage.Arrays = {}
         self._header: storage.Header = {}
+        self._finished: dict[str, Result] = {}
         if self._path and self._path.exists():
             arrays, header = storage.read(self._path)
             if "checkpoint" not in header:
@@ -35,11 +38,26 @@ class Checkpoint:
         return storage.section(stage, self._arrays) | self._header.get(stage, {})
 
     def save(self, stage: str, arrays: dict[str, Array], **values: Any) -> None:
-        """Writes at most once a minute. Only the latest stage is kept."""
+        """Writes at most once a minute. Only the latest stage is kept, with the finished ones."""
         if self._path and time.monotonic() - self._saved_at >= INTERVAL_S:
-            kept = storage.prefixed(stage, {name: to_numpy(a) for name, a in arrays.items()})
-            storage.write(self._path, kept, {"checkpoint": self._key, stage: values})
+            kept: storage.Arrays = {}
+            header: storage.Header = {"checkpoint": self._key}
+            for name, (own, noted) in (self._finished | {stage: (arrays, values)}).items():
+                header[name] = noted
+                kept |= storage.prefixed(name, {key: to_numpy(a) for key, a in own.items()})
+            storage.write(self._path, kept, header)
             self._saved_at = time.monotonic()
+
+    def once(self, stage: str, work: Callable[[], Result]) -> Result:
+        """The arrays and the values that `work` gives, or that it gave before a kill."""
+        if stage in self._header:
+            self._finished[stage] = (storage.section(stage, self._arrays), self._header[stage])
+        else:
+            arrays, values = self._finished[stage] = work()
+            self._arrays = {}  # whatever else was saved, `work` has used
+            self._header = {}
+            self.save(stage, arrays, **values)
+        return self._finished[stage]
 
     def discard(self) -> None:
         if self._path:

@@ -1,0 +1,168 @@
+"""The strengths that take one view to another, by Gauss-Newton rounds that meet half way."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from liefit.backend import (
+    Array,
+    like,
+    namespace,
+    squared_norms,
+    take,
+    to_numpy,
+)
+from liefit.backend.threads import in_blocks
+from liefit.families.passes.strengths import solve_strengths
+from liefit.warp.fields import HALVINGS, LIGHT, Fields, features_of
+from liefit.warp.sampling import resample
+from liefit.warp.views import BRIGHTNESS, SHAPE
+
+RIDGE = 0.02  # on digits, anything from 0.02 to 0.3 does about as well
+DARK = 0.02  # added to a brightness before its logarithm is taken
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Pairs whose (n, d) differences should be Σ_c field_c · feature_c."""
+
+    features: dict[int, Array]  # (n, d) by component
+    differences: Array
+
+
+def moved(fields: Fields, views: Array, strengths: Array, halvings: int = HALVINGS) -> Array:
+    """(n, h, w, planes) views after (n, K) strengths."""
+    xp = namespace(views)
+    views = resample(views, fields.displacement(strengths, views[..., SHAPE], halvings))
+    views = xp.moveaxis(fields.blurred(xp.moveaxis(views, 3, 1), strengths), 1, 3)
+    if fields.acts(LIGHT, strengths):
+        views[..., BRIGHTNESS] *= xp.exp(fields.summed(strengths, LIGHT))
+    return views
+
+
+def halfway(fields: Fields, starts: Array, ends: Array, strengths: Array) -> tuple[Array, Array]:
+    """Each side in one midpoint step, which is enough between neighbours."""
+    return moved(fields, starts, strengths / 2, 0), moved(fields, ends, -strengths / 2, 0)
+
+
+def of_shape(starts: Array, ends: Array, components: list[int]) -> Linear:
+    first = starts[..., SHAPE]
+    second = ends[..., SHAPE]
+    features = features_of((first + second) / 2, components)
+    return Linear({c: _flat(feature) for c, feature in features.items()}, _flat(second - first))
+
+
+def of_light(starts: Array, ends: Array) -> Linear:
+    """Exact for a gain of any size. A pixel that is black in either view counts for nothing."""
+    xp = namespace(starts)
+    first, second = (xp.clip(_flat(views[..., BRIGHTNESS]), min=0.0) for views in (starts, ends))
+    middle = xp.sqrt(first * second)
+    return Linear({LIGHT: middle}, middle * xp.log((second + DARK) / (first + DARK)))
+
+
+def moments(fields: Fields, pairs: Linear) -> tuple[Array, Array]:
+    """JᵀJ (n, K, K) and Jᵀδ (n, K), as one product for each pair of components."""
+    xp = namespace(pairs.differences)
+    count = len(fields)
+    values = xp.reshape(fields.values, (count, 5, -1))
+    projections = sum(
+        (f * pairs.differences) @ values[:, c, :].T for c, f in pairs.features.items()
+    )
+    gram = 0
+    for a, b in combinations_with_replacement(pairs.features, 2):
+        both = np.outer(fields.used[:, a], fields.used[:, b])
+        first, second = np.nonzero(np.triu(both) if a == b else both)
+        products = take(values[:, a, :], first) * take(values[:, b, :], second)
+        spread = np.zeros((len(first), count, count), np.float32)
+        spread[np.arange(len(first)), first, second] += 1
+        spread[np.arange(len(first)), second, first] += (a != b) | (first != second)
+        entries = (pairs.features[a] * pairs.features[b]) @ products.T
+        gram = gram + xp.tensordot(entries, like(spread, entries), axes=1)
+    return gram, projections
+
+
+def regress(fields: Fields, pairs: Linear, taken: Array = None) -> Array:
+    """(n, K) strengths under the unsquared loss, for pairs that have `taken` behind them."""
+    xp = namespace(pairs.differences)
+    gram, projections = moments(fields, pairs)
+    energies = squared_norms(pairs.differences)
+    if taken is not None:
+        back = (gram @ taken[:, :, None])[:, :, 0]
+        energies = energies + xp.sum(taken * (2 * projections + back), axis=1)
+        projections = projections + back
+    # In the length of a pair's own tangents, so that one ridge suits any contrast.
+    unit = (
+        xp.linalg.trace(gram) / int(fields.used[:, list(pairs.features)].any(axis=1).sum()) + 1e-20
+    )
+    scaled = (
+        gram / unit[:, None, None],
+        projections / unit[:, None],
+        xp.clip(energies / unit, min=0.0),
+    )
+    return solve_strengths(*scaled, RIDGE, "norm")[0]
+
+
+def align(fields: Fields, starts: Array, ends: Array, rounds: int) -> Array:
+    """(n, K). The fields' tangents should be about as long as a typical difference."""
+    components = [c for c in fields.components if c != LIGHT]
+    found = None
+    met = (starts, ends)
+    for turn in range(rounds if components else 0):
+        if turn:
+            met = halfway(fields, starts, ends, found)
+        found = regress(fields, of_shape(*met, components), found)
+    if LIGHT not in fields.components:
+        return found
+    if found is None:
+        return regress(fields, of_light(*met))
+    # Light comes last, since an edge out of place would pass for it.
+    return found + regress(fields, of_light(*halfway(fields, starts, ends, found)))
+
+
+def strengths(
+    fields: Fields, starts: Array, ends: Array, indices: np.ndarray, rounds: int
+) -> np.ndarray:
+    """(n, K), from starts[indices[:, 0]] to ends[indices[:, 1]]."""
+
+    def work(rows: slice) -> Array:
+        return align(fields, take(starts, indices[rows, 0]), take(ends, indices[rows, 1]), rounds)
+
+    return to_numpy(in_blocks(work, len(indices), math.prod(fields.size)))
+
+
+def normalised(fields: Fields, views: Array, coordinates: np.ndarray) -> Array:
+    back = like(-coordinates, views)
+    return in_blocks(
+        lambda rows: moved(fields, views[rows, ...], back[rows, :]),
+        len(coordinates),
+        math.prod(fields.size),
+    )
+
+
+def explained(fields: Fields, starts: np.ndarray, ends: np.ndarray) -> float:
+    """The share of the squared differences in the tangents' span: of shape, unless all is light."""
+    components = [c for c in fields.components if c != LIGHT]
+
+    def work(rows: slice) -> np.ndarray:
+        met = (starts[rows], ends[rows])
+        pairs = of_shape(*met, components) if components else of_light(*met)
+        gram, projections = (a.astype(float) for a in moments(fields, pairs))
+        found = np.linalg.pinv(gram, rcond=1e-6, hermitian=True) @ projections[:, :, None]
+        return np.c_[(found[:, :, 0] * projections).sum(axis=1), squared_norms(pairs.differences)]
+
+    part, whole = in_blocks(work, len(starts), math.prod(fields.size)).sum(axis=0)
+    return float(part / (whole or 1))
+
+
+def metric(fields: Fields, views: Array, plane: int) -> np.ndarray:
+    """(K, K): the mean products of the tangents on one plane of the views."""
+    planes = views[..., plane]
+    features = features_of(planes, fields.components)
+    flat = {component: _flat(feature) for component, feature in features.items()}
+    return to_numpy(moments(fields, Linear(flat, _flat(planes)))[0]).mean(axis=0, dtype=float)
+
+
+def _flat(planes: Array) -> Array:
+    return namespace(planes).reshape(planes, (planes.shape[0], -1))

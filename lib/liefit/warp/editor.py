@@ -1,0 +1,134 @@
+"""Fields applied to images, masks and points of any size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from liefit.backend import Array, like, namespace, to_numpy
+from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
+from liefit.warp.sampling import WHOLE, inverse, resample, resize, weights_at
+from liefit.warp.views import SHAPE, Lens
+
+MARGIN = 0.25  # of the crop's longer side, over which the fields fade to nothing
+LOOK_FLOOR = 0.05  # of white; a look multiplies the image plus this, so that black can brighten
+POINT_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Editor:
+    """All that moving needs: no training image, and nothing of any one size."""
+
+    fields: Fields  # on the crop and its margin
+    lens: Lens  # onto the same grid
+    fade: np.ndarray  # (h, w): 1 within the crop
+
+    @classmethod
+    def around(cls, fields: Fields, lens: Lens) -> "Editor":
+        margin = 0 if lens.box == WHOLE else max(4, round(MARGIN * max(lens.size)))
+        # It reaches zero two pixels early, where a cubic would still read it.
+        ramp = (
+            np.sin(np.pi / 2 * np.clip(np.arange(-1, margin - 1), 0, None) / max(1, margin - 1))
+            ** 2
+        )
+        fade = np.outer(*(np.r_[ramp, np.ones(side), ramp[::-1]] for side in lens.size))
+        padding = [(0, 0), (0, 0), (margin, margin), (margin, margin)]
+        values = np.pad(fields.values, padding, mode="edge") * fade.astype(np.float32)
+        left, top, right, bottom = lens.box
+        down = margin * (bottom - top) / lens.size[0]
+        across = margin * (right - left) / lens.size[1]
+        box = (left - across, top - down, right + across, bottom + down)
+        wider = replace(lens, size=(fade.shape[0], fade.shape[1]), box=box)
+        return cls(Fields(values), wider, fade.astype(np.float32))
+
+    def move(
+        self, images: Array, strengths: np.ndarray, white: float, look: np.ndarray | None = None,
+        clip: bool = True,
+    ) -> Array:  # fmt: skip
+        """(n, H, W, c) floats by (n, K) strengths. `look` is a log gain, (n, c, h', w')."""
+        xp = namespace(images)
+        size = images.shape[1:3]
+        fields = (
+            self.fields if xp is namespace(strengths) else Fields(like(self.fields.values, images))
+        )
+        amounts = like(strengths, fields.values)
+        shapes = None
+        if fields.acts(THICKNESS, amounts):
+            shapes = like(self.lens.views(to_numpy(images), white)[..., SHAPE], amounts)
+        moved = resample(images, self.enlarged(fields.displacement(amounts, shapes), size))
+        if fields.acts(BLUR, amounts):
+            within = like(self._spread(self.fade, size), images)
+            planes = fields.blurred(
+                xp.moveaxis(moved, 3, 1), amounts, float(self._zoom(size).mean()), within
+            )
+            moved = xp.moveaxis(planes, 1, 3)
+        lowest = xp.min(images, axis=(1, 2, 3), keepdims=True)
+        highest = xp.max(images, axis=(1, 2, 3), keepdims=True)
+        if clip:  # the cubic's overshoot
+            _limit(moved, lowest, highest)
+        lit = fields.acts(LIGHT, amounts)
+        if lit:
+            moved *= xp.exp(self._spread(fields.summed(amounts, LIGHT), size))[..., None]
+        for c in range(0 if look is None else look.shape[1]):
+            gain = xp.expm1(self._spread(like(look[:, c], amounts), size))
+            moved[..., c] += gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
+        if clip and (lit or look is not None):
+            _limit(
+                moved,
+                xp.clip(lowest, max=0.0),
+                xp.clip(highest, min=white * max(1, self.lens.peak)),
+            )
+        return moved
+
+    def move_mask(self, masks: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+        """(n, H, W, …) of any type, by the nearest pixel."""
+        size = masks.shape[1:3]
+        shifts = np.rint(self.enlarged(self.fields.motion(strengths), size)).astype(np.int32)
+        rows = (shifts[:, 0] + np.arange(size[0])[:, None]).clip(0, size[0] - 1)
+        columns = (shifts[:, 1] + np.arange(size[1])).clip(0, size[1] - 1)
+        return masks[np.arange(len(masks))[:, None, None], rows, columns]
+
+    def move_points(
+        self, points: np.ndarray, strengths: np.ndarray, size: tuple[int, ...]
+    ) -> np.ndarray:
+        """(n, p, 2) as (x, y), with the first pixel's centre at 0."""
+        starts = points[..., ::-1]
+        forward = self.fields.motion(-strengths)
+        ends = guess = starts + self._read(forward, starts, size)
+        back = self.fields.motion(strengths)
+        for _ in range(POINT_ROUNDS):  # towards the very place that reads the point's pixel
+            source = ends + self._read(back, ends, size)
+            ends = ends + guess - (source + self._read(forward, source, size))
+        return ends[..., ::-1]
+
+    def enlarged(self, displacement: Array, size: tuple[int, ...]) -> Array:
+        """From the grid's pixels to those of whole images of `size`."""
+        return self._spread(
+            displacement * like(self._zoom(size)[:, None, None], displacement), size
+        )
+
+    def _spread(self, planes: Array, size: tuple[int, ...]) -> Array:
+        return resize(planes, size, inverse(self.lens.box))
+
+    def _zoom(self, size: tuple[int, ...]) -> np.ndarray:
+        """An image's pixels to one of the grid's, down and across."""
+        left, top, right, bottom = self.lens.box
+        return np.multiply(size, (bottom - top, right - left)) / self.lens.size
+
+    def _read(
+        self, displacement: np.ndarray, places: np.ndarray, size: tuple[int, ...]
+    ) -> np.ndarray:
+        """`enlarged`, at (n, p, 2) places given down and across."""
+        corner = np.multiply(size, self.lens.box[1::-1])
+        on_grid = np.nan_to_num((places + 0.5 - corner) / self._zoom(size) - 0.5)
+        down, across = (
+            weights_at(on_grid[..., axis].ravel(), side).reshape(*places.shape[:2], side)
+            for axis, side in enumerate(self.lens.size)
+        )
+        values = ((down[:, None] @ displacement) * across[:, None]).sum(axis=3)
+        return values.swapaxes(1, 2) * self._zoom(size)
+
+
+def _limit(images: Array, lowest: Array, highest: Array) -> None:
+    xp = namespace(images)
+    images[...] = xp.maximum(images, lowest)
+    images[...] = xp.minimum(images, highest)

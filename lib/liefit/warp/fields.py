@@ -1,0 +1,96 @@
+"""Generators as fields on a grid, and the displacement that following them makes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from liefit.backend import Array, like, namespace, to_numpy
+from liefit.warp import filters
+from liefit.warp.sampling import compose
+
+DOWN, ACROSS, LIGHT, THICKNESS, BLUR = range(5)
+COMPONENTS = {"motion": [DOWN, ACROSS], "light": [LIGHT], "thickness": [THICKNESS], "blur": [BLUR]}
+HALVINGS = 3  # a flow takes 2³ midpoint steps, by squaring
+
+
+@dataclass(frozen=True)
+class Fields:
+    """At strength 1: velocity and radius in the grid's pixels, log gain, and half a variance."""
+
+    values: Array  # (K, 5, h, w)
+
+    def __len__(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return self.values.shape[2:]
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        """(K, 5): which components each field has."""
+        return to_numpy(self.values).any(axis=(2, 3))
+
+    @property
+    def components(self) -> list[int]:
+        return np.flatnonzero(self.used.any(axis=0)).tolist()
+
+    def acts(self, component: int, strengths: Array) -> bool:
+        return bool(to_numpy(strengths)[:, self.used[:, component]].any())
+
+    def mixed(self, mixing: Array) -> "Fields":
+        xp = namespace(self.values)
+        return Fields(xp.tensordot(like(mixing, self.values), self.values, axes=1))
+
+    def summed(self, strengths: Array, component: int | slice) -> Array:
+        """(n, h, w), or (n, components, h, w) for a slice, from (n, K) strengths."""
+        return namespace(strengths).tensordot(strengths, self.values[:, component, ...], axes=1)
+
+    def motion(self, strengths: Array, halvings: int = HALVINGS) -> Array:
+        """Where each pixel is read from. The opposite strengths give where it goes to."""
+        return flow(self.summed(-strengths, slice(DOWN, ACROSS + 1)), halvings)
+
+    def displacement(self, strengths: Array, shapes: Array, halvings: int = HALVINGS) -> Array:
+        """Motion and thickness together. `shapes` are (n, h, w), and only thickness reads them.
+
+        Thickness is a flow along the image's own normals. That dilates or erodes an edge as a disc
+        does, but it keeps a stroke's ridge, so that a thin one does not fade and can be restored.
+        """
+        moved = self.motion(strengths, halvings)
+        if not self.acts(THICKNESS, strengths):
+            return moved
+        radii = self.summed(strengths, slice(THICKNESS, THICKNESS + 1))
+        uphill = namespace(shapes).stack(filters.normals(shapes), axis=1)
+        return compose(moved, flow(radii * uphill, halvings))
+
+    def blurred(
+        self, planes: Array, strengths: Array, zoom: float = 1, within: Array = 1.0
+    ) -> Array:
+        """(n, c, h, w) planes that have `zoom` pixels to one of the grid's."""
+        if not self.acts(BLUR, strengths):
+            return planes
+        times = strengths @ self.values[:, BLUR, self.size[0] // 2, self.size[1] // 2]
+        return planes + within * filters.diffusion(planes, times * zoom**2)
+
+
+def flow(velocity: Array, halvings: int) -> Array:
+    """The displacement after unit time in an (n, 2, h, w) field."""
+    step = velocity * 0.5**halvings
+    half = step * 0.5
+    displacement = compose(half, step) - half
+    for _ in range(halvings):
+        displacement = compose(displacement, displacement)
+    return displacement
+
+
+def features_of(shapes: Array, components: list[int]) -> dict[int, Array]:
+    """For each of these components, the (n, h, w) tangent of a field of ones."""
+    down, across = filters.gradient(shapes)
+    features = {DOWN: -down, ACROSS: -across, LIGHT: shapes}
+    if THICKNESS in components:
+        normal_down, normal_across = filters.normals(shapes)
+        features[THICKNESS] = normal_down * down + normal_across * across
+    if BLUR in components:
+        features[BLUR] = filters.laplacian(shapes)
+    return {component: features[component] for component in components}

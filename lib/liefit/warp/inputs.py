@@ -1,0 +1,92 @@
+"""Users' images, strengths and labels, checked against a model."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from liefit.data.items import as_numbers
+from liefit.warp.names import index_of
+from liefit.warp.views import require_light
+
+PROPORTION_TOLERANCE = 0.04
+MOST_STRENGTH = 50
+
+
+def as_images(x: Any, item_shape: tuple[int, ...]) -> np.ndarray:
+    """(n, H, W, c) in their own type, at any size with the model's proportions."""
+    images = as_numbers(x)
+    given = images.shape
+    channels = (*item_shape, 1)[2]
+    if images.ndim == 2 and images.shape[1] == math.prod(item_shape):
+        images = images.reshape(-1, *item_shape)
+    if images.ndim == 3 and channels == 1:
+        images = images[..., None]
+    if images.ndim != 4 or images.shape[3] != channels:
+        if images.ndim == len(item_shape) and (*given, 1)[2] == channels:
+            raise ValueError(f"got one image of shape {given}, not a batch; pass x[None]")
+        wanted = "(n, h, w)" if channels == 1 else f"(n, h, w, {channels})"
+        raise ValueError(f"expected images of shape {wanted}, got the shape {given}")
+    require_proportions(images.shape[1:3], item_shape)
+    require_light(images)
+    return images
+
+
+def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> None:
+    """Either size may have been rounded to whole pixels."""
+    height, width = size
+    rounding = max(0.5 / min(size), 0.5 / min(item_shape[:2]))
+    off = abs(math.log(width / height * item_shape[0] / item_shape[1]))
+    if off > max(PROPORTION_TOLERANCE, min(rounding, 0.1)):
+        raise ValueError(
+            f"an image {width} wide and {height} high lacks the proportions of the training images, "
+            f"{item_shape[1]} wide and {item_shape[0]} high; crop or pad it to them"
+        )
+
+
+def as_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarray:
+    """(n, K), from (K,), (n, K), or a mapping from names or numbers to one strength or n."""
+    count = len(names)
+    if isinstance(strengths, Mapping):
+        amounts = np.zeros((n_items, count))
+        for key, amount in strengths.items():
+            if np.shape(amount) not in ((), (n_items,)):
+                raise ValueError(
+                    f"give one strength, or {n_items}, not the shape {np.shape(amount)}"
+                )
+            amounts[:, index_of(key, names)] += np.asarray(amount, float)
+    else:
+        amounts = np.asarray(strengths, float)
+    if amounts.shape not in ((count,), (n_items, count)):
+        expected = f"({count},) or ({n_items}, {count})"
+        raise ValueError(f"the strengths must have the shape {expected}, got {amounts.shape}")
+    if not np.isfinite(amounts).all():
+        raise ValueError("the strengths contain NaN or infinity")
+    if np.abs(amounts).max(initial=0) > MOST_STRENGTH:
+        raise ValueError(f"the strength is too large: the limit is {MOST_STRENGTH} deviations")
+    return np.broadcast_to(amounts, (n_items, count)).astype(np.float32)
+
+
+def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
+    """Numbers, with NaN for no label; and words for the two ends. Two classes go in sorted order."""
+    import pandas as pd
+
+    if np.shape(labels) != (n_items,):
+        raise ValueError(
+            f"expected {n_items} labels, one an image, got the shape {np.shape(labels)}"
+        )
+    given = pd.Series(np.asarray(labels, object)).replace("", None)
+    numbers = pd.to_numeric(given, errors="coerce").astype(float)
+    ends = ("less", "more")
+    if numbers.count() < given.count():
+        classes = sorted(set(given.dropna().astype(str)), key=str.casefold)
+        if len(classes) != 2:
+            raise ValueError(
+                f"labels must be numbers or two classes, got {len(classes)}: {classes[:5]}"
+            )
+        numbers = given.dropna().astype(str).eq(classes[1]).astype(float).reindex(given.index)
+        ends = (classes[0], classes[1])
+    if np.isinf(numbers).any() or numbers.nunique() < 2:
+        raise ValueError("the labels must be finite, and not all the same")
+    return numbers.to_numpy(), ends

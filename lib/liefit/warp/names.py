@@ -1,0 +1,167 @@
+"""Names from the fields themselves: the plainest action that each is most like, and where."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from liefit.warp import filters
+from liefit.warp.fields import COMPONENTS, Fields
+from liefit.warp.views import BRIGHTNESS, SHAPE
+
+LOCAL_HANDICAP = 0.9  # a local action must fit this much better, to be preferred to a plain one
+PLACES = {
+    "the top": (-1, None), "the bottom": (1, None), "the left": (None, -1), "the right": (None, 1),
+    "the top left": (-1, -1), "the top middle": (-1, 0), "the top right": (-1, 1),
+    "the middle left": (0, -1), "the centre": (0, 0), "the middle right": (0, 1),
+    "the bottom left": (1, -1), "the bottom middle": (1, 0), "the bottom right": (1, 1),
+}  # fmt: skip
+REACH = 0.7  # of a place, in deviations of where the images' content lies
+
+
+@dataclass(frozen=True)
+class Name:
+    title: str
+    low: str  # what a negative strength gives
+    high: str
+
+    def __str__(self) -> str:
+        if self.title.startswith("light from"):
+            return f"light from {self.low} … {self.high.removeprefix('the ')}"
+        return f"{self.title} ({self.low} … {self.high})"
+
+    def reversed(self) -> "Name":
+        return Name(self.title, self.high, self.low)
+
+
+CONSTANTS = {"thickness": Name("thickness", "thin", "thick"), "blur": Name("blur", "sharp", "soft")}
+
+
+def describe(
+    fields: Fields, kinds: Sequence[str], views: np.ndarray
+) -> tuple[list[Name], np.ndarray]:
+    """Each field's name, and -1 where the field runs from that name's high end to its low one."""
+    down, across = filters.gradient(views[..., SHAPE])
+    visible = {"motion": down**2 + across**2, "light": views[..., BRIGHTNESS] ** 2}
+    names = []
+    signs = np.ones(len(kinds))
+    for k, kind in enumerate(kinds):
+        field = fields.values[k, COMPONENTS[kind]]
+        if kind in CONSTANTS:
+            name, signs[k] = CONSTANTS[kind], 1 if field.mean() >= 0 else -1
+        else:
+            name, signs[k] = _likest(field, kind, visible[kind].mean(axis=0, dtype=float) + 1e-20)
+        names.append(name)
+    return names, signs
+
+
+def numbered(names: Sequence[Name]) -> list[Name]:
+    """With a number on each title that an earlier one has."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name.title] += 1
+        count = seen[name.title]
+        title = f"{name.title.replace('light from', 'light,')} {count}" if count > 1 else name.title
+        distinct.append(Name(title, name.low, name.high))
+    return distinct
+
+
+def index_of(key: object, names: Sequence[str]) -> int:
+    """From a number, a name, the part of one before its ends, or a start that only one has."""
+    if isinstance(key, int | np.integer) and 0 <= key < len(names):
+        return int(key)
+    if isinstance(key, str) and (wanted := key.strip().casefold().replace("...", "…")):
+        known = [name.casefold() for name in names]
+        for matches in (
+            [k for k, name in enumerate(known) if name == wanted],
+            [k for k, name in enumerate(known) if name.partition(" (")[0] == wanted],
+            [k for k in range(len(known)) if str(k) == wanted],
+            [k for k, name in enumerate(known) if name.startswith(wanted)],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+    listed = "; ".join(f"{k}: {name}" for k, name in enumerate(names))
+    raise ValueError(
+        f"{key!r} names no one transformation. Give a number from 0 to {len(names) - 1}, or a name "
+        f"({listed})"
+    )
+
+
+def _likest(field: np.ndarray, kind: str, weights: np.ndarray) -> tuple[Name, int]:
+    """By the cosine of the (c, h, w) field with each action, where the images have content."""
+    weights = weights / weights.sum()
+    y, x = (grid - np.sum(grid * weights) for grid in np.indices(weights.shape))
+    likeness = {}
+    for name, action, handicap in _actions(kind, y, x, weights):
+        pattern = np.array([part + 0 * y for part in action])
+        length = np.sqrt(np.sum(pattern**2 * weights)) + 1e-30
+        likeness[name] = handicap * np.sum(pattern * field * weights) / length
+    best = max(likeness, key=lambda name: abs(likeness[name]))
+    return best, 1 if likeness[best] >= 0 else -1
+
+
+def _actions(
+    kind: str, y: np.ndarray, x: np.ndarray, weights: np.ndarray
+) -> Iterator[tuple[Name, tuple, float]]:
+    """`y` and `x` are pixels down and across from the content's centre."""
+    tall, wide = (np.sqrt(np.sum(grid**2 * weights)) + 1e-9 for grid in (y, x))
+    whole = _motions(y, x, tall, wide) if kind == "motion" else _lights(y / tall, x / wide)
+    for words, action in whole.items():
+        yield Name(*words), action, 1.0
+    for place, (row, column) in PLACES.items():
+        down = y - (row or 0) * tall
+        across = x - (column or 0) * wide
+        squares = (row is not None) * (down / tall) ** 2 + (column is not None) * (
+            across / wide
+        ) ** 2
+        window = np.exp(-squares / (2 * REACH**2))
+        local = (
+            _local_motions(down, across)
+            if kind == "motion"
+            else {("light", "dark", "bright"): (1,)}
+        )
+        for (title, low, high), action in local.items():
+            yield (
+                Name(f"{title} at {place}", low, high),
+                tuple(window * part for part in action),
+                LOCAL_HANDICAP,
+            )
+
+
+def _local_motions(y: np.ndarray, x: np.ndarray) -> dict[tuple[str, str, str], tuple]:
+    """Each as its velocity down and across."""
+    return {
+        ("shift", "left", "right"): (0, 1),
+        ("lift", "down", "up"): (-1, 0),
+        ("width", "narrow", "wide"): (0, x),
+        ("height", "short", "tall"): (y, 0),
+        ("size", "small", "large"): (y, x),
+        ("rotation", "anticlockwise", "clockwise"): (x, -y),
+    }
+
+
+def _motions(
+    y: np.ndarray, x: np.ndarray, tall: float, wide: float
+) -> dict[tuple[str, str, str], tuple]:
+    return _local_motions(y, x) | {
+        ("slant", "left", "right"): (0, -y),
+        ("slope", "falling", "rising"): (-x, 0),
+        ("proportions", "tall", "wide"): (-y, x),
+        ("diagonal stretch", "falling", "rising"): (-x, -y),
+        ("taper", "wide top", "wide bottom"): (0, x * y),
+        ("flare", "tall left", "tall right"): (x * y, 0),
+        ("bend", "middle left", "middle right"): (0, tall**2 - y**2),
+        ("arch", "sagging", "arched"): (x**2 - wide**2, 0),
+        ("waist", "low", "high"): (y**2 - tall**2, 0),
+    }
+
+
+def _lights(y: np.ndarray, x: np.ndarray) -> dict[tuple[str, str, str], tuple]:
+    return {
+        ("brightness", "dark", "bright"): (1,),
+        ("light from the side", "the left", "the right"): (x,),
+        ("light from a height", "below", "above"): (-y,),
+        ("light on the centre", "dim centre", "bright centre"): (2 - x**2 - y**2,),
+    }

@@ -1,0 +1,204 @@
+"""Images read between their pixels. Beyond the border, the edge pixel repeats.
+
+A displacement has the shape (n, 2, h, w): down, then across, in pixels. Pixel p of the result is
+read at p + displacement. Each function has a plain version for any device, and a CPU kernel.
+"""
+
+from functools import lru_cache
+
+import numba
+import numpy as np
+
+from liefit.backend import Array, like, namespace, on_host
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+kernel = numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan"}, error_model="numpy")
+
+
+def resample(images: Array, displacement: Array) -> Array:
+    """(n, h, w, c) images, by Catmull-Rom's cubic, whose slope is the central difference."""
+    if not on_host(images):
+        return plain_resample(images, displacement)
+    moved = np.empty(images.shape, images.dtype)
+    _resample(np.ascontiguousarray(images), np.ascontiguousarray(displacement), moved)
+    return moved
+
+
+def compose(first: Array, second: Array) -> Array:
+    """The displacement that goes by `first`, and from there by `second`, read bilinearly."""
+    if not on_host(first):
+        return plain_compose(first, second)
+    both = np.empty(first.shape, first.dtype)
+    _compose(np.ascontiguousarray(first), np.ascontiguousarray(second), both)
+    return both
+
+
+def resize(planes: Array, size: tuple[int, ...], box: Box = WHOLE) -> Array:
+    """The `box` of small (…, h, w) planes, at `size`. The box may reach past the border."""
+    if box == WHOLE and planes.shape[-2:] == size:
+        return planes
+    left, top, right, bottom = box
+    down = like(resizing(size[0], planes.shape[-2], top, bottom), planes)
+    across = like(resizing(size[1], planes.shape[-1], left, right), planes)
+    return down @ planes @ across.T
+
+
+def planes_of(images: np.ndarray, size: tuple[int, ...], box: Box) -> np.ndarray:
+    """The `box` of large (n, H, W, c) images, as float32 (n, c, h, w) planes at `size`."""
+    n, height, width, channels = images.shape
+    if box == WHOLE and (height, width) == size:
+        return np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32)
+    left, top, right, bottom = box
+    down = resizing(size[0], height, top, bottom)
+    first, last = np.flatnonzero(down.any(axis=0))[[0, -1]]
+    band = (
+        images[:, first : last + 1].reshape(n, -1, width * channels).astype(np.float32, copy=False)
+    )
+    rows = (down[:, first : last + 1] @ band).reshape(n, -1, width, channels)
+    across = resizing(size[1], width, left, right)
+    return (rows.transpose(0, 3, 1, 2).reshape(-1, width) @ across.T).reshape(n, channels, *size)
+
+
+def inverse(box: Box) -> Box:
+    """The whole image, in shares of `box`."""
+    left, top, right, bottom = box
+    width = right - left
+    height = bottom - top
+    return (-left / width, -top / height, (1 - left) / width, (1 - top) / height)
+
+
+@lru_cache(maxsize=32)
+def resizing(n_out: int, n_in: int, start: float, stop: float) -> np.ndarray:
+    """(n_out, n_in) cubic weights along one axis, widened to average where they shrink it."""
+    step = (stop - start) * n_in / n_out
+    return weights_at(start * n_in + (np.arange(n_out) + 0.5) * step - 0.5, n_in, max(1.0, step))
+
+
+def weights_at(places: np.ndarray, n_in: int, width: float = 1) -> np.ndarray:
+    """(places, n_in): how much of each pixel is read at each place."""
+    centres = places[:, None]
+    reach = int(np.ceil(2 * width))
+    taps = np.floor(centres).astype(int) + np.arange(-reach, reach + 1)
+    weights = _cubic(np.abs(taps - centres) / width)
+    matrix = np.zeros((len(places), n_in), np.float32)
+    entries = (np.arange(len(places))[:, None], taps.clip(0, n_in - 1))
+    np.add.at(matrix, entries, weights / weights.sum(axis=1, keepdims=True))
+    return matrix
+
+
+def plain_resample(images: Array, displacement: Array) -> Array:
+    return _interpolate(images, displacement, range(-1, 3))
+
+
+def plain_compose(first: Array, second: Array) -> Array:
+    xp = namespace(first)
+    return first + xp.moveaxis(_interpolate(xp.moveaxis(second, 1, 3), first, range(2)), 3, 1)
+
+
+def _cubic(distance: Array) -> Array:
+    xp = namespace(distance)
+    far = xp.clip(distance, 1.0, 2.0)
+    inner = (1.5 * distance - 2.5) * distance**2 + 1
+    return xp.where(distance < 1, inner, ((-0.5 * far + 2.5) * far - 4) * far + 2)
+
+
+def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
+    xp = namespace(images)
+    n, height, width, channels = images.shape
+
+    def along(axis: int, side: int, shape: tuple[int, ...]) -> list[tuple[Array, Array]]:
+        pixels = like(np.arange(side).reshape(shape), displacement)
+        places = xp.clip(pixels + displacement[:, axis, ...], 0.0, side - 1.0)
+        nodes = [xp.floor(places) + tap for tap in taps]
+        gaps = [xp.abs(places - node) for node in nodes]
+        return [
+            (
+                xp.astype(xp.clip(node, 0.0, side - 1.0), xp.int64),
+                _cubic(gap) if len(taps) > 2 else 1 - gap,
+            )
+            for node, gap in zip(nodes, gaps, strict=True)
+        ]
+
+    pixels = xp.reshape(images, (-1, channels))
+    firsts = xp.arange(n, device=images.device)[:, None, None] * height
+    columns = along(1, width, (1, -1))
+    total = xp.zeros_like(images)
+    for row, row_weight in along(0, height, (-1, 1)):
+        for column, column_weight in columns:
+            read = xp.take(pixels, xp.reshape((firsts + row) * width + column, (-1,)), axis=0)
+            total += (row_weight * column_weight)[..., None] * xp.reshape(read, images.shape)
+    return total
+
+
+@numba.njit(inline="always")
+def _split(pixel: int, shift: float, side: int) -> tuple[int, np.float32]:
+    """The pixel before a place, and the way on to the next. Apart, so that no digits are lost."""
+    shift = min(max(np.float32(shift), np.float32(-pixel)), np.float32(side - 1 - pixel))
+    whole = np.floor(shift)
+    return pixel + int(whole), shift - whole
+
+
+@numba.njit(inline="always")
+def _taps(pixel: int, side: int, stride: int) -> tuple[np.uint64, ...]:
+    return (
+        np.uint64(max(pixel - 1, 0) * stride),
+        np.uint64(pixel * stride),
+        np.uint64(min(pixel + 1, side - 1) * stride),
+        np.uint64(min(pixel + 2, side - 1) * stride),
+    )
+
+
+@numba.njit(inline="always")
+def _weights(t: np.float32) -> tuple[np.float32, ...]:
+    rest = np.float32(1) - t
+    bulge = np.float32(0.5) * t * rest
+    near = bulge * (np.float32(3) * t - np.float32(2))
+    far = bulge * (np.float32(3) * t - np.float32(1))
+    return -bulge * rest, rest - near, t + far, -bulge * t
+
+
+@kernel
+def _resample(images: Array, displacement: Array, moved: Array) -> None:
+    n, height, width, channels = images.shape
+    for i in range(n):
+        flat = images[i].ravel()
+        for y in range(height):
+            for x in range(width):
+                row, down = _split(y, displacement[i, 0, y, x], height)
+                column, across = _split(x, displacement[i, 1, y, x], width)
+                rows = _taps(row, height, width * channels)
+                columns = _taps(column, width, channels)
+                by_row = _weights(down)
+                by_column = _weights(across)
+                for c in range(np.uint64(channels)):
+                    moved[i, y, x, c] = (
+                        by_row[0] * _line(flat, rows[0] + c, columns, by_column)
+                        + by_row[1] * _line(flat, rows[1] + c, columns, by_column)
+                        + by_row[2] * _line(flat, rows[2] + c, columns, by_column)
+                        + by_row[3] * _line(flat, rows[3] + c, columns, by_column)
+                    )
+
+
+@numba.njit(inline="always")
+def _line(flat: Array, start: Array, taps: Array, weights: Array) -> Array:
+    first = weights[0] * flat[start + taps[0]] + weights[1] * flat[start + taps[1]]
+    return first + weights[2] * flat[start + taps[2]] + weights[3] * flat[start + taps[3]]
+
+
+@kernel
+def _compose(first: Array, second: Array, both: Array) -> None:
+    n, _, height, width = first.shape
+    for i in range(n):
+        for y in range(height):
+            for x in range(width):
+                row, down = _split(y, first[i, 0, y, x], height)
+                column, across = _split(x, first[i, 1, y, x], width)
+                _, top, bottom, _ = _taps(row, height, 1)
+                _, left, right, _ = _taps(column, width, 1)
+                for axis in range(2):
+                    above = second[i, axis, top, left]
+                    above += across * (second[i, axis, top, right] - above)
+                    below = second[i, axis, bottom, left]
+                    below += across * (second[i, axis, bottom, right] - below)
+                    both[i, axis, y, x] = first[i, axis, y, x] + above + down * (below - above)

@@ -1,0 +1,203 @@
+"""The stages of `fitting.stages`, for a warp fit."""
+
+import logging
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+from tqdm import tqdm
+
+from liefit.backend import to_device, to_numpy
+from liefit.backend.streaming import mapped, spaced, subset
+from liefit.backend.threads import in_blocks
+from liefit.data.storage import Arrays, Header
+from liefit.fitting.span import checkpoint_of
+from liefit.fitting.stages import Fit, Stages, connect
+from liefit.pairs.differences import pair_indices
+from liefit.solvers.certificate import Certificate
+from liefit.warp import axes, coordinates, looks
+from liefit.warp.editor import Editor
+from liefit.warp.fields import Fields
+from liefit.warp.model import WarpModel
+from liefit.warp.settings import WarpSettings
+from liefit.warp.span import fit_fields
+from liefit.warp.views import Lens
+
+SAMPLE = 500  # images from which the units, the ground and the kinds are judged
+PLACED_SAMPLE = 2000  # images whose coordinates set the unit of strength
+LOOK_SAMPLE = 1000
+SAMPLE_VALUES = 2**27  # of any sample at full size
+PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
+log = logging.getLogger("liefit")
+
+
+@dataclass(frozen=True)
+class WarpSpan:
+    """Fields, and the training images' coordinates along them, before the axes are chosen."""
+
+    fields: Fields
+    coordinates: np.ndarray  # (n, K)
+    indices: np.ndarray  # (n_pairs, 2)
+    directed: bool  # whether the pairs were given, from before to after
+    certificates: dict[str, Certificate]
+
+    @property
+    def certificate(self) -> Certificate | None:
+        return Certificate.of_all(list(self.certificates.values()))
+
+    def to_file(self) -> tuple[Arrays, Header]:
+        arrays = {"fields": self.fields.values, "coordinates": self.coordinates}
+        header = {
+            "directed": self.directed,
+            "certificate": self.certificate and asdict(self.certificate),
+            "certificates": {kind: asdict(own) for kind, own in self.certificates.items()},
+        }
+        return arrays | {"indices": self.indices}, header
+
+    @classmethod
+    def from_file(cls, arrays: Arrays, header: Header) -> "WarpSpan":
+        certificates = {kind: Certificate(**own) for kind, own in header["certificates"].items()}
+        found = (Fields(arrays["fields"]), arrays["coordinates"], arrays["indices"])
+        return cls(*found, header["directed"], certificates)
+
+
+class WarpFit(Fit):
+    def images(self, rows: slice | np.ndarray) -> np.ndarray:
+        """(n, H, W, c)."""
+        return self.items.rows[rows].reshape(-1, *(*self.items.shape, 1)[:3])
+
+    def some(self, count: int) -> np.ndarray:
+        """The indices of a sample. It is not evenly spaced, which a sequence could beat with."""
+        count = min(count, SAMPLE_VALUES // math.prod(self.items.shape) + 1)
+        return np.sort(np.random.default_rng(0).permutation(len(self.items.rows))[:count])
+
+    @cached_property
+    def lens(self) -> Lens:
+        if len(self.items.shape) == 1:
+            raise ValueError(
+                "WarpLearner needs images: pass the shape (n, h, w), or image_shape. For vectors, "
+                "use TransformationLearner"
+            )
+        return Lens.suited_to(
+            self.images(self.some(SAMPLE)), self.settings.max_side, self.settings.crop
+        )
+
+    @cached_property
+    def kinds(self) -> dict[str, int]:
+        kinds = self.settings.kinds
+        if kinds == "auto":
+            kinds = self.lens.kinds(self.images(self.some(SAMPLE)), self.settings.n_transformations)
+        return {kind: count for kind, count in kinds.items() if count}
+
+    @cached_property
+    def views(self) -> np.ndarray:
+        lens = self.lens
+        return in_blocks(
+            lambda rows: lens.views(self.images(rows), lens.white), *self.items.rows.shape
+        )
+
+
+def plan(fit: WarpFit) -> None:
+    ground = "photographs" if fit.lens.ground is None else "shapes on a plain ground"
+    chosen = ", ".join(f"{count} of {kind}" for kind, count in fit.kinds.items())
+    log.info(
+        "These look like %s. Learning %s, at %d × %d pixels.", ground, chosen, *fit.lens.size[::-1]
+    )
+    if (count := len(fit.items.rows)) < 2:
+        raise ValueError(f"too few samples: 2 images are needed, and there is {count} sample")
+
+
+def project(fit: WarpFit) -> None:
+    fit.basis = coordinates.sketch_axes(
+        coordinates.compared(spaced(fit.views, coordinates.SKETCH_SAMPLE))
+    )
+    fit.coordinates = to_device(sketch(fit, slice(None)), fit.settings.device)
+
+
+def sketch(fit: WarpFit, rows: slice) -> np.ndarray:
+    """The coordinates in which neighbours are found."""
+    assert fit.basis is not None
+    axes = fit.basis.T
+    return mapped(lambda views: coordinates.compared(views) @ axes, fit.views[rows])
+
+
+def solve(fit: WarpFit) -> None:
+    settings = fit.settings
+    if fit.graph is not None:
+        fit.indices = pair_indices(fit.graph, 1, "midpoint")
+        fit.recall = fit.graph.recall
+    assert fit.indices is not None
+    most = max(fit.kinds.values())
+    if len(fit.indices) <= most:
+        raise ValueError(
+            f"too few samples: {len(fit.indices)} pairs of distinct images cannot determine {most} "
+            "fields of one kind; lower n_transformations"
+        )
+    checkpoint = checkpoint_of(fit.views.reshape(len(fit.views), -1), fit.indices, settings)
+    views = to_device(fit.views, settings.device)
+    fields, certificates = fit_fields(views, fit.indices, fit.kinds, settings, checkpoint)
+    views = coordinates.needed(fields, views)
+    with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:
+        if fit.graph is None:
+            found = coordinates.over_edges(fields, views, fit.indices, PAIR_ROUNDS)
+        else:
+            found = coordinates.over_graph(
+                fields, views, coordinates.edges_of(fit.graph), settings.search
+            )
+        progress.update()
+    checkpoint.discard()
+    fit.span = WarpSpan(
+        Fields(to_numpy(fields.values)), found, fit.indices, fit.graph is None, certificates
+    )
+
+
+def choose_axes(fit: WarpFit) -> None:
+    span: WarpSpan = fit.span
+    settings = fit.settings
+    paired = np.unique(span.indices)  # a duplicate has no pair, and so no coordinates
+    known = span.coordinates[paired]
+    views = coordinates.needed(span.fields, fit.views)
+    rng = np.random.default_rng(settings.random_state)
+    n_landmarks = settings.n_reference or WarpSettings().n_reference
+    atlas = coordinates.Atlas.of(span.fields, subset(views, paired), known, n_landmarks, rng)
+    sample = rng.permutation(len(views))[:PLACED_SAMPLE]
+    placed = atlas.place(span.fields, views[sample])
+    before, after = span.indices.T
+    drift = (
+        (span.coordinates[after] - span.coordinates[before]).mean(axis=0) if span.directed else None
+    )
+    chosen = axes.choose(span.fields, fit.views[sample[:SAMPLE]], known, placed, drift)
+
+    reading = np.linalg.inv(chosen.mixing)
+    centre = placed.mean(axis=0)
+    editor = Editor.around(span.fields.mixed(chosen.mixing), fit.lens)
+    few = sample[: len(fit.some(LOOK_SAMPLE))]
+    own = (placed[: len(few)] - centre) @ reading
+    size = looks.look_size(editor, fit.items.shape)
+    fit.model = WarpModel(
+        lens=fit.lens,
+        fitted=span.fields,
+        axes=chosen.mixing,
+        reading=reading,
+        centre=centre,
+        shares=chosen.shares,
+        looks=looks.regress_looks(editor, fit.images(few), fit.lens.white, own, own, size),
+        atlas=atlas if settings.n_reference else None,
+        kinds=chosen.kinds,
+        names=[str(name) for name in chosen.names],
+        ends=[(name.low, name.high) for name in chosen.names],
+        item_shape=fit.items.shape,
+        certificates=span.certificates,
+        settings=settings,
+        recall=fit.recall,
+    )
+
+
+STAGES: Stages = {
+    "plan": plan,
+    "projection": project,
+    "neighbours": connect,
+    "solver": solve,
+    "disentangling": choose_axes,
+}

@@ -1,0 +1,105 @@
+"""What a fit sees of an image: its shape and its brightness, at the working size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liefit.warp.filters import smoothed
+from liefit.warp.sampling import WHOLE, Box, planes_of
+
+SHAPE, BRIGHTNESS = range(2)  # the planes of a view
+CONTRAST_RADIUS = 1 / 16  # of the longer side
+WHITES = (1.0, 255.0, 65535.0)
+# A plain ground takes a quarter of four images in five. Digits have 80%, clothes 40%, faces 1%.
+GROUND_TOLERANCE = 0.05
+GROUND_SHARE = 0.25
+UNEVEN_INK = 0.12  # the deviation of the ink's level, over its mean. Digits have 0.03, clothes 0.3
+
+
+@dataclass(frozen=True)
+class Lens:
+    size: tuple[int, int]
+    box: Box
+    ground: tuple[float, ...] | None  # its colour, if the images lie on a plain one
+    white: float  # of the training images' units
+    peak: float  # their brightest value, as a share of white
+
+    @classmethod
+    def suited_to(cls, sample: np.ndarray, max_side: int, crop: Box | None) -> "Lens":
+        """From some (n, H, W, c) training images."""
+        require_light(sample)
+        left, top, right, bottom = box = crop or WHOLE
+        sides = np.multiply(sample.shape[1:3], (bottom - top, right - left))
+        height, width = np.maximum(np.round(sides * min(1, max_side / sides.max())), 1).astype(int)
+        size = (int(height), int(width))
+        brightest = float(sample.max()) or 1.0
+        white = next((white for white in WHITES if brightest <= 1.5 * white), WHITES[-1])
+        ground = _plain_ground(planes_of(sample, size, box) / brightest)
+        return cls(size, box, ground, white, brightest / white)
+
+    def white_of(self, images: np.ndarray) -> float:
+        """Whether these are in units of 1, 255 or 65,535."""
+        brightest = float(images.max())
+        if images.dtype == np.uint8 and brightest > 1:
+            return 255.0
+        for white in WHITES:
+            # Eight times brighter than any training image is other units, not a bright image.
+            if brightest <= white * max(8 * self.peak, white == self.white):
+                return white
+        return WHITES[-1]
+
+    def planes(self, images: np.ndarray, white: float) -> np.ndarray:
+        """(n, c, h, w), about 0 to 1."""
+        return np.maximum(planes_of(images, self.size, self.box), 0) / np.float32(white * self.peak)
+
+    def views(self, images: np.ndarray, white: float) -> np.ndarray:
+        """(n, h, w, 2), from (n, H, W, c) images."""
+        planes = self.planes(images, white)
+        brightness = planes.mean(axis=1)
+        if self.ground is None:
+            return np.stack([_local_contrast(brightness), brightness], axis=-1)
+        ink = _ink(planes, self.ground)
+        return np.stack([ink / (ink.max(axis=(1, 2), keepdims=True) + 1e-6), brightness], axis=-1)
+
+    def kinds(self, sample: np.ndarray, count: int) -> dict[str, int]:
+        """How to share `count` transformations. By variance alone, light would take them all."""
+        if self.ground is None:
+            counts = {"light": (count + 1) // 4}
+        else:
+            ink = _ink(self.planes(sample, self.white), self.ground)
+            levels = [np.percentile(own[own >= 0.1 * own.max()], 75) for own in ink]
+            uneven = np.std(levels) > UNEVEN_INK * np.mean(levels)
+            counts = {"light": count // 6 if uneven else 0, "thickness": int(count > 2)}
+        return {"motion": count - sum(counts.values())} | counts
+
+
+def require_light(images: np.ndarray) -> None:
+    """Noise and resizing leave a few values a little under zero; subtracting a mean leaves more."""
+    lowest = float(images.min())
+    if lowest < 0 and (
+        -lowest > 0.5 * images.max() or -images[images < 0].sum() > 0.25 * images[images > 0].sum()
+    ):
+        raise ValueError(
+            f"Negative values (down to {lowest:.3g}) are no amount of light: pass the images from "
+            "0 up, before any mean is subtracted"
+        )
+
+
+def _plain_ground(planes: np.ndarray) -> tuple[float, ...] | None:
+    border = np.concatenate([planes[:, :, [0, -1]], planes[..., [0, -1]].swapaxes(2, 3)], axis=3)
+    colour = tuple(np.maximum(np.median(border, axis=(0, 2, 3)), 0).tolist())
+    shares = (_ink(planes, colour) < GROUND_TOLERANCE).mean(axis=(1, 2))
+    return colour if np.percentile(shares, 20) > GROUND_SHARE else None
+
+
+def _ink(planes: np.ndarray, ground: tuple[float, ...]) -> np.ndarray:
+    """The distance from the ground's colour, so that dark and light strokes are seen alike."""
+    return np.sqrt(np.mean((planes - np.array(ground, np.float32)[:, None, None]) ** 2, axis=1))
+
+
+def _local_contrast(brightness: np.ndarray) -> np.ndarray:
+    """On photographs light hides motion, so it is taken out."""
+    sigma = CONTRAST_RADIUS * max(brightness.shape[1:])
+    detail = brightness - smoothed(brightness, sigma)
+    deviation = np.sqrt(smoothed(detail * detail, sigma))
+    return detail / (deviation + (deviation.mean(axis=(1, 2), keepdims=True) / 2 + 1e-4))
