@@ -1,5 +1,6 @@
 """Each view's place along the fields: over a graph, or on its own against an atlas."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import cg
 
-from liefit.backend import Array, like, namespace, to_numpy
+from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
 from liefit.backend.streaming import mapped, spaced
+from liefit.backend.threads import in_blocks
 from liefit.model.coordinates import spanning_tree
 from liefit.pairs.neighbors import Graph, distinct_rows, nearest, neighbor_graph
 from liefit.pairs.pca import principal_axes
@@ -22,7 +24,11 @@ SKETCH_SAMPLE = 3000
 RIDGE = 0.01  # times the mean degree; it keeps whole clusters from drifting
 RENEWALS = 2  # of the graph, among normalised views; on digits a third gains nothing
 LLOYD_ROUNDS = 4
-ATLAS_PIXELS = 2**20
+ATLAS_PIXELS = 2**20  # of all landmarks together
+# Tuned on training digits. From the nearest alone, half as many again were misread.
+LANDMARKS_TRIED = 6
+TEMPLATES_TRIED = 4
+SHARPNESS = 6
 
 
 def compared(views: Array) -> Array:
@@ -108,7 +114,7 @@ class Atlas:
         cls, fields: Fields, views: Array, coordinates: np.ndarray, most: int,
         rng: np.random.Generator,
     ) -> "Atlas":  # fmt: skip
-        count = max(1, min(most, len(coordinates) // 3, ATLAS_PIXELS // int(np.prod(fields.size))))
+        count = max(1, min(most, len(coordinates) // 3, ATLAS_PIXELS // math.prod(fields.size)))
         normalised = to_numpy(alignment.normalised(fields, views, coordinates))
         views = to_numpy(views)
         groups = _averaging(views, count, rng)
@@ -116,20 +122,40 @@ class Atlas:
         return cls(_averaged(groups, views), groups @ coordinates, templates)
 
     def place(self, fields: Fields, views: Array) -> np.ndarray:
-        """(n, K): from the nearest landmark, and once normalised from the nearest template."""
+        """(n, K): from the nearest landmarks, and once normalised from the nearest templates."""
         views = needed(fields, views)
-        found, steps = _from_nearest(fields, like(self.landmarks, views), views, 2)
-        rough = self.coordinates[found] + steps
+        rough = _from_nearest(
+            fields, like(self.landmarks, views), self.coordinates, views, LANDMARKS_TRIED
+        )
         normalised = alignment.normalised(fields, views, rough)
-        return rough + _from_nearest(fields, like(self.templates, views), normalised, 1)[1]
+        origins = np.zeros((len(self.templates), len(fields)))
+        return rough + _from_nearest(
+            fields, like(self.templates, views), origins, normalised, TEMPLATES_TRIED
+        )
 
 
 def _from_nearest(
-    fields: Fields, known: Array, views: Array, rounds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    found = nearest(compared(known), 1, compared(views))[0][:, 0]
-    indices = np.stack([found, np.arange(len(found))], axis=1)
-    return found, alignment.strengths(fields, known, views, indices, rounds)
+    fields: Fields, known: Array, coordinates: np.ndarray, views: Array, count: int
+) -> np.ndarray:
+    """Each of the `count` nearest known views gives a place. Those that align best count most."""
+    count = min(count, len(coordinates))
+    found = nearest(compared(known), count, compared(views))[0]
+    xp = namespace(views)
+
+    def work(rows: slice) -> Array:
+        starts = take(known, found[rows].ravel())
+        ends = take(views, np.arange(len(found))[rows].repeat(count))
+        steps = alignment.align(fields, starts, ends, 1)
+        first, second = alignment.halfway(fields, starts, ends, steps)
+        misfits = squared_norms(compared(second - first))
+        return xp.reshape(
+            xp.concat([steps, misfits[:, None]], axis=1), (-1, count, len(fields) + 1)
+        )
+
+    trials = to_numpy(in_blocks(work, len(found), count * math.prod(fields.size))).astype(float)
+    misfits = trials[..., -1:] + 1e-12
+    weights = (misfits.min(axis=1, keepdims=True) / misfits) ** SHARPNESS
+    return ((coordinates[found] + trials[..., :-1]) * weights).sum(axis=1) / weights.sum(axis=1)
 
 
 def _averaging(views: np.ndarray, count: int, rng: np.random.Generator) -> sparse.csr_array:

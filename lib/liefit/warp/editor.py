@@ -6,11 +6,14 @@ import numpy as np
 
 from liefit.backend import Array, like, namespace, to_numpy
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
+from liefit.warp.filters import smoothed
 from liefit.warp.sampling import WHOLE, inverse, resample, resize, weights_at
 from liefit.warp.views import SHAPE, Lens
 
-MARGIN = 0.25  # of the crop's longer side, over which the fields fade to nothing
-LOOK_FLOOR = 0.05  # of white; a look multiplies the image plus this, so that black can brighten
+KNEE = 0.7  # of white; past it, a region brightens ever more slowly
+REGION = 1 / 24  # of the longer side
+MARGIN = 0.35  # of the crop's side, over which the fields fade to nothing
+LOOK_FLOOR = 0.2  # of white; a look multiplies the image plus this, so that black can brighten
 POINT_ROUNDS = 3
 
 
@@ -24,21 +27,20 @@ class Editor:
 
     @classmethod
     def around(cls, fields: Fields, lens: Lens) -> "Editor":
-        margin = 0 if lens.box == WHOLE else max(4, round(MARGIN * max(lens.size)))
-        # It reaches zero two pixels early, where a cubic would still read it.
-        ramp = (
-            np.sin(np.pi / 2 * np.clip(np.arange(-1, margin - 1), 0, None) / max(1, margin - 1))
-            ** 2
-        )
-        fade = np.outer(*(np.r_[ramp, np.ones(side), ramp[::-1]] for side in lens.size))
-        padding = [(0, 0), (0, 0), (margin, margin), (margin, margin)]
-        values = np.pad(fields.values, padding, mode="edge") * fade.astype(np.float32)
+        if lens.box == WHOLE:
+            return cls(fields, lens, np.ones(lens.size, np.float32))
+        margins = [max(4, round(MARGIN * side)) for side in lens.size]
+        fade = np.outer(*map(_faded_ones, lens.size, margins))
+        padding = [(margin, margin) for margin in margins]
+        padded = np.pad(fields.values, [(0, 0), (0, 0), *padding], mode="edge")
+        # Repeating the edge would draw its detail out into streaks.
+        values = fade * (fade**4 * padded + (1 - fade**4) * smoothed(padded, max(margins) / 2))
         left, top, right, bottom = lens.box
-        down = margin * (bottom - top) / lens.size[0]
-        across = margin * (right - left) / lens.size[1]
+        down = margins[0] * (bottom - top) / lens.size[0]
+        across = margins[1] * (right - left) / lens.size[1]
         box = (left - across, top - down, right + across, bottom + down)
         wider = replace(lens, size=(fade.shape[0], fade.shape[1]), box=box)
-        return cls(Fields(values), wider, fade.astype(np.float32))
+        return cls(Fields(values), wider, fade)
 
     def move(
         self, images: Array, strengths: np.ndarray, white: float, look: np.ndarray | None = None,
@@ -54,7 +56,8 @@ class Editor:
         shapes = None
         if fields.acts(THICKNESS, amounts):
             shapes = like(self.lens.views(to_numpy(images), white)[..., SHAPE], amounts)
-        moved = resample(images, self.enlarged(fields.displacement(amounts, shapes), size))
+        displacement = fields.displacement(amounts, shapes)
+        moved = resample(images, self.enlarged(displacement, size))
         if fields.acts(BLUR, amounts):
             within = like(self._spread(self.fade, size), images)
             planes = fields.blurred(
@@ -67,7 +70,10 @@ class Editor:
             _limit(moved, lowest, highest)
         lit = fields.acts(LIGHT, amounts)
         if lit:
-            moved *= xp.exp(self._spread(fields.summed(amounts, LIGHT), size))[..., None]
+            gain = fields.summed(amounts, LIGHT)
+            if clip:
+                gain = self._within_headroom(gain, images, white, displacement)
+            moved *= xp.exp(self._spread(gain, size))[..., None]
         for c in range(0 if look is None else look.shape[1]):
             gain = xp.expm1(self._spread(like(look[:, c], amounts), size))
             moved[..., c] += gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
@@ -106,6 +112,22 @@ class Editor:
             displacement * like(self._zoom(size)[:, None, None], displacement), size
         )
 
+    def _within_headroom(
+        self, gain: Array, images: Array, white: float, displacement: Array
+    ) -> Array:
+        """A log gain, eased where its region nears white, so that the detail there survives."""
+        xp = namespace(gain)
+        squares = (
+            self.lens.planes(to_numpy(images), white).max(axis=1) * min(1, self.lens.peak)
+        ) ** 2
+        sigma = REGION * max(self.lens.size)
+        levels = np.sqrt(smoothed(squares**2, sigma) / (smoothed(squares, sigma) + 1e-9))
+        levels = xp.clip(resample(like(levels[..., None], gain), displacement)[..., 0], 1e-3, 0.99)
+        knees = xp.clip(levels, min=KNEE)
+        excess = xp.clip(levels * xp.exp(gain) - knees, min=0.0)
+        eased = xp.log((knees + excess / (1 + excess / (1 - knees))) / levels)
+        return xp.where((excess > 0) & (gain > 0), eased, gain)
+
     def _spread(self, planes: Array, size: tuple[int, ...]) -> Array:
         return resize(planes, size, inverse(self.lens.box))
 
@@ -126,6 +148,12 @@ class Editor:
         )
         values = ((down[:, None] @ displacement) * across[:, None]).sum(axis=3)
         return values.swapaxes(1, 2) * self._zoom(size)
+
+
+def _faded_ones(side: int, margin: int) -> np.ndarray:
+    """It reaches zero two pixels early, where a cubic would still read it."""
+    ramp = np.sin(np.pi / 2 * np.arange(-1, margin - 1).clip(0) / (margin - 1)) ** 2
+    return np.concatenate([ramp, np.ones(side), ramp[::-1]], dtype=np.float32)
 
 
 def _limit(images: Array, lowest: Array, highest: Array) -> None:

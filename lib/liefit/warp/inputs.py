@@ -40,7 +40,7 @@ def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> Non
     off = abs(math.log(width / height * item_shape[0] / item_shape[1]))
     if off > max(PROPORTION_TOLERANCE, min(rounding, 0.1)):
         raise ValueError(
-            f"an image {width} wide and {height} high lacks the proportions of the training images, "
+            f"an image {width} wide and {height} high lacks the training images' proportions, "
             f"{item_shape[1]} wide and {item_shape[0]} high; crop or pad it to them"
         )
 
@@ -69,7 +69,7 @@ def as_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarr
 
 
 def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
-    """Numbers, with NaN for no label; and words for the two ends. Two classes go in sorted order."""
+    """Numbers, with NaN for no label, and words for the ends. Two classes go in sorted order."""
     import pandas as pd
 
     if np.shape(labels) != (n_items,):
@@ -82,9 +82,7 @@ def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
     if numbers.count() < given.count():
         classes = sorted(set(given.dropna().astype(str)), key=str.casefold)
         if len(classes) != 2:
-            raise ValueError(
-                f"labels must be numbers or two classes, got {len(classes)}: {classes[:5]}"
-            )
+            raise ValueError(f"labels must be numbers or two classes, got {classes[:5]}")
         numbers = given.dropna().astype(str).eq(classes[1]).astype(float).reindex(given.index)
         ends = (classes[0], classes[1])
     if np.isinf(numbers).any() or numbers.nunique() < 2:

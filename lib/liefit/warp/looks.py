@@ -18,7 +18,7 @@ POOLING = 0.02  # of the width, over which that power is taken
 
 
 def reading_side(settings: WarpSettings) -> int:
-    """The longer side at which to read training images, so that the fit and the looks lose little."""
+    """The longer side at which to read training images: enough for the fit and the looks."""
     left, top, right, bottom = settings.crop or WHOLE
     share = max(right - left, bottom - top)
     return math.ceil(max(settings.max_side / share, LOOK_SIDE / min(1, 1.5 * share)))

@@ -10,7 +10,10 @@ from liefit.warp import filters
 from liefit.warp.fields import COMPONENTS, Fields
 from liefit.warp.views import BRIGHTNESS, SHAPE
 
-LOCAL_HANDICAP = 0.9  # a local action must fit this much better, to be preferred to a plain one
+# A field is named for the whole image only if it is this like such an action; else for a place.
+WHOLE_COSINE = 0.7
+WHOLE_BONUS = 1.15
+REPEAT_HANDICAP = 0.85  # a name that fits nearly as well is better than the same one twice
 PLACES = {
     "the top": (-1, None), "the bottom": (1, None), "the left": (None, -1), "the right": (None, 1),
     "the top left": (-1, -1), "the top middle": (-1, 0), "the top right": (-1, 1),
@@ -44,14 +47,16 @@ def describe(
     """Each field's name, and -1 where the field runs from that name's high end to its low one."""
     down, across = filters.gradient(views[..., SHAPE])
     visible = {"motion": down**2 + across**2, "light": views[..., BRIGHTNESS] ** 2}
-    names = []
+    names: list[Name] = []
     signs = np.ones(len(kinds))
     for k, kind in enumerate(kinds):
         field = fields.values[k, COMPONENTS[kind]]
         if kind in CONSTANTS:
             name, signs[k] = CONSTANTS[kind], 1 if field.mean() >= 0 else -1
         else:
-            name, signs[k] = _likest(field, kind, visible[kind].mean(axis=0, dtype=float) + 1e-20)
+            name, signs[k] = _likest(
+                field, kind, visible[kind].mean(axis=0, dtype=float) + 1e-20, names
+            )
         names.append(name)
     return names, signs
 
@@ -89,27 +94,31 @@ def index_of(key: object, names: Sequence[str]) -> int:
     )
 
 
-def _likest(field: np.ndarray, kind: str, weights: np.ndarray) -> tuple[Name, int]:
+def _likest(
+    field: np.ndarray, kind: str, weights: np.ndarray, taken: list[Name]
+) -> tuple[Name, int]:
     """By the cosine of the (c, h, w) field with each action, where the images have content."""
     weights = weights / weights.sum()
     y, x = (grid - np.sum(grid * weights) for grid in np.indices(weights.shape))
-    likeness = {}
-    for name, action, handicap in _actions(kind, y, x, weights):
+    field = field / (np.sqrt(np.sum(field**2 * weights)) + 1e-30)
+    cosines = {}
+    for name, action, local in _actions(kind, y, x, weights):
         pattern = np.array([part + 0 * y for part in action])
-        length = np.sqrt(np.sum(pattern**2 * weights)) + 1e-30
-        likeness[name] = handicap * np.sum(pattern * field * weights) / length
-    best = max(likeness, key=lambda name: abs(likeness[name]))
-    return best, 1 if likeness[best] >= 0 else -1
+        cosine = np.sum(pattern * field * weights) / (np.sqrt(np.sum(pattern**2 * weights)) + 1e-30)
+        merit = 1 if local else WHOLE_BONUS if abs(cosine) > WHOLE_COSINE else 1 / WHOLE_BONUS**2
+        cosines[name] = cosine * merit * (REPEAT_HANDICAP if name in taken else 1)
+    best = max(cosines, key=lambda name: abs(cosines[name]))
+    return best, 1 if cosines[best] >= 0 else -1
 
 
 def _actions(
     kind: str, y: np.ndarray, x: np.ndarray, weights: np.ndarray
-) -> Iterator[tuple[Name, tuple, float]]:
-    """`y` and `x` are pixels down and across from the content's centre."""
+) -> Iterator[tuple[Name, tuple, bool]]:
+    """Each with whether it is local. `y` and `x` are pixels from the content's centre."""
     tall, wide = (np.sqrt(np.sum(grid**2 * weights)) + 1e-9 for grid in (y, x))
     whole = _motions(y, x, tall, wide) if kind == "motion" else _lights(y / tall, x / wide)
     for words, action in whole.items():
-        yield Name(*words), action, 1.0
+        yield Name(*words), action, False
     for place, (row, column) in PLACES.items():
         down = y - (row or 0) * tall
         across = x - (column or 0) * wide

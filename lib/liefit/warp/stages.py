@@ -25,7 +25,7 @@ from liefit.warp.span import fit_fields
 from liefit.warp.views import Lens
 
 SAMPLE = 500  # images from which the units, the ground and the kinds are judged
-PLACED_SAMPLE = 2000  # images whose coordinates set the unit of strength
+PLACED_SAMPLE = 1500  # images whose coordinates set the unit of strength
 LOOK_SAMPLE = 1000
 SAMPLE_VALUES = 2**27  # of any sample at full size
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours

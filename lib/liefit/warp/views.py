@@ -69,7 +69,8 @@ class Lens:
             ink = _ink(self.planes(sample, self.white), self.ground)
             levels = [np.percentile(own[own >= 0.1 * own.max()], 75) for own in ink]
             uneven = np.std(levels) > UNEVEN_INK * np.mean(levels)
-            counts = {"light": count // 6 if uneven else 0, "thickness": int(count > 2)}
+            # Thickness would eat into the pattern within a shaded shape.
+            counts = {"light": (count + 2) // 6} if uneven else {"thickness": int(count > 2)}
         return {"motion": count - sum(counts.values())} | counts
 
 
