@@ -26,8 +26,12 @@ datasets:  # a source or a path, and how it is prepared; null takes an entry out
   mnist: {source: mnist, n_samples: 20000}
   kannada: {source: kannada}
   celeba: {source: celeba, n_samples: 20000, crop: [48, 94, 130, 183], max_side: 48}
+  mnist10k: {like: mnist, n_samples: 10000}
+  celeba_whole: {like: celeba, n_samples: 6000, crop: null, max_side: 218}
 
-fits:  # a dataset and the arguments of TransformationLearner; a list in place of a value is a sweep
+fits:  # a dataset and the estimator's arguments; a list in place of a value is a sweep
+  warp_digits: {dataset: mnist10k, estimator: warp}
+  warp_faces: {dataset: celeba_whole, estimator: warp, crop: [0.219, 0.321, 0.781, 0.872]}
   digits: {dataset: mnist, n_transformations: 5}
   digits_ten: {dataset: mnist, n_transformations: 10}
   digits_midpoint: {dataset: mnist, n_transformations: 10, step: midpoint}
@@ -37,6 +41,12 @@ fits:  # a dataset and the arguments of TransformationLearner; a list in place o
   faces_local: {dataset: celeba, n_transformations: 20, family: local, n_components: 60, step: midpoint}
 
 figures:  # a fit, and how to show it; the kind is a traversal sheet unless one is given
+  warp_digits: {fit: warp_digits, strength: 2.5, n_steps: 2, n_rows: 4, also: kannada}
+  warp_three: {fit: warp_digits, strength: 2.5, n_rows: 4, also: kannada, show: [slant, width, thickness]}
+  warp_normalised: {fit: warp_digits, kind: normalised, held_out: [5000, 8000]}
+  warp_embedding: {fit: warp_digits, kind: thumbnails, show: [slant, thickness]}
+  warp_faces: {fit: warp_faces, strength: 2.5, n_steps: 1, n_rows: 2}
+  warp_smile: {fit: warp_faces, kind: smile, strength: 2.5, n_rows: 8}
   figure2: {fit: digits, strength: 3, also: kannada}
   figure3: {fit: digits_ten, kind: thumbnails, show: [thickness, loop size]}
   figure4: {fit: digits, kind: baselines}

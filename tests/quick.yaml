@@ -5,6 +5,8 @@ datasets:
   mnist: {n_samples: 300, n_held_out: 150}
 fits:
   digits: {n_transformations: 3}
+  warp_digits: {n_transformations: 4}
+  warp_faces: {n_transformations: 3}
   digits_dense: {n_transformations: 2, n_components: 12, penalty: [0.7, 0.9]}
   digits_paper: {n_transformations: 2, n_components: 12, n_anchors: 100, n_epochs: [3, 3]}
   faces: {n_transformations: 3, n_components: 10}
@@ -18,6 +20,8 @@ figures:
   digits_dense: {also: null}
   digits_paper: null
   faces_all: null
+  warp_three: null
+  warp_faces: null
 recovery: {n_subsets: 1, n_faces: 4, size: 8}
 infogan: {n_seeds: 1, n_steps: 10}
 usefulness: {n_labelled: 50, n_variations: 2, n_seeds: 2}

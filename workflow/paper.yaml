@@ -7,6 +7,8 @@ datasets:
 fits:
   digits: {family: sampled, solver: adagrad, n_neighbors: 1}
   faces: {family: sampled, solver: adagrad, n_components: 1000, n_neighbors: 1, step: forward, disentangle: svd, search: exact}
+  warp_digits: null
+  warp_faces: null
   digits_ten: null
   digits_midpoint: null
   digits_dense: null

@@ -42,7 +42,14 @@ def test_values_given_as_text_are_converted():
 
 def test_taking_a_dataset_out_takes_out_only_what_needs_it():
     config = parse("datasets: {celeba: null, kannada: null}")
-    assert set(config.left_out) == {"figure5", "faces_all", "faces_local", "recovery"}
+    assert set(config.left_out) == {
+        "figure5",
+        "faces_all",
+        "faces_local",
+        "recovery",
+        "warp_faces",
+        "warp_smile",
+    }
     assert config.figures["figure2"].also is None
 
 

@@ -11,7 +11,14 @@ SCRIPTS = ("prepare", "project", "coordinates", "neighbors", "fit", "disentangle
 def hashes():
     for cached in ("fingerprint", "_resolve", "_definitions", "_modules"):
         getattr(fingerprint, cached).cache_clear()
-    return {s: fingerprint.fingerprint(ROOT / f"workflow/scripts/{s}.py") for s in SCRIPTS}
+    stages = {
+        "fit": ["liefit.fitting.stages.solve"],
+        "disentangle": ["liefit.fitting.stages.choose_axes"],
+    }
+    return {
+        s: fingerprint.fingerprint(ROOT / f"workflow/scripts/{s}.py", *stages.get(s, ()))
+        for s in SCRIPTS
+    }
 
 
 @pytest.mark.parametrize(
@@ -27,6 +34,7 @@ def hashes():
         ("fitting/settings.py", "= 500", "= 501", "fit disentangle"),
         ("fitting/axes.py", "SIGN_SAMPLE = 500", "SIGN_SAMPLE = 9", "disentangle"),
         ("families/passes/kernels.cu", "step++", "++step", "fit disentangle"),
+        ("warp/span.py", "REFITS = 2", "REFITS = 3", ""),
         ("evaluate/speed.py", "start = clock()", "start = 0", ""),
         ("backend/streaming.py", "2**26", "2**25", " ".join(SCRIPTS)),
     ],

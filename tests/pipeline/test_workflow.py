@@ -25,10 +25,18 @@ def test_figures_and_tables_name_their_stand_ins(finished):
     )
 
 
-@pytest.mark.parametrize("fit", ["digits", "digits_dense-penalty-0.7", "digits_paper"])
+@pytest.mark.parametrize(
+    "fit",
+    [
+        "mnist/digits",
+        "mnist/digits_dense-penalty-0.7",
+        "mnist/digits_paper",
+        "mnist10k/warp_digits",
+    ],
+)
 def test_the_estimator_gives_the_workflows_model(finished, fit):
-    model = liefit.load(finished.folder / f"results/mnist/{fit}/model.npz")
-    dataset = Prepared.read(finished.folder / "results/mnist/cache/dataset.npz")
+    model = liefit.load(finished.folder / f"results/{fit}/model.npz")
+    dataset = Prepared.read(finished.folder / f"results/{fit.partition('/')[0]}/cache/dataset.npz")
     again = clone(model).fit(dataset.floats(slice(dataset.n_train)))
     x = dataset.held_out(20)
     np.testing.assert_allclose(again.tangents(x), model.tangents(x), atol=2e-3)

@@ -38,6 +38,25 @@ rule embedding_figure:
         "../scripts/embedding_figure.py"
 
 
+rule warp_figure:
+    input:
+        unpack(of_figure(model="model.npz")),
+    output:
+        pictures=pictures("{figure}", "warp"),
+        table=table("{figure}", "warp"),
+    log:
+        LOGS / "figures/{figure}.log",
+    wildcard_constraints:
+        figure=one_of(of_kind("normalised", "smile")),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    params:
+        task=task("warp_figure", figure_settings),
+    script:
+        "../scripts/warp_figure.py"
+
+
 rule usefulness:
     input:
         unpack(of_figure(model="model.npz")),

@@ -10,14 +10,14 @@ rule plan:
     input:
         dataset=DATASET,
     output:
-        FIT / "settings.json",
+        FIT / "plan.json",
     log:
         LOGS / "plan/{dataset}-{fit}.log",
     priority: figure2_first
     conda:
         ENVIRONMENT
     params:
-        task=task("plan", lambda wildcards: CONFIG.learner(wildcards.fit) | {"disentangle": None}),
+        task=task("plan", span_settings, "plan"),
     script:
         "../scripts/plan.py"
 
@@ -63,6 +63,26 @@ rule coordinates:
         "../scripts/coordinates.py"
 
 
+rule views:
+    """The projection of a warp fit."""
+    input:
+        dataset=DATASET,
+    output:
+        VIEWS,
+    log:
+        LOGS / "views/{dataset}-{view}.log",
+    conda:
+        ENVIRONMENT
+    threads: stage_threads
+    resources:
+        mem_mb=sized("mem_mb"),
+        runtime=sized("runtime"),
+    params:
+        task=task("views", lambda wildcards: LENSES[wildcards.view]),
+    script:
+        "../scripts/views.py"
+
+
 rule neighbors:
     input:
         dataset=DATASET,
@@ -89,7 +109,7 @@ rule fit:
     input:
         unpack(lambda wildcards: projection(space_of(wildcards.fit))),
         dataset=DATASET,
-        plan=FIT / "settings.json",
+        plan=FIT / "plan.json",
         graph=lambda wildcards: sharded(GRAPH, space_of(wildcards.fit)),
     output:
         FIT / "span.npz",
@@ -103,7 +123,7 @@ rule fit:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),
     params:
-        task=task("fit", lambda wildcards: CONFIG.learner(wildcards.fit) | {"disentangle": None}),
+        task=task("fit", span_settings, "solve"),
     script:
         "../scripts/fit.py"
 
@@ -114,6 +134,7 @@ rule disentangle:
         span=FIT / "span.npz",
     output:
         FIT / "model.npz",
+        settings=FIT / "settings.json",
     log:
         LOGS / "disentangle/{dataset}-{fit}.log",
     priority: figure2_first
@@ -123,6 +144,6 @@ rule disentangle:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),
     params:
-        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit)),
+        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit), "choose_axes"),
     script:
         "../scripts/disentangle.py"

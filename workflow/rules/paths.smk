@@ -11,6 +11,7 @@ RECEIPT = RESULTS / "sources/{source}.json"
 DATASET = CACHE / "dataset.npz"
 BASIS = CACHE / "pca-{n_components}.npz"
 COORDINATES = CACHE / "pca-{n_components}-{shard}.npy"
+VIEWS = CACHE / "{view}.npy"
 GRAPH = CACHE / "neighbors-{n_neighbors}-{search}-pca-{n_components}-{shard}.npz"
 FIT = RESULTS / "{dataset}/{fit}"
 SHARDS = [f"{index}of{CONFIG.shards}" for index in range(CONFIG.shards)]
@@ -41,7 +42,8 @@ wildcard_constraints:
     dataset=one_of(CONFIG.datasets),
     on=one_of(CONFIG.datasets),
     fit=one_of(CONFIG.fits),
-    n_components=r"\d+|none|auto",
+    n_components=r"\d+|none|auto|view[\d.x]+",
+    view=r"view[\d.x]+",
     n_neighbors=r"\d+|auto",
     search="auto|exact|approximate",
     shard=r"\d+of\d+",
@@ -60,12 +62,28 @@ def receipt_of(wildcards):
     return filled(RECEIPT, source=source) if source in SOURCES else []
 
 
+def view_of(fit):
+    settings = CONFIG.fits[fit]
+    return "view" + "x".join(
+        f"{value:f}".rstrip("0").rstrip(".")
+        for value in (settings.max_side, *(settings.crop or ()))
+    )
+
+
+LENSES = {
+    view_of(name): fit.model_dump(include={"max_side", "crop"})
+    for name, fit in CONFIG.fits.items()
+    if CONFIG.is_warp(name)
+}
+
+
 def space_of(fit):
     """The wildcards of a fit's projection and graph, which fits with the same ones share."""
     settings = CONFIG.fits[fit]
+    n_components = str(CONFIG.learner(fit).get("n_components", "auto") or "none")
     return {
         "dataset": settings.dataset,
-        "n_components": str(CONFIG.learner(fit).get("n_components", "auto") or "none"),
+        "n_components": view_of(fit) if CONFIG.is_warp(fit) else n_components,
         "n_neighbors": str(settings.n_neighbors),
         "search": settings.search,
     }
@@ -74,6 +92,8 @@ def space_of(fit):
 def projection(space):
     if space["n_components"] == "none":
         return {"basis": [], "coordinates": []}
+    if (view := space["n_components"]) in LENSES:
+        return {"basis": [], "coordinates": [filled(VIEWS, dataset=space["dataset"], view=view)]}
     return {"basis": filled(BASIS, **space), "coordinates": sharded(COORDINATES, space)}
 
 
@@ -99,11 +119,12 @@ def of_figure(**names):
 
 def sheet_inputs(figure):
     shown = [CONFIG.fits[figure.fit].dataset, *filter(None, [figure.also])]
+    measured = [] if CONFIG.is_warp(figure.fit) else shown  # a warp's fields name themselves
     return {
         "model": of_fit(figure.fit, "model.npz"),
         "score": of_fit(figure.fit, "score.csv"),
         "datasets": [filled(DATASET, dataset=name) for name in shown],
-        "effects": [of_fit(figure.fit, f"effects-{name}.csv") for name in shown],
+        "effects": [of_fit(figure.fit, f"effects-{name}.csv") for name in measured],
     }
 
 

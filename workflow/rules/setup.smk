@@ -15,6 +15,7 @@ from liefit.pipeline.config import Config, Figure, folder_name
 from liefit.pipeline.fingerprint import fingerprint
 from liefit.pipeline.receipts import revision
 from liefit.pipeline.resources import needs
+from liefit.pipeline.stages import STAGE_MODULES
 
 
 def or_exit(check, *arguments):
@@ -51,12 +52,15 @@ SITE |= {"data_dir": str(CONFIG.data_folder), "memory": None if LOCAL else float
 config["site"] = SITE
 
 
-def task(script, settings=lambda wildcards: {}):
+def task(script, settings=lambda wildcards: {}, stage=None):
     """A rule's one parameter: its settings, and a hash of the code that its script reaches."""
 
     def describe(wildcards):
-        code = fingerprint(ROOT / "workflow" / "scripts" / f"{script}.py")
-        return json.dumps({"settings": settings(wildcards), "code": code}, sort_keys=True)
+        given = settings(wildcards)
+        stages = STAGE_MODULES[given.get("estimator")]
+        names = [f"{stages}.{name}" for name in (stage, "Fit")] if stage else []
+        code = fingerprint(ROOT / "workflow" / "scripts" / f"{script}.py", *names)
+        return json.dumps({"settings": given, "code": code}, sort_keys=True)
 
     return describe
 
@@ -97,6 +101,12 @@ def dataset_settings(wildcards):
     if dataset.source in SOURCES:
         return dataset.model_dump()
     return dataset.model_dump() | {"content": or_exit(own.digest, dataset.source, dataset.metadata)}
+
+
+def span_settings(wildcards):
+    """Without those that only choose the axes, so that a change of them fits nothing again."""
+    later = ("disentangle", "n_reference")
+    return {key: value for key, value in CONFIG.learner(wildcards.fit).items() if key not in later}
 
 
 def figure_settings(wildcards):

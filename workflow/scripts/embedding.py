@@ -15,7 +15,10 @@ dataset = Prepared.read(job.input.dataset)
 images = dataset.held_out()
 rows = images.reshape(len(images), -1)
 measures = measured(images, dataset.measures)
-embeddings = {method: model.embed(images, method) for method in ("tree", "graph")}
+if hasattr(model, "kinds_"):
+    embeddings = {"warp": model.transform(images)}
+else:
+    embeddings = {method: model.embed(images, method) for method in ("tree", "graph")}
 embeddings["pca"] = (rows - rows.mean(axis=0)) @ principal_axes(rows, len(model.shares_))[0].T
 storage.write(job.output.coordinates, embeddings)
 tables = {name: describe(c, measures, dataset.held_out_labels()) for name, c in embeddings.items()}

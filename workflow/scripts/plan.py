@@ -2,13 +2,14 @@
 
 from liefit.data.prepared import Prepared
 from liefit.data.storage import atomic
-from liefit.fitting.stages import Fit, plan
 from liefit.pipeline.job import Job
-from liefit.pipeline.stages import settings_for
+from liefit.pipeline.stages import begin
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
-settings = settings_for(job.settings, dataset, job.site["device"])
-plan(Fit(dataset.training_items(), settings, job.site["memory"]))
+stages, fit = begin(job.settings, Prepared.read(job.input.dataset), job.site["device"])
+fit.room = job.site["memory"]
+stages.plan(fit)
 with atomic(job.output[0]) as partial:
-    partial.write_text(settings.model_dump_json(indent=1), "utf-8")
+    partial.write_text(
+        fit.settings.model_dump_json(exclude={"disentangle", "n_reference"}), "utf-8"
+    )

@@ -10,7 +10,7 @@ from liefit.backend import Array
 from liefit.data.items import Items
 from liefit.fitting.axes import finish
 from liefit.fitting.planning import family_of, require_room
-from liefit.fitting.span import fit_span
+from liefit.fitting.span import Span, fit_span
 from liefit.pairs import space
 from liefit.pairs.differences import pair_indices
 from liefit.pairs.neighbors import Graph
@@ -61,7 +61,8 @@ def solve(fit: Fit) -> None:
 
 
 def choose_axes(fit: Fit) -> None:
-    fit.model = finish(fit.span, fit.items, fit.settings, fit.recall)
+    span: Span = fit.span
+    fit.model = finish(span, fit.items, fit.settings, fit.recall)
 
 
 Stages = Mapping[str, Callable[[Any], None]]

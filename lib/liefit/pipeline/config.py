@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from liefit.data.checked import Checked, Count, Device, Positive, Seed
 from liefit.data.sources import SOURCES
 from liefit.fitting.settings import Settings
 from liefit.pipeline.expansion import expanded
 from liefit.sparse.settings import CoderSettings
+from liefit.warp.settings import WarpSettings
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Pixel = Annotated[int, Field(ge=0)]
@@ -55,19 +56,41 @@ class Fit(Settings):
     dataset: Name
 
 
+class WarpFit(WarpSettings):
+    dataset: Name
+    estimator: Literal["warp"]
+
+
+def _either_fit(values: Any) -> Any:
+    """Checked as the kind of fit that it says it is, so that a mistake is reported once."""
+    if isinstance(values, Fit | WarpFit):
+        return values
+    warp = isinstance(values, dict) and "estimator" in values
+    return (WarpFit if warp else Fit).model_validate(values)
+
+
 class Figure(Checked):
     fit: Name
-    kind: Literal["sheet", "thumbnails", "embedding", "baselines", "infogan", "usefulness"] = (
-        "sheet"
-    )
+    kind: Literal[
+        "sheet",
+        "thumbnails",
+        "embedding",
+        "baselines",
+        "infogan",
+        "usefulness",
+        "normalised",
+        "smile",
+    ] = "sheet"
     strength: Annotated[Positive, Field(le=50)] = 3
     n_steps: Count = 3
     n_rows: Count = 6
     also: Name | None = None
+    held_out: tuple[Pixel, Pixel] | None = None
     show: list[
         Literal[
             "thickness",
             "slant",
+            "width",
             "blur",
             "loop size",
             "sharpness",
@@ -127,7 +150,7 @@ class Config(Reading):
     transformation: Annotated[int, Field(ge=0)]
     strength: Annotated[float, Field(ge=-50, le=50)]
     datasets: dict[Name, Dataset]
-    fits: dict[Name, Fit]
+    fits: dict[Name, Annotated[Fit | WarpFit, BeforeValidator(_either_fit)]]
     figures: dict[Name, Figure]
     recovery: Recovery | None
     infogan: InfoGan | None
@@ -163,19 +186,25 @@ class Config(Reading):
             raise ValueError(f"{taken.pop()!r} names a folder of the results; choose another name")
         for name, fit in self.fits.items():
             self._check_size(name, fit)
+        for name, figure in self.figures.items():
+            if figure.kind in ("normalised", "smile") and not self.is_warp(figure.fit):
+                raise ValueError(f"figures.{name}: the kind {figure.kind!r} needs a warp fit")
         if self.apply_to and bool(self.images) == bool(self.model):
             raise ValueError("apply_to needs either images, to fit a model to, or a saved model")
         if self.model and not self.apply_to:
             raise ValueError("model needs apply_to, the images to move with it")
         return self
 
-    def _check_size(self, name: str, fit: Fit) -> None:
+    def _check_size(self, name: str, fit: Fit | WarpFit) -> None:
         dataset = self.datasets[fit.dataset]
         if dataset.n_samples and dataset.n_samples <= fit.n_transformations:
             raise ValueError(
                 f"fits.{name}.n_transformations: needs more than {dataset.n_samples} samples"
             )
-        if dataset.source in ("mnist", "kannada") and (fit.n_components or 0) > 28 * 28:
+        if (
+            dataset.source in ("mnist", "kannada")
+            and (getattr(fit, "n_components", 0) or 0) > 28 * 28
+        ):
             raise ValueError(f"fits.{name}.n_components: an item has only {28 * 28} values")
 
     def _own_data_only(self) -> "Config":
@@ -201,6 +230,9 @@ class Config(Reading):
         chosen = os.environ.get("LIEFIT_DATA") if self.data_dir == "data" else None
         return Path(chosen or self.data_dir).expanduser()
 
+    def is_warp(self, fit: str) -> bool:
+        return isinstance(self.fits[fit], WarpFit)
+
     def learner(self, fit: str) -> dict[str, Any]:
         """A fit's estimator arguments. For own data only those given, the size deciding others."""
         given = {"random_state": self.seed} | self.fits[fit].model_dump(
@@ -208,6 +240,9 @@ class Config(Reading):
         )
         if self.own_path:
             return given
+        if given.pop("estimator", None):
+            checked = WarpSettings.parse(given).model_dump(exclude={"device"} - set(given))
+            return checked | {"estimator": "warp"}
         return Settings.parse(given).model_dump(exclude={"device"} - set(given))
 
 

@@ -1,9 +1,9 @@
-"""The config's shorthands, written out: null to remove an entry, and a list to sweep a setting."""
+"""The config's shorthands, written out: null to remove, `like` to inherit, a list to sweep."""
 
 from itertools import product
 from typing import Any
 
-SEQUENCES = {"image_shape", "n_epochs", "step_sizes"}  # a sweep of these is a list of lists
+SEQUENCES = {"image_shape", "n_epochs", "step_sizes", "crop"}  # a sweep of these is a list of lists
 PATCH_DICTIONARY = {"n_atoms": 128, "code_sparsity": 4, "atom_sparsity": 12, "basis": "dct"}
 
 
@@ -15,7 +15,9 @@ def expanded(given: dict[str, Any]) -> dict[str, Any]:
             PATCH_DICTIONARY | arguments if isinstance(arguments, dict) else arguments
         )
     if all(isinstance(config.get(section), dict) for section in ("datasets", "fits", "figures")):
-        config |= {"left_out": _remove(config), "sweeps": _sweep(config)}
+        config["left_out"] = _remove(config)
+        _inherit(config["datasets"])
+        config["sweeps"] = _sweep(config)
     return config
 
 
@@ -35,7 +37,8 @@ def _remove(config: dict[str, Any]) -> list[str]:
     def orphaned(entry: Any) -> bool:
         needs = entry if isinstance(entry, dict) else {}
         fits = (needs.get("fit"), needs.get("rival"))
-        return needs.get("dataset") in gone["datasets"] or any(fit in gone["fits"] for fit in fits)
+        source = needs.get("dataset", needs.get("like"))
+        return source in gone["datasets"] or any(fit in gone["fits"] for fit in fits)
 
     left_out = []
     for section, names in gone.items():
@@ -51,6 +54,18 @@ def _remove(config: dict[str, Any]) -> list[str]:
             config[study] = None
             left_out.append(study)
     return left_out
+
+
+def _inherit(entries: dict[str, Any]) -> None:
+    """An entry `like` an earlier one has its keys, and no more samples than it."""
+    for name, entry in entries.items():
+        if isinstance(entry, dict) and isinstance(
+            parent := entries.get(entry.get("like", "")), dict
+        ):
+            entries[name] = parent | {key: value for key, value in entry.items() if key != "like"}
+            limits = (str(own.get("n_samples")) for own in (parent, entry))
+            if counts := [int(limit) for limit in limits if limit.isdigit()]:
+                entries[name]["n_samples"] = min(counts)
 
 
 def _sweep(config: dict[str, Any]) -> dict[str, dict[str, str]]:

@@ -20,12 +20,14 @@ class Definition:
 
 
 @cache
-def fingerprint(script: Path) -> str:
+def fingerprint(script: Path, *names: str) -> str:
     """Covers the script and each function, class and constant of the library that it reaches.
 
-    Comments, docstrings and the annotations of functions do not count.
+    `names` are what it imports at run time. Comments, docstrings and the annotations of functions
+    do not count.
     """
     pending = list(_definitions(script, "script").values())
+    pending += [found for name in names for found in _resolve(name)]
     reached = {}
     while pending:
         definition = pending.pop()
@@ -54,7 +56,7 @@ def _definitions(path: Path, module: str) -> dict[str, Definition]:
     imported = dict(_imports(tree))
     found: dict[str, Definition] = defaultdict(Definition)
     for alias, origin in imported.items():
-        if path.name == "__init__.py" and origin.startswith("liefit."):  # which may export it
+        if module != "script" and origin.startswith("liefit."):  # others may take it from here
             found[alias].uses.add(origin)
     for statement in tree.body:
         if isinstance(statement, ast.Import | ast.ImportFrom):

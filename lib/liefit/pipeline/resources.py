@@ -12,6 +12,7 @@ from liefit.fitting.settings import Settings
 
 FLOPS_A_MINUTE = 3e12  # of a few slow cores
 PASSES = 500
+WARP_FLOPS = 1e9  # as many as take the time that a warp fit spends on an image
 
 
 def needs(dataset: str, learner: dict[str, Any] | None = None) -> dict[str, int]:
@@ -22,7 +23,9 @@ def needs(dataset: str, learner: dict[str, Any] | None = None) -> dict[str, int]
     # Large arrays are mapped onto files, and so run with less than their size.
     memory = 1.5e9 + min(16 * values, 1.6e10)
     flops = 1e4 * values
-    if learner is not None:
+    if learner is not None and "estimator" in learner:
+        flops += WARP_FLOPS * n
+    elif learner is not None:
         held, a_pass = fit_cost(Settings.parse(suggested(n, shape) | learner), n, shape)
         memory = memory + held
         flops = flops + PASSES * a_pass

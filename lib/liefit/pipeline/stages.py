@@ -1,6 +1,7 @@
 """The files that the stages of a fit hand to one another."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,23 @@ from liefit.data import storage
 from liefit.data.prepared import Prepared
 from liefit.fitting.planning import suggested
 from liefit.fitting.settings import Settings
+from liefit.warp.settings import WarpSettings
+
+# By name, so that a job's hash covers the stages of its own estimator only.
+STAGE_MODULES = {None: "liefit.fitting.stages", "warp": "liefit.warp.stages"}
 
 
-def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Settings:
-    chosen = suggested(dataset.n_train, dataset.item_shape)
-    return Settings.parse(chosen | {"device": device} | given)
+def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Any:
+    given = {"device": device} | given
+    if given.pop("estimator", None):
+        return WarpSettings.parse(given)
+    return Settings.parse(suggested(dataset.n_train, dataset.item_shape) | given)
+
+
+def begin(given: dict[str, Any], dataset: Prepared, device: str) -> tuple[Any, Any]:
+    """The module of a fit's stages, and the fit with nothing done yet."""
+    stages = import_module(STAGE_MODULES[given.get("estimator")])
+    return stages, stages.Fit(dataset.training_items(), settings_for(given, dataset, device))
 
 
 def read_basis(path: str | list[str]) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from liefit.plots.style import COLOURS, mosaic, panels
 TITLES = {
     "tree": "Algorithm 1: along a spanning tree",
     "graph": "Least squares over the graph",
+    "warp": "WarpLearner",
     "pca": "PCA",
 }
 CELLS = 16
@@ -31,7 +32,7 @@ def _plane(axes: Axes, method: str, coordinates: np.ndarray, best: pd.DataFrame)
 def thumbnails(planes: Planes, images: np.ndarray) -> Figure:
     """In each cell of a grid, the image nearest to its centre."""
     figure, axes = panels(1, 2, 4.9)
-    for panel, method in zip(axes, ("tree", "graph"), strict=True):
+    for panel, method in zip(axes, planes, strict=False):
         points = _plane(panel, method, *planes[method])
         low, high = np.percentile(points, [0.3, 99.7], axis=0)
         places = (points - low) / (high - low + 1e-12) * CELLS

@@ -37,7 +37,7 @@ def moved(fields: Fields, views: Array, strengths: Array, halvings: int = HALVIN
     xp = namespace(views)
     views = resample(views, fields.displacement(strengths, views[..., SHAPE], halvings))
     views = xp.moveaxis(fields.blurred(xp.moveaxis(views, 3, 1), strengths), 1, 3)
-    if fields.acts(LIGHT, strengths):
+    if views.shape[3] > BRIGHTNESS and fields.acts(LIGHT, strengths):
         views[..., BRIGHTNESS] *= xp.exp(fields.summed(strengths, LIGHT))
     return views
 
@@ -130,6 +130,23 @@ def strengths(
         return align(fields, take(starts, indices[rows, 0]), take(ends, indices[rows, 1]), rounds)
 
     return to_numpy(in_blocks(work, len(indices), math.prod(fields.size)))
+
+
+def tried(
+    fields: Fields, starts: Array, ends: Array, indices: np.ndarray, rounds: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`strengths`, and the squared difference in shape that is left after them."""
+
+    def work(rows: slice) -> Array:
+        pairs = (take(starts, indices[rows, 0]), take(ends, indices[rows, 1]))
+        found = align(fields, *pairs, rounds)
+        first, second = halfway(fields, *(side[..., : SHAPE + 1] for side in pairs), found)
+        return namespace(found).concat(
+            [found, squared_norms(_flat(second - first))[:, None]], axis=1
+        )
+
+    results = to_numpy(in_blocks(work, len(indices), math.prod(fields.size))).astype(float)
+    return results[:, :-1], results[:, -1]
 
 
 def normalised(fields: Fields, views: Array, coordinates: np.ndarray) -> Array:

@@ -10,7 +10,6 @@ from scipy.sparse.linalg import cg
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
 from liefit.backend.streaming import mapped, spaced
-from liefit.backend.threads import in_blocks
 from liefit.model.coordinates import spanning_tree
 from liefit.pairs.neighbors import Graph, distinct_rows, nearest, neighbor_graph
 from liefit.pairs.pca import principal_axes
@@ -23,6 +22,11 @@ SKETCH_SIZE = 50  # principal components in which neighbours are found; 100 did 
 SKETCH_SAMPLE = 3000
 RIDGE = 0.01  # times the mean degree; it keeps whole clusters from drifting
 RENEWALS = 2  # of the graph, among normalised views; on digits a third gains nothing
+SHORTCUT_SAMPLE = 400
+N_HUBS = 16
+HUBS_TRIED = 3
+SHORTCUT_ROUNDS = 3
+SHORTCUT_MISFIT = 0.15  # of its squared difference; unrelated views seldom align so well
 LLOYD_ROUNDS = 4
 ATLAS_PIXELS = 2**20  # of all landmarks together
 # Tuned on training digits. From the nearest alone, half as many again were misread.
@@ -58,8 +62,13 @@ def edges_of(graph: Graph) -> np.ndarray:
 
 def over_edges(fields: Fields, views: Array, edges: np.ndarray, rounds: int = 1) -> np.ndarray:
     """(n, K) coordinates whose differences best match the strengths on the edges."""
-    steps = alignment.strengths(fields, views, views, edges, rounds).astype(float)
-    identity = sparse.eye_array(views.shape[0], format="csr")
+    return _integrated(
+        edges, alignment.strengths(fields, views, views, edges, rounds), views.shape[0]
+    )
+
+
+def _integrated(edges: np.ndarray, steps: np.ndarray, count: int) -> np.ndarray:
+    identity = sparse.eye_array(count, format="csr")
     incidence = identity[edges[:, 1]] - identity[edges[:, 0]]
     laplacian = incidence.T @ incidence
     system = laplacian + RIDGE * laplacian.diagonal().mean() * identity
@@ -68,15 +77,37 @@ def over_edges(fields: Fields, views: Array, edges: np.ndarray, rounds: int = 1)
 
 def over_graph(fields: Fields, views: Array, edges: np.ndarray, search: str = "auto") -> np.ndarray:
     """As `over_edges`, and then again among the normalised views, whose neighbours are truer."""
-    coordinates = over_edges(fields, views, edges)
+    coordinates = _with_shortcuts(fields, views, edges)
     for _ in range(RENEWALS):
         normalised = alignment.normalised(fields, views, coordinates)
         rows = sketched(normalised)
         if len(distinct_rows(to_numpy(rows))[0]) < 2:
             break
         graph = neighbor_graph(rows, WarpSettings.n_neighbors, search)
-        coordinates += over_edges(fields, normalised, edges_of(graph))
+        coordinates += _with_shortcuts(fields, normalised, edges_of(graph))
     return coordinates
+
+
+def _with_shortcuts(fields: Fields, views: Array, edges: np.ndarray) -> np.ndarray:
+    far, leaps = shortcuts(fields, views, edges)
+    steps = alignment.strengths(fields, views, views, edges, 1)
+    return _integrated(np.r_[edges, far], np.r_[steps, leaps], views.shape[0])
+
+
+def shortcuts(fields: Fields, views: Array, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Long edges that the fields explain, and their strengths.
+
+    Views of one scene form chains, whose links are mostly noise and which the ridge would shrink.
+    """
+    some = np.random.default_rng(0).permutation(np.unique(edges))[:SHORTCUT_SAMPLE]
+    hubs = some[:N_HUBS]
+    rows = compared(take(views, some))
+    found = nearest(rows[: len(hubs), :], min(HUBS_TRIED, len(hubs)), rows)[0]
+    far = np.stack([hubs[found].ravel(), some.repeat(found.shape[1])], axis=1)
+    leaps, after = alignment.tried(fields, views, views, far, SHORTCUT_ROUNDS)
+    before = to_numpy(squared_norms(compared(take(views, far[:, 0]) - take(views, far[:, 1]))))
+    sound = after < SHORTCUT_MISFIT * before
+    return far[sound], leaps[sound]
 
 
 def embed(fields: Fields, views: np.ndarray, method: str) -> np.ndarray:
@@ -140,22 +171,13 @@ def _from_nearest(
     """Each of the `count` nearest known views gives a place. Those that align best count most."""
     count = min(count, len(coordinates))
     found = nearest(compared(known), count, compared(views))[0]
-    xp = namespace(views)
-
-    def work(rows: slice) -> Array:
-        starts = take(known, found[rows].ravel())
-        ends = take(views, np.arange(len(found))[rows].repeat(count))
-        steps = alignment.align(fields, starts, ends, 1)
-        first, second = alignment.halfway(fields, starts, ends, steps)
-        misfits = squared_norms(compared(second - first))
-        return xp.reshape(
-            xp.concat([steps, misfits[:, None]], axis=1), (-1, count, len(fields) + 1)
-        )
-
-    trials = to_numpy(in_blocks(work, len(found), count * math.prod(fields.size))).astype(float)
-    misfits = trials[..., -1:] + 1e-12
+    indices = np.stack([found.ravel(), np.arange(len(found)).repeat(count)], axis=1)
+    steps, misfits = alignment.tried(fields, known, views, indices, 1)
+    misfits = misfits.reshape(-1, count, 1) + 1e-12
     weights = (misfits.min(axis=1, keepdims=True) / misfits) ** SHARPNESS
-    return ((coordinates[found] + trials[..., :-1]) * weights).sum(axis=1) / weights.sum(axis=1)
+    return ((coordinates[found] + steps.reshape(*found.shape, -1)) * weights).sum(
+        axis=1
+    ) / weights.sum(axis=1)
 
 
 def _averaging(views: np.ndarray, count: int, rng: np.random.Generator) -> sparse.csr_array:

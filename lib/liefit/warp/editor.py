@@ -74,8 +74,8 @@ class Editor:
             if clip:
                 gain = self._within_headroom(gain, images, white, displacement)
             moved *= xp.exp(self._spread(gain, size))[..., None]
-        for c in range(0 if look is None else look.shape[1]):
-            gain = xp.expm1(self._spread(like(look[:, c], amounts), size))
+        for c, channel in enumerate(() if look is None else look.swapaxes(0, 1)):
+            gain = xp.expm1(self._spread(like(channel, amounts), size))
             moved[..., c] += gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
         if clip and (lit or look is not None):
             _limit(

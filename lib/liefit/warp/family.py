@@ -117,7 +117,7 @@ class MomentProblem(Problem):
         left = take(generators, first)
         right = take(generators, second)
         fields = [
-            left[:, a, :] * right[:, b, :] + (a != b) * left[:, b, :] * right[:, a, :]
+            left[:, a, :] * right[:, b, :] + float(a != b) * left[:, b, :] * right[:, a, :]
             for a, b in self.components
         ]
         entries = self.products @ xp.concat(fields, axis=1).T

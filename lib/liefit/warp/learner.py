@@ -20,11 +20,10 @@ from liefit.pairs.neighbors import neighbor_graph
 from liefit.solvers.certificate import Certificate
 from liefit.warp import alignment, coordinates
 from liefit.warp.inputs import as_images, as_labels, as_strengths, require_proportions
-from liefit.warp.looks import reading_side
 from liefit.warp.model import WarpModel
 from liefit.warp.names import index_of
-from liefit.warp.settings import WarpSettings
-from liefit.warp.stages import PAIR_ROUNDS, STAGES, WarpFit
+from liefit.warp.settings import WarpSettings, reading_side
+from liefit.warp.stages import PAIR_ROUNDS, STAGES, Fit
 
 CLEAN = 2.5  # the strength up to which a move looks like a real image
 TANGENT_STEP = 1e-3
@@ -98,7 +97,7 @@ class WarpLearner(TransformerMixin, BaseEstimator):
             from liefit.data.reading import read_dataset
 
             X = read_dataset(X, max_side=reading_side(settings), image_shape=settings.image_shape)
-        self.model_ = run(WarpFit(as_items(X, settings.image_shape), settings), STAGES)
+        self.model_ = run(Fit(as_items(X, settings.image_shape), settings), STAGES)
         if isinstance(X, Dataset):
             self.model_ = replace(self.model_, preparation=asdict(X.preparation))
         return self
@@ -107,7 +106,7 @@ class WarpLearner(TransformerMixin, BaseEstimator):
         """Learn from given pairs. Each transformation points from before to after."""
         settings = WarpSettings.parse(self.get_params())
         items, indices = as_pairs(before, after, settings.image_shape)
-        self.model_ = run(WarpFit(items, settings, indices=indices), STAGES)
+        self.model_ = run(Fit(items, settings, indices=indices), STAGES)
         return self
 
     def apply(

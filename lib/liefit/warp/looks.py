@@ -8,20 +8,12 @@ from liefit.backend import blocks
 from liefit.backend.threads import in_threads
 from liefit.warp.editor import LOOK_FLOOR, Editor
 from liefit.warp.filters import smoothed
-from liefit.warp.sampling import WHOLE, compose, planes_of, resample, resize
-from liefit.warp.settings import WarpSettings
+from liefit.warp.sampling import compose, planes_of, resample, resize
+from liefit.warp.settings import LOOK_SIDE
 
-LOOK_SIDE = 160  # the most pixels along the crop and its margin
 DETAIL = 0.1  # of the crop's width; what is broader is light, and not a look
 NOISE_MARGIN = 2.5  # a look is kept where its power is over this many times that of chance
 POOLING = 0.02  # of the width, over which that power is taken
-
-
-def reading_side(settings: WarpSettings) -> int:
-    """The longer side at which to read training images: enough for the fit and the looks."""
-    left, top, right, bottom = settings.crop or WHOLE
-    share = max(right - left, bottom - top)
-    return math.ceil(max(settings.max_side / share, LOOK_SIDE / min(1, 1.5 * share)))
 
 
 def look_size(editor: Editor, image_size: tuple[int, ...]) -> tuple[int, ...]:

@@ -20,6 +20,7 @@ FORMAT = 2
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 ARRAYS = ("axes", "reading", "centre", "shares", "looks")
+PLAIN = ("kinds", "names", "recall", "provenance", "preparation")  # as JSON gives them back
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,7 @@ class WarpModel:
     def save(self, path: storage.PathLike) -> None:
         arrays = {name: getattr(self, name) for name in ARRAYS} | {"fields": self.fitted.values}
         arrays |= storage.prefixed("atlas", vars(self.atlas) if self.atlas else {})
-        plain = ("kinds", "names", "ends", "item_shape", "recall", "provenance", "preparation")
-        header = {name: getattr(self, name) for name in plain} | {
+        header = {name: getattr(self, name) for name in (*PLAIN, "ends", "item_shape")} | {
             "format": FORMAT,
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint"}),
@@ -128,6 +128,7 @@ class WarpModel:
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "WarpModel":
         lens = {key: tuple(v) if isinstance(v, list) else v for key, v in header["lens"].items()}
+        stored: storage.Header = {**arrays, **header}
         atlas = storage.section("atlas", arrays)
         return cls(
             lens=Lens(**lens),  # type: ignore[arg-type]
@@ -137,9 +138,5 @@ class WarpModel:
             item_shape=tuple(header["item_shape"]),
             certificates={kind: Certificate(**own) for kind, own in header["certificates"].items()},
             settings=WarpSettings.parse(header["settings"]),
-            **{name: arrays[name] for name in ARRAYS},
-            **{
-                key: header[key]
-                for key in ("kinds", "names", "recall", "provenance", "preparation")
-            },
+            **{name: stored[name] for name in (*ARRAYS, *PLAIN)},
         )

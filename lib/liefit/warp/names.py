@@ -135,7 +135,7 @@ def _actions(
             yield (
                 Name(f"{title} at {place}", low, high),
                 tuple(window * part for part in action),
-                LOCAL_HANDICAP,
+                True,
             )
 
 

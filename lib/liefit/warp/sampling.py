@@ -134,9 +134,9 @@ def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
 @numba.njit(inline="always")
 def _split(pixel: int, shift: float, side: int) -> tuple[int, np.float32]:
     """The pixel before a place, and the way on to the next. Apart, so that no digits are lost."""
-    shift = min(max(np.float32(shift), np.float32(-pixel)), np.float32(side - 1 - pixel))
-    whole = np.floor(shift)
-    return pixel + int(whole), shift - whole
+    within = min(max(np.float32(shift), np.float32(-pixel)), np.float32(side - 1 - pixel))
+    whole = np.floor(within)
+    return pixel + int(whole), within - whole
 
 
 @numba.njit(inline="always")

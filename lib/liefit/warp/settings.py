@@ -1,5 +1,6 @@
 """The arguments of `WarpLearner`, checked."""
 
+import math
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -8,6 +9,7 @@ from liefit.data.checked import Checked, Count, Device, Fraction, Seed
 
 Kind = Literal["motion", "light", "thickness", "blur"]
 Share = Annotated[float, Field(ge=0, le=1)]
+LOOK_SIDE = 160  # the most pixels of a look, along the crop and its margin
 SINGLE_KINDS = ("thickness", "blur")  # their field is a constant, so there is only one of each
 MOST_TRANSFORMATIONS = 48  # about as many smooth fields as there are of light
 
@@ -46,3 +48,10 @@ class WarpSettings(Checked):
             if many := [kind for kind, n in self.kinds.items() if kind in SINGLE_KINDS and n > 1]:
                 raise ValueError(f"kinds: there is only one transformation of {many[0]}")
         return self
+
+
+def reading_side(settings: WarpSettings) -> int:
+    """The longer side at which to read training images: enough for the fit and the looks."""
+    left, top, right, bottom = settings.crop or (0, 0, 1, 1)
+    share = max(right - left, bottom - top)
+    return math.ceil(max(settings.max_side / share, LOOK_SIDE / min(1, 1.7 * share)))

@@ -18,6 +18,7 @@ from liefit.solvers.certificate import Certificate
 from liefit.solvers.checkpoint import Checkpoint, Result
 from liefit.solvers.lbfgs import descend
 from liefit.warp import alignment
+from liefit.warp.coordinates import shortcuts
 from liefit.warp.family import Smooth
 from liefit.warp.fields import ACROSS, COMPONENTS, DOWN, Fields
 from liefit.warp.settings import SINGLE_KINDS, WarpSettings
@@ -47,7 +48,7 @@ def fit_fields(
 
     def learn(kind: str, work: Callable[..., tuple[Fields, Certificate]], known: Fields) -> Fields:
         def run() -> Result:
-            found, certificate = work(known, starts, ends, solver(kinds[kind]), checkpoint)
+            found, certificate = work(known, views, indices, solver(kinds[kind]), checkpoint)
             return {"values": found.values}, asdict(certificate)
 
         arrays, certificate = checkpoint.once(kind, run)
@@ -77,10 +78,11 @@ def _constants(kinds: list[str], starts: Array, ends: Array) -> Fields:
 
 
 def _with_motion(
-    constants: Fields, starts: Array, ends: Array, settings: Settings, checkpoint: Checkpoint
+    constants: Fields, views: Array, indices: np.ndarray, settings: Settings, checkpoint: Checkpoint
 ) -> tuple[Fields, Certificate]:
-    xp = namespace(starts)
-    starts, ends = (side[..., SHAPE : SHAPE + 1] for side in (starts, ends))
+    xp = namespace(views)
+    views = views[..., : SHAPE + 1]
+    starts, ends = (take(views, side) for side in indices.T)
     plain = alignment.of_shape(starts, ends, MOTION + constants.components)
     unit = _length(plain.differences)
     left = plain.differences
@@ -99,9 +101,11 @@ def _with_motion(
         motion = _whitened(family.expand(coefficients), MOTION, starts, SHAPE, unit)
         return Fields(xp.concat([motion.values, constants.values]))
 
+    far = shortcuts(fields_of(state.coefficients), views, indices)[0]
+    starts, ends = (take(views, side) for side in np.r_[indices, far].T)
     for turn in range(REFITS):
         work = partial(_straightened, fields_of(state.coefficients), starts, ends, 1 + turn)
-        rows = in_blocks(work, len(pairs), math.prod(constants.size)) / unit
+        rows = in_blocks(work, starts.shape[0], math.prod(constants.size)) / unit
         problem = family.pose(Pairs(rows[:, :2, :], rows[:, 2, :]), "norm")
         state = descend(problem, problem.evaluate(state.coefficients, state.penalty), REFIT_STEPS)
     return fields_of(state.coefficients), certificate
@@ -121,9 +125,10 @@ def _straightened(fields: Fields, starts: Array, ends: Array, rounds: int, rows:
 
 
 def _with_light(
-    known: Fields, starts: Array, ends: Array, settings: Settings, checkpoint: Checkpoint
+    known: Fields, views: Array, indices: np.ndarray, settings: Settings, checkpoint: Checkpoint
 ) -> tuple[Fields, Certificate]:
-    xp = namespace(starts)
+    xp = namespace(views)
+    starts, ends = (take(views, side) for side in indices.T)
 
     def aligned(rows: slice) -> Array:
         met = (starts[rows, ...], ends[rows, ...])

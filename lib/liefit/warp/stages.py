@@ -12,9 +12,10 @@ from liefit.backend import to_device, to_numpy
 from liefit.backend.streaming import mapped, spaced, subset
 from liefit.backend.threads import in_blocks
 from liefit.data.storage import Arrays, Header
+from liefit.fitting import stages
 from liefit.fitting.span import checkpoint_of
-from liefit.fitting.stages import Fit, Stages, connect
 from liefit.pairs.differences import pair_indices
+from liefit.pairs.neighbors import distinct_rows
 from liefit.solvers.certificate import Certificate
 from liefit.warp import axes, coordinates, looks
 from liefit.warp.editor import Editor
@@ -33,7 +34,7 @@ log = logging.getLogger("liefit")
 
 
 @dataclass(frozen=True)
-class WarpSpan:
+class Span:
     """Fields, and the training images' coordinates along them, before the axes are chosen."""
 
     fields: Fields
@@ -56,13 +57,13 @@ class WarpSpan:
         return arrays | {"indices": self.indices}, header
 
     @classmethod
-    def from_file(cls, arrays: Arrays, header: Header) -> "WarpSpan":
+    def from_file(cls, arrays: Arrays, header: Header) -> "Span":
         certificates = {kind: Certificate(**own) for kind, own in header["certificates"].items()}
         found = (Fields(arrays["fields"]), arrays["coordinates"], arrays["indices"])
         return cls(*found, header["directed"], certificates)
 
 
-class WarpFit(Fit):
+class Fit(stages.Fit):
     def images(self, rows: slice | np.ndarray) -> np.ndarray:
         """(n, H, W, c)."""
         return self.items.rows[rows].reshape(-1, *(*self.items.shape, 1)[:3])
@@ -98,7 +99,7 @@ class WarpFit(Fit):
         )
 
 
-def plan(fit: WarpFit) -> None:
+def plan(fit: Fit) -> None:
     ground = "photographs" if fit.lens.ground is None else "shapes on a plain ground"
     chosen = ", ".join(f"{count} of {kind}" for kind, count in fit.kinds.items())
     log.info(
@@ -108,21 +109,18 @@ def plan(fit: WarpFit) -> None:
         raise ValueError(f"too few samples: 2 images are needed, and there is {count} sample")
 
 
-def project(fit: WarpFit) -> None:
+def project(fit: Fit) -> None:
     fit.basis = coordinates.sketch_axes(
         coordinates.compared(spaced(fit.views, coordinates.SKETCH_SAMPLE))
     )
-    fit.coordinates = to_device(sketch(fit, slice(None)), fit.settings.device)
-
-
-def sketch(fit: WarpFit, rows: slice) -> np.ndarray:
-    """The coordinates in which neighbours are found."""
-    assert fit.basis is not None
     axes = fit.basis.T
-    return mapped(lambda views: coordinates.compared(views) @ axes, fit.views[rows])
+    sketch = mapped(lambda views: coordinates.compared(views) @ axes, fit.views)
+    # A product rounds each row its own way, which would hide exact duplicates.
+    first, places = distinct_rows(fit.views.reshape(len(sketch), -1))
+    fit.coordinates = to_device(sketch[first][places], fit.settings.device)
 
 
-def solve(fit: WarpFit) -> None:
+def solve(fit: Fit) -> None:
     settings = fit.settings
     if fit.graph is not None:
         fit.indices = pair_indices(fit.graph, 1, "midpoint")
@@ -147,13 +145,13 @@ def solve(fit: WarpFit) -> None:
             )
         progress.update()
     checkpoint.discard()
-    fit.span = WarpSpan(
+    fit.span = Span(
         Fields(to_numpy(fields.values)), found, fit.indices, fit.graph is None, certificates
     )
 
 
-def choose_axes(fit: WarpFit) -> None:
-    span: WarpSpan = fit.span
+def choose_axes(fit: Fit) -> None:
+    span: Span = fit.span
     settings = fit.settings
     paired = np.unique(span.indices)  # a duplicate has no pair, and so no coordinates
     known = span.coordinates[paired]
@@ -194,10 +192,10 @@ def choose_axes(fit: WarpFit) -> None:
     )
 
 
-STAGES: Stages = {
+STAGES: stages.Stages = {
     "plan": plan,
     "projection": project,
-    "neighbours": connect,
+    "neighbours": stages.connect,
     "solver": solve,
     "disentangling": choose_axes,
 }

@@ -10,10 +10,10 @@ from liefit.warp.sampling import WHOLE, Box, planes_of
 SHAPE, BRIGHTNESS = range(2)  # the planes of a view
 CONTRAST_RADIUS = 1 / 16  # of the longer side
 WHITES = (1.0, 255.0, 65535.0)
-# A plain ground takes a quarter of four images in five. Digits have 80%, clothes 40%, faces 1%.
-GROUND_TOLERANCE = 0.05
+# A plain ground takes a quarter of four images in five.
+GROUND_TOLERANCE = 0.05  # of an image's contrast
 GROUND_SHARE = 0.25
-UNEVEN_INK = 0.12  # the deviation of the ink's level, over its mean. Digits have 0.03, clothes 0.3
+UNEVEN_INK = 0.12  # the deviation of the ink's level, over its mean. It parts digits from clothes
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ def require_light(images: np.ndarray) -> None:
 def _plain_ground(planes: np.ndarray) -> tuple[float, ...] | None:
     border = np.concatenate([planes[:, :, [0, -1]], planes[..., [0, -1]].swapaxes(2, 3)], axis=3)
     colour = tuple(np.maximum(np.median(border, axis=(0, 2, 3)), 0).tolist())
-    shares = (_ink(planes, colour) < GROUND_TOLERANCE).mean(axis=(1, 2))
+    ink = _ink(planes, colour)
+    shares = (ink <= GROUND_TOLERANCE * np.median(ink.max(axis=(1, 2)))).mean(axis=(1, 2))
     return colour if np.percentile(shares, 20) > GROUND_SHARE else None
 
 
