@@ -43,6 +43,21 @@ rule sparse:
         SPARSE,
 
 
+rule variants:
+    input:
+        figures(*(name for names in CONFIG.variants.values() for name in names)),
+
+
+rule augmentation:
+    input:
+        figures("augmentation"),
+
+
+rule regimes:
+    input:
+        figures("recovery_regimes"),
+
+
 rule benchmark:
     input:
         TABLES / "speed.csv",
@@ -54,8 +69,11 @@ rule scaling:
         figures("scaling"),
 
 
+include: "workflow/rules/named.smk"
+
+
 onstart:
-    own.stake_claims(CLAIMS, RESULTS)
+    own.stake_claims(CLAIMS, OWN if APART else RESULTS)
 
 
 onsuccess:

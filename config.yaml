@@ -10,12 +10,26 @@ n_measured: 1000  # the most held-out images on which a transformation's effects
 # Your own data. With `images` or `apply_to`, the workflow runs on that alone.
 images: null  # a folder, a zip, or a .npy, .npz, IDX or CSV file
 name: null  # of its folder under results/custom; by default, its own
-metadata: null  # a CSV of labels by file name; by default, the folder's metadata.csv
-max_side: 64  # the working size: larger images are scaled down to this many pixels
+out: null  # another folder for its results
+estimator: transformation  # or warp; auto, as `liefit learn` has it, is warp for images
+metadata: null  # a CSV with a row for each file; by default, the folder's metadata.csv
+label_column: null  # the title of the labels in a table; with no header, first or last
+pairs: null  # a CSV of the names before and after, in place of nearest neighbours
+sequence: false  # pair the consecutive frames of each folder, GIF or TIFF
+pages: null  # what a file's pages are, where it does not say: channels or frames
+bit_depth: null  # that 16-bit images use; by default, the fewest bits that hold them all
+crop: null  # where to learn: [left, top, right, bottom] as shares of the image
+max_side: auto  # the working size, in pixels; auto is 48 for warp, and else 64
 image_shape: null  # of each row, in a file with one item a row
 background: 1.0  # the grey level behind transparent pixels
 skip_unreadable: false  # leave damaged images out, with a warning
-fit: {}  # arguments of TransformationLearner, in place of those chosen from the data's size
+fit: {}  # arguments of the estimator, in place of those chosen from the data
+findings: null  # stability and covariates; by default, with a warp or with `out`
+group: null  # a column of the metadata, such as the subject, by which halves are split
+classes: []  # columns whose numbers only name classes
+names: {}  # your own, by a transformation's number or name; a change only redraws
+colour_by: null  # the column that colours the embedding; by default, the label
+colours: []  # of its classes, in their sorted order
 dictionary: false  # true, or arguments of DoubleSparseCoder, also learns atoms of its patches
 apply_to: null  # images to move along a transformation
 model: null  # a saved model to move them with, in place of a fit to `images`
@@ -60,6 +74,8 @@ figures:  # a fit, and how to show it; the kind is a traversal sheet unless one 
   faces_all: {fit: faces, strength: 3, n_steps: 2, n_rows: 3}
   faces_local: {fit: faces_local, strength: 2, n_steps: 2, n_rows: 3}
 
+variants: {}  # changes kept beside the baseline, as {low: {fits: {digits: {penalty: 0.5}}}}
+
 recovery:  # Figure 1 and the figure of its ingredients
   dataset: celeba  # the faces
   n_subsets: 5  # each a seed of its own
@@ -68,12 +84,18 @@ recovery:  # Figure 1 and the figure of its ingredients
 
 infogan:  # Figures 4 and 7
   n_seeds: 3  # networks trained
-  n_steps: 5000  # for each
+  n_steps: 6000  # for each
 
 usefulness:  # a nearest-neighbour classifier, with and without variations of its examples
   n_labelled: 500  # examples
   n_variations: 10  # of each
   n_seeds: 5  # draws of the examples
+
+augmentation:  # the target `augmentation`: a small network, with each kind of variation
+  fits: [warp_digits]  # warp fits, whose datasets have labels
+  n_labelled: 500  # examples
+  n_seeds: 5  # draws of the examples and of the network
+  n_steps: 1500  # of training
 
 sparse:  # the target `sparse`
   trials: 20  # for each benchmark and size

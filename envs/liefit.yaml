@@ -7,6 +7,7 @@ dependencies:
   - faiss-cpu >=1.9
   - imagecodecs >=2024.9
   - jax >=0.5
+  - jinja2 >=3.1
   - joblib >=1.4
   - matplotlib-base >=3.9
   - mlxtend >=0.23
@@ -15,14 +16,14 @@ dependencies:
   - optax >=0.2
   - pandas >=2.2
   - pillow >=11
-  - pooch >=1.8
+  - pip
   - psutil >=6
   - pydantic >=2.9
   - pywavelets >=1.7
-  - requests >=2.32
   - scikit-image >=0.25
   - scikit-learn >=1.6
   - scipy >=1.14
   - threadpoolctl >=3.5
   - tifffile >=2025.1
   - tqdm >=4.66
+  - pip: [gdown>=7]

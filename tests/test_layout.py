@@ -28,7 +28,7 @@ def imported(path):
 
 
 def test_imports_point_only_up_the_table():
-    for file in FILES:
+    for file in set(FILES) - {Path("__init__.py")}:  # it loads its exports on first use
         own = file.parts[0].removesuffix(".py")
         for name in imported(PACKAGE / file):
             if name.startswith("liefit."):

@@ -8,26 +8,47 @@ from liefit import moved
 
 if TYPE_CHECKING:
     from liefit.data.reading import read_dataset, read_images
+    from liefit.evaluate.covariates import covariates
+    from liefit.evaluate.stability import stability
     from liefit.learner import TransformationLearner
+    from liefit.plots.findings import plot_covariates, plot_stability
+    from liefit.plots.models import plot_embedding, plot_fields, plot_traversals
     from liefit.sparse.coder import DoubleSparseCoder
+    from liefit.warp.augment import Augment
     from liefit.warp.learner import WarpLearner
 
 __all__ = [
+    "Augment",
     "DoubleSparseCoder",
     "TransformationLearner",
     "WarpLearner",
+    "covariates",
     "load",
+    "plot_covariates",
+    "plot_embedding",
+    "plot_fields",
+    "plot_stability",
+    "plot_traversals",
     "read_dataset",
     "read_images",
+    "stability",
 ]
 
 # Imported on first use, so that the workflow's small jobs do not wait for scikit-learn and Numba.
 _HOMES = {
     "TransformationLearner": "learner",
     "WarpLearner": "warp.learner",
+    "Augment": "warp.augment",
     "DoubleSparseCoder": "sparse.coder",
     "read_dataset": "data.reading",
     "read_images": "data.reading",
+    "covariates": "evaluate.covariates",
+    "stability": "evaluate.stability",
+    "plot_covariates": "plots.findings",
+    "plot_stability": "plots.findings",
+    "plot_embedding": "plots.models",
+    "plot_fields": "plots.models",
+    "plot_traversals": "plots.models",
 }
 moved.install()
 
@@ -45,8 +66,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         if header["class"] in classes:
             return classes[header["class"]].from_file(arrays, header)
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged or is not a model file: it lacks {error}") from error
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is damaged or is not a model file: {error!r}") from error
     raise ValueError(f"{path} holds a {header['class']}, which this release does not know")
 
 

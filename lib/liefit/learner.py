@@ -6,21 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from liefit.backend.streaming import whole
 from liefit.data.dataset import Dataset
-from liefit.data.items import Items, as_items, as_pairs, fits_shape
+from liefit.data.items import Items, as_items, as_numbers, as_pairs, fits_shape, require_pairs
 from liefit.data.storage import Arrays, Header, PathLike
-from liefit.fitting.settings import Settings
+from liefit.data.units import WHITES, white_for, white_of
+from liefit.fitting.estimator import Estimator
+from liefit.fitting.settings import POLISH_PENALTY, Settings
 from liefit.fitting.stages import Fit, run
 from liefit.model.coordinates import embed
 from liefit.model.fitted import Model
 from liefit.solvers.certificate import Certificate
 
 
-class TransformationLearner(TransformerMixin, BaseEstimator):
+class TransformationLearner(Estimator):
     """Learns the continuous transformations that relate items to their nearest neighbours.
 
     It finds generators A_k such that each difference x̄ - x is near Σ_k t_k A_k x.
@@ -51,9 +52,12 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         n_reference: The most training items kept in the model, for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
+        polish_penalty: The polish's λ, as a share of the convex stage's. It evens out the
+            strengths, which on exact data bends the generators; there, lower it.
     """
 
     model_: Model
+    polish_penalty = POLISH_PENALTY  # for a pickle that has none
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         n_reference: int = 5000,
         checkpoint: PathLike | None = None,
         verbose: bool = False,
+        polish_penalty: float = POLISH_PENALTY,
     ) -> None:
         self.n_transformations = n_transformations
         self.family = family
@@ -105,11 +110,15 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         self.n_reference = n_reference
         self.checkpoint = checkpoint
         self.verbose = verbose
+        self.polish_penalty = polish_penalty
 
     def fit(self, X: ArrayLike | Dataset, y: Any = None) -> Self:
         """Learn from items of shape (n, d), (n, h, w) or (n, h, w, c). `y` is ignored."""
         settings = self._settings()
-        self._fit(as_items(X, settings.image_shape), None, settings)
+        self._fit(
+            as_items(X, settings.image_shape), X.pairs if isinstance(X, Dataset) else None, settings
+        )
+        self._note_columns(X)
         if isinstance(X, Dataset):
             self.model_ = replace(self.model_, preparation=asdict(X.preparation))
         return self
@@ -117,6 +126,7 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
     def fit_pairs(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Learn from given pairs: y[i] is a small transformation of x[i]."""
         settings = self._settings()
+        self._note_columns(x)
         return self._fit(*as_pairs(x, y, settings.image_shape), settings)
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
@@ -152,9 +162,12 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
             low, high = model.value_range
             bounds = (min(low, float(items.rows.min())), max(high, float(items.rows.max())))
         device = "cpu" if self.device == "cpu" else "auto"  # a GPU's model also works without one
-        moved = model.generators.move(
-            items.rows, np.atleast_2d(amounts), model.rates, bounds, device
-        )
+        with np.errstate(over="ignore", invalid="ignore"):
+            moved = model.generators.move(
+                items.rows, np.atleast_2d(amounts), model.rates, bounds, device
+            )
+        if not np.isfinite([moved.min(), moved.max()]).all():
+            raise ValueError("the strength is too large: the values overflow; lower it, or clip")
         return moved.reshape(-1, *items.shape)
 
     def augment(
@@ -181,13 +194,13 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         """(n, K): each item, on its own, in the coordinates of the kept training items."""
         if (chart := self._fitted.chart) is None:
             raise ValueError("this model keeps no training items; fit it with a larger n_reference")
-        return chart.place(self._checked(X).rows)
+        return chart.place(self._in_own_units(X))
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each transformation y[i] lies from x[i]."""
         starts = self._checked(x)
         ends = self._checked(y)
-        _require_pairs(starts, ends)
+        require_pairs(starts.rows, ends.rows)
         return self.model_.generators.strengths(starts.rows, ends.rows)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
@@ -221,6 +234,11 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         return self._fitted.certificate
 
     @property
+    def n_iter_(self) -> int:
+        """Steps of the convex stage, or epochs of Adagrad."""
+        return self.certificate_.n_steps if self.certificate_ else self.n_epochs[0]
+
+    @property
     def shares_(self) -> np.ndarray:
         """Each transformation's share of the explained variation. Near ties are not identified."""
         return self._fitted.shares
@@ -239,6 +257,10 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         return int(np.prod(self.item_shape_))
 
     @property
+    def _n_features_out(self) -> int:
+        return len(self.shares_)
+
+    @property
     def _fitted(self) -> Model:
         check_is_fitted(self, "model_")
         return self.model_
@@ -251,20 +273,27 @@ class TransformationLearner(TransformerMixin, BaseEstimator):
         return self
 
     def _checked(self, x: ArrayLike) -> Items:
+        self._check_columns(x)
         expected = self.item_shape_
+        if getattr(x, "ndim", 0) == len(expected) == 1:
+            raise ValueError("got one item, not a batch. Reshape your data: pass x[None]")
         items = as_items(x)
         if not fits_shape(items.shape, expected):
             given = (len(items.rows), *items.shape)
-            hint = "; for a single item pass x[None]" if given == expected else ""
-            raise ValueError(f"expected items of shape {expected}, got the shape {given}{hint}")
+            if given == expected:
+                raise ValueError(f"got one item of shape {given}, not a batch; pass x[None]")
+            raise self._wrong_size(items.shape, expected)
         return _held(items)
+
+    def _in_own_units(self, x: ArrayLike) -> np.ndarray:
+        """Rows. Images in units of 1, 255 or 65,535 are brought to those of the training images."""
+        rows = self._checked(x).rows
+        low, high = self.model_.value_range
+        if len(self.item_shape_) == 1 or low < -0.25 * high or not 0 < high <= WHITES[-1]:
+            return rows
+        own = white_for(high)
+        return rows * (own / white_of(as_numbers(x), own, high / own))
 
 
 def _held(items: Items) -> Items:
     return Items(whole(items.rows), items.shape)
-
-
-def _require_pairs(starts: Items, ends: Items) -> None:
-    shapes = [(len(items.rows), *items.shape) for items in (starts, ends)]
-    if shapes[0] != shapes[1]:
-        raise ValueError(f"x and y must have the same shape, got {shapes[0]} and {shapes[1]}")

@@ -18,6 +18,9 @@ def test_kernels_match_their_plain_versions(rng):
     first, second = 3 * rng.normal(size=(2, 3, 2, 7, 9))
     plain = sampling.plain_resample(images, first)
     np.testing.assert_allclose(sampling.resample(images, first), plain, atol=1e-5)
+    extras = (2 * rng.random((3, 7, 9)), np.tile([0.2, 0.7, 1.1], (3, 1)))
+    plain = sampling.plain_resample(images, first, *extras)
+    np.testing.assert_allclose(sampling.resample(images, first, *extras), plain, atol=1e-5)
     plain = sampling.plain_compose(first, second)
     np.testing.assert_allclose(sampling.compose(first, second), plain, atol=1e-5)
 

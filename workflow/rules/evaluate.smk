@@ -6,6 +6,7 @@ rule score:
         dataset=DATASET,
         model=FIT / "model.npz",
         span=FIT / "span.npz",
+        stability=finding("stability.csv") if CONFIG.own_path else [],
     output:
         table=FIT / "score.csv",
     log:

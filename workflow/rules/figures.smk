@@ -50,14 +50,14 @@ rule warp_figure:
         figure=one_of(of_kind("normalised", "smile")),
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: stage_threads
     params:
         task=task("warp_figure", figure_settings),
     script:
         "../scripts/warp_figure.py"
 
 
-rule usefulness:
+rule usefulness_figure:
     input:
         unpack(of_figure(model="model.npz")),
     output:
@@ -79,7 +79,9 @@ rule usefulness:
 
 rule sweep:
     input:
-        lambda wildcards: [of_fit(fit, "score.csv") for fit in CONFIG.sweeps[wildcards.swept]],
+        scores=lambda wildcards: [of_fit(f, "score.csv") for f in CONFIG.sweeps[wildcards.swept]],
+        models=lambda wildcards: [of_fit(f, "model.npz") for f in CONFIG.sweeps[wildcards.swept]],
+        datasets=lambda wildcards: list(map(dataset_of, CONFIG.sweeps[wildcards.swept])),
     output:
         pictures=pictures("sweep_{swept}", "sweep"),
         table=table("sweep_{swept}", "sweep"),

@@ -107,10 +107,9 @@ rule neighbors:
 rule fit:
     """The convex stage and the polish."""
     input:
-        unpack(lambda wildcards: projection(space_of(wildcards.fit))),
+        unpack(span_inputs),
         dataset=DATASET,
         plan=FIT / "plan.json",
-        graph=lambda wildcards: sharded(GRAPH, space_of(wildcards.fit)),
     output:
         FIT / "span.npz",
     log:
@@ -140,6 +139,7 @@ rule disentangle:
     priority: figure2_first
     conda:
         ENVIRONMENT
+    threads: stage_threads
     resources:
         mem_mb=sized("mem_mb"),
         runtime=sized("runtime"),

@@ -1,10 +1,13 @@
 # What the user's own data gets, beyond its fit.
 
+OWN_DATASET = OWN_FIT / "cache/dataset.npz"
+OWN_EFFECTS = [] if CONFIG.estimator == "warp" else [OWN / "effects.csv"]
+
 
 use rule effects as own_effects with:
     input:
-        dataset=OWN / "cache/dataset.npz",
-        model=OWN / "model.npz",
+        dataset=OWN_DATASET,
+        model=OWN_FIT / "model.npz",
         probe=[],
     output:
         table=OWN / "effects.csv",
@@ -12,31 +15,48 @@ use rule effects as own_effects with:
         LOGS / "effects.log",
 
 
-rule own_sheet:
+rule metadata:
     input:
-        model=OWN / "model.npz",
-        score=OWN / "score.csv",
-        datasets=[OWN / "cache/dataset.npz"],
-        effects=[OWN / "effects.csv"],
+        dataset=OWN_DATASET,
     output:
-        pictures=multiext(str(OWN / "traversals"), ".png", ".pdf"),
+        OWN_FIT / "cache/metadata.npz",
     log:
-        LOGS / "sheet.log",
+        LOGS / "metadata.log",
     conda:
         ENVIRONMENT
     params:
-        task=task("traversals", lambda wildcards: Figure(fit="own", n_rows=8).model_dump()),
+        task=task("metadata", metadata_settings),
     script:
-        "../scripts/traversals.py"
+        "../scripts/metadata.py"
+
+
+rule stability:
+    input:
+        dataset=OWN_DATASET,
+        model=OWN_FIT / "model.npz",
+        metadata=OWN_FIT / "cache/metadata.npz" if CONFIG.group else [],
+    output:
+        table=OWN_FIT / "cache/stability.csv",
+    log:
+        LOGS / "stability.log",
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    params:
+        task=task("stability", lambda wildcards: {"seed": CONFIG.seed}),
+    script:
+        "../scripts/stability.py"
 
 
 rule own_embedding:
     input:
-        dataset=OWN / "cache/dataset.npz",
-        model=OWN / "model.npz",
+        dataset=OWN_DATASET,
+        model=OWN_FIT / "model.npz",
+        metadata=OWN_FIT / "cache/metadata.npz",
     output:
         table=OWN / "embedding.csv",
-        coordinates=OWN / "cache/embedding.npy",
+        coordinates=OWN_FIT / "cache/embedding.npy",
+        covariates=finding("covariates.json"),
     log:
         LOGS / "embedding.log",
     conda:
@@ -48,10 +68,30 @@ rule own_embedding:
         "../scripts/own_embedding.py"
 
 
+rule own_sheet:
+    input:
+        model=OWN_FIT / "model.npz",
+        stability=finding("stability.csv"),
+        score=OWN_FIT / "score.csv",
+        datasets=[OWN_DATASET],
+        effects=OWN_EFFECTS,
+    output:
+        pictures=multiext(str(OWN / "traversals"), ".png", ".pdf"),
+    log:
+        LOGS / "sheet.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("traversals", own_sheet_settings),
+    script:
+        "../scripts/traversals.py"
+
+
 rule animations:
     input:
-        dataset=OWN / "cache/dataset.npz",
-        model=OWN / "model.npz",
+        dataset=OWN_DATASET,
+        model=OWN_FIT / "model.npz",
+        stability=finding("stability.csv"),
     output:
         directory(OWN / "animations"),
     log:
@@ -59,19 +99,46 @@ rule animations:
     conda:
         ENVIRONMENT
     params:
-        task=task("animations"),
+        task=task("animations", lambda wildcards: {"names": CONFIG.names}),
     script:
         "../scripts/animations.py"
 
 
+rule findings:
+    input:
+        dataset=OWN_DATASET,
+        model=OWN_FIT / "model.npz",
+        metadata=OWN_FIT / "cache/metadata.npz",
+        coordinates=OWN_FIT / "cache/embedding.npy",
+        stability=finding("stability.csv"),
+        covariates=finding("covariates.json"),
+        effects=OWN_EFFECTS,
+    output:
+        table=OWN / "transformations.csv",
+        stability=OWN / "stability.csv",
+        covariates=OWN / "covariates.csv",
+        pictures=[OWN / f"{name}.{kind}" for name in FINDINGS for kind in ("png", "pdf")],
+    log:
+        LOGS / "findings.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("findings", look_settings),
+    script:
+        "../scripts/findings.py"
+
+
 rule explorer:
     input:
-        dataset=OWN / "cache/dataset.npz",
+        dataset=OWN_DATASET,
         model=OWN / "model.npz",
-        span=OWN / "span.npz",
-        score=OWN / "score.csv",
-        effects=OWN / "effects.csv",
-        coordinates=OWN / "cache/embedding.npy",
+        metadata=OWN_FIT / "cache/metadata.npz",
+        coordinates=OWN_FIT / "cache/embedding.npy",
+        stability=finding("stability.csv"),
+        covariates=finding("covariates.json"),
+        effects=OWN_EFFECTS,
+        span=OWN_FIT / "span.npz",
+        score=OWN_FIT / "score.csv",
     output:
         OWN / "explorer.html",
     log:
@@ -79,14 +146,35 @@ rule explorer:
     conda:
         ENVIRONMENT
     params:
-        task=task("explorer"),
+        task=task("explorer", explorer_settings),
     script:
         "../scripts/explorer.py"
 
 
+if APART:
+
+    rule publish:
+        """The model under the user's names."""
+        input:
+            model=OWN_FIT / "model.npz",
+            stability=finding("stability.csv"),
+            copied=[OWN_FIT / "score.csv", OWN_FIT / "settings.json"],
+        output:
+            model=OWN / "model.npz",
+            copies=[OWN / "score.csv", OWN / "settings.json"],
+        log:
+            LOGS / "publish.log",
+        conda:
+            ENVIRONMENT
+        params:
+            task=task("publish", lambda wildcards: {"names": CONFIG.names}),
+        script:
+            "../scripts/publish.py"
+
+
 rule dictionary:
     input:
-        dataset=OWN / "cache/dataset.npz",
+        dataset=OWN_DATASET,
     output:
         model=OWN / "dictionary.npz",
         picture=OWN / "dictionary.png",

@@ -2,10 +2,17 @@
 
 import re
 
-RESULTS = Path(CONFIG.results_dir).expanduser()
+OWN = CONFIG.own_folder
+# With `out` or a warp, the fit's own files lie apart, and `publish` brings the model up to OWN.
+APART = bool(CONFIG.images and (CONFIG.out or CONFIG.estimator == "warp"))
+RESULTS = OWN / "work" if APART else Path(CONFIG.results_dir).expanduser()
+OWN_FIT = RESULTS / "custom" / CONFIG.own_name
 FIGURES, TABLES, STUDIES = (RESULTS / folder for folder in ("figures", "tables", "studies"))
-OWN = RESULTS / "custom" / CONFIG.own_name
-LOGS = (OWN if CONFIG.own_path else RESULTS) / "logs"
+HOME = OWN if CONFIG.own_path else RESULTS
+if {"{", "}"} & set(str(HOME)):
+    sys.exit(f"Snakemake would take the braces in {HOME} for a wildcard; choose another folder.")
+LOGS = HOME / "logs"
+SITE["records"] = str(HOME)
 CACHE = RESULTS / "{dataset}" / (CONFIG.own_name if CONFIG.own_path else "") / "cache"
 RECEIPT = RESULTS / "sources/{source}.json"
 DATASET = CACHE / "dataset.npz"
@@ -22,6 +29,8 @@ CLAIMS = {OWN / "source.txt": CONFIG.own_path} if CONFIG.own_path else {}
 if CONFIG.apply_to:
     CLAIMS[APPLIED.with_name(f"{MOVED}.source.txt")] = Path(CONFIG.apply_to).expanduser().resolve()
 or_exit(own.check_claims, CLAIMS)
+if APART:
+    or_exit(own.check_folder, OWN, CONFIG.own_path)
 if CONFIG.model:
     or_exit(own.check_model, CONFIG.model, CONFIG.transformation)
 
@@ -97,6 +106,18 @@ def projection(space):
     return {"basis": filled(BASIS, **space), "coordinates": sharded(COORDINATES, space)}
 
 
+def graph_of(fit):
+    """None where the user has given the pairs."""
+    dataset = CONFIG.datasets[CONFIG.fits[fit].dataset]
+    return [] if dataset.pairs or dataset.sequence else sharded(GRAPH, space_of(fit))
+
+
+def span_inputs(wildcards):
+    graph = graph_of(wildcards.fit)
+    needed = graph or not CONFIG.is_warp(wildcards.fit)
+    return (projection(space_of(wildcards.fit)) if needed else {}) | {"graph": graph}
+
+
 def of_fit(fit, name):
     return filled(FIT / name, dataset=CONFIG.fits[fit].dataset, fit=fit)
 
@@ -138,6 +159,10 @@ def gans_of(fit):
     return [
         filled(CACHE / f"infogan-{seed}.npz", dataset=CONFIG.fits[fit].dataset) for seed in seeds
     ]
+
+
+def finding(name):
+    return OWN_FIT / "cache" / name if CONFIG.wants_findings else []
 
 
 def pictures(name, caption):

@@ -1,16 +1,19 @@
 # The checked config, the limits of this machine, and what makes a job run again.
 
 import json
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 from joblib import cpu_count
+from snakemake.dag import DAG
 
 from liefit.backend import to_device
+from liefit.data.files import metadata_file
 from liefit.data.sources import SOURCES
-from liefit.pipeline import own, summary
+from liefit.pipeline import arguments, own, records, summary
 from liefit.pipeline.config import Config, Figure, folder_name
 from liefit.pipeline.fingerprint import fingerprint
 from liefit.pipeline.receipts import revision
@@ -18,13 +21,20 @@ from liefit.pipeline.resources import needs
 from liefit.pipeline.stages import STAGE_MODULES
 
 
-def or_exit(check, *arguments):
+def or_exit(check, *given):
     try:
-        return check(*arguments)
+        return check(*given)
     except (ValueError, OSError) as error:
         sys.exit(f"Error in the config or its data:\n{error}")
 
 
+ROOT = Path(workflow.basedir)
+arguments.restore_profile(workflow)
+arguments.restore_text(
+    config,
+    [ROOT / "config.yaml", *workflow.overwrite_configfiles],
+    workflow.config_settings.config_args or (),
+)
 CONFIG = or_exit(Config.read, {key: value for key, value in config.items() if key != "site"})
 LEFT_OUT = [f"{name}, whose data or fit was taken out" for name in CONFIG.left_out]
 WITH_INFOGAN = bool(CONFIG.infogan and find_spec("jax") and find_spec("optax"))
@@ -32,9 +42,9 @@ if not WITH_INFOGAN:
     reason = "JAX is missing (install liefit[infogan])" if CONFIG.infogan else "infogan is null"
     LEFT_OUT.append(f"InfoGAN in Figures 4 and 7, as {reason}")
 
-ROOT = Path(workflow.basedir)
 ENVIRONMENT = str(ROOT / "envs" / "liefit.yaml")
 THREADS = 16  # at most; Snakemake lowers it to the cores at hand
+BUSY_JOBS = 8  # that a whole run can keep going side by side
 LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 
 # `--cores 8` on 2 CPUs would start 8 jobs, or 8 BLAS threads.
@@ -45,6 +55,8 @@ if LOCAL and workflow.resource_settings.cores:
 if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")
 ALL_CORES = workflow.resource_settings.cores or THREADS
+
+OWN_METADATA = CONFIG.own_path and metadata_file(CONFIG.own_path, CONFIG.metadata)
 
 # For the scripts. No result depends on these, so they stay out of the rules' parameters.
 SITE = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"})
@@ -86,9 +98,9 @@ def figure2_first(wildcards):
 
 
 def stage_threads(wildcards):
-    """A job that needs every core starts only when all others are done, which Figure 2 must not await."""
+    """With more jobs than cores, a core each gets most done, and keeps Figure 2 from waiting."""
     crowded = LOCAL and not CONFIG.own_path and set(workflow.dag_settings.targets) <= {"all"}
-    return 1 if crowded and figure2_first(wildcards) else THREADS
+    return max(1, ALL_CORES // BUSY_JOBS) if crowded else THREADS
 
 
 def source_settings(wildcards):
@@ -100,7 +112,39 @@ def dataset_settings(wildcards):
     dataset = CONFIG.datasets[wildcards.dataset]
     if dataset.source in SOURCES:
         return dataset.model_dump()
-    return dataset.model_dump() | {"content": or_exit(own.digest, dataset.source, dataset.metadata)}
+    pairs = or_exit(own.digest, dataset.pairs)
+    if CONFIG.own_path:  # its metadata has a job of its own, and so refits nothing
+        settings = dataset.model_dump(exclude={"metadata"})
+        settings["label_column"] = None if OWN_METADATA else dataset.label_column
+        return settings | {"content": [or_exit(own.images_digest, CONFIG.own_path), pairs]}
+    content = or_exit(own.digest, dataset.source, dataset.metadata)
+    return dataset.model_dump() | {"content": [content, pairs]}
+
+
+def metadata_settings(wildcards):
+    file = OWN_METADATA and str(OWN_METADATA)
+    settings = CONFIG.model_dump(include={"label_column", "group", "classes"})
+    return settings | {"file": file, "content": or_exit(own.digest, file)}
+
+
+def look_settings(wildcards):
+    """Those that only change how results are shown."""
+    return CONFIG.model_dump(include={"names", "colour_by", "colours"})
+
+
+def explorer_settings(wildcards):
+    """With the paths that the page's commands name."""
+    paths = {"model": (OWN / "model.npz").resolve(), "images": CONFIG.own_path}
+    return look_settings(wildcards) | {key: str(path) for key, path in paths.items()}
+
+
+def own_sheet_settings(wildcards):
+    shape = (
+        {"strength": 2.5, "n_steps": 2, "n_rows": 3}
+        if CONFIG.estimator == "warp"
+        else {"n_rows": 8}
+    )
+    return Figure(fit="own", **shape).model_dump() | {"names": CONFIG.names}
 
 
 def span_settings(wildcards):

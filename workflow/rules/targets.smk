@@ -12,14 +12,18 @@ SHOWN = [name for name in CONFIG.figures if WITH_INFOGAN or name not in of_kind(
 FIGURES_OF_FITS = figures(*SHOWN, *(f"sweep_{fit}" for fit in CONFIG.sweeps))
 SCORES = [TABLES / "scores.csv"] if CONFIG.fits else []
 
-OWN_FILES = (
+OWN_FILES = [
+    "explorer.html",
     "model.npz",
-    "score.csv",
     "traversals.png",
     "animations",
     "embedding.csv",
-    "explorer.html",
-)
+    "score.csv",
+]
+FINDINGS = ("fields", "embedding", "stability", "covariates")
+if CONFIG.wants_findings:
+    OWN_FILES += ["transformations.csv", "stability.csv", "covariates.csv"]
+    OWN_FILES += [f"{name}.png" for name in FINDINGS]
 OWN_RESULTS = [OWN / name for name in OWN_FILES] if CONFIG.images else []
 OWN_RESULTS += (
     [OWN / "dictionary.npz", OWN / "dictionary.png"] if CONFIG.images and CONFIG.dictionary else []

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from liefit.data.checked import ReadingOptions
 from liefit.data.named import read_named
 from liefit.data.prepared import write_shard
 from liefit.data.reading import read_part
@@ -17,6 +18,7 @@ if job.input:
 else:
     shape = options["image_shape"] and tuple(options["image_shape"])
     reading = (options["max_side"], shape, options["background"], options["skip_unreadable"])
-    part = read_part(options["source"], None, *reading, job.shard)
+    given = ReadingOptions.parse({name: options[name] for name in ReadingOptions.model_fields})
+    part = read_part(options["source"], None, *reading, job.shard, given, options["compact"])
     n_held_out = 0
 write_shard(part, n_held_out, job.output.images, job.output.header)

@@ -17,12 +17,16 @@ given = job.settings | {"verbose": True, "checkpoint": checkpoint}
 stages, fit = begin(given, dataset, job.site["device"])
 if "estimator" not in given:
     fit.basis = read_basis(job.input.basis)
+if job.input.graph or "estimator" not in given:
     fit.coordinates = read_coordinates(job.input.coordinates, dataset, fit.settings.device)
-fit.graph = Graph.of_shards([storage.read(path)[0] for path in job.input.graph])
+if job.input.graph:
+    fit.graph = Graph.of_shards([storage.read(path)[0] for path in job.input.graph])
 
 start = time.perf_counter()
 stages.solve(fit)
 seconds = time.perf_counter() - start
 job.log.info("Convex stage: %s", fit.span.certificate)
 arrays, header = fit.span.to_file()
-storage.write(job.output[0], arrays, header | {"seconds": seconds, "recall": fit.recall})
+storage.write(
+    job.output[0], arrays, header | {"seconds": seconds, "recall": fit.recall, "doubts": fit.doubts}
+)

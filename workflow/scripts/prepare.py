@@ -7,8 +7,9 @@ import numpy as np
 from liefit.backend.streaming import joined, subset
 from liefit.data.named import chosen
 from liefit.data.prepared import Prepared, read_shard
-from liefit.data.reading import assemble, labelled
+from liefit.data.reading import assemble, labelled, paired
 from liefit.data.sources import SOURCES
+from liefit.data.splitting import among, shuffled
 from liefit.pipeline.job import Job
 from liefit.pipeline.receipts import read_receipt
 
@@ -26,9 +27,12 @@ if job.input.receipt:
         np.concatenate([getattr(p, key) for p in parts]) for key in ("names", "labels")
     )
     places = np.arange(len(images))
+    metadata = pairs = None
 else:
     path = job.settings["source"]
-    data = labelled(assemble(parts), path, job.settings["metadata"])
+    data = paired(assemble(parts), job.settings["pairs"], job.settings["sequence"])
+    if "metadata" in job.settings:
+        data = labelled(data, path, job.settings["metadata"], job.settings["label_column"])
     if (count := len(data.names)) < 8:
         raise ValueError(f"too few items: {path} has {count}, and at least 8 are needed")
     title = Path(path).name
@@ -36,13 +40,17 @@ else:
     measures = "generic"
     how = data.preparation
     kept, n_held_out = chosen(count, int(np.clip(0.15 * count, 3, 2000)), job.settings)
-    places = np.random.default_rng(0).permutation(count)[kept]
+    places = shuffled(count, data.pairs)[kept]
     images = subset(data.images, places)
     names = np.array(data.names)[places]
     labels = np.array(data.labels or [""] * count)[places]
+    metadata = {title: [own[i] for i in places] for title, own in (data.metadata or {}).items()}
+    pairs = among(data.pairs, places)
 
 n_train = len(images) - n_held_out
-prepared = Prepared(images, names, labels, places, n_train, title, stand_in, measures, asdict(how))
+prepared = Prepared(
+    images, names, labels, places, n_train, title, stand_in, measures, asdict(how), metadata, pairs
+)
 prepared.write(job.output.dataset)
 job.log.info(
     "%s: %d training and %d held-out items of shape %s",

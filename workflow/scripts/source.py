@@ -21,7 +21,7 @@ except Unreachable as error:
     )
     if job.site["stand_ins"] == "never":
         raise Unreachable(f"{error}, and stand_ins is 'never'. {remedy}") from error
-    job.log.warning("WARNING: using a %s, as %s. %s", source.stand_in_title, error, remedy)
+    job.log.warning("using a %s, as %s. %s", source.stand_in_title, error, remedy)
 
 found = survey(source, data_dir)
 receipt = {"stand_in": found is None, "survey": found, "revision": job.settings["revision"]}

@@ -5,8 +5,9 @@ import pandas as pd
 from liefit import load
 from liefit.data.prepared import Prepared
 from liefit.evaluate.effects import clearest, named, varied
+from liefit.pipeline.findings import own_names, stability_of
 from liefit.pipeline.job import Job
-from liefit.plots.models import plot_traversals
+from liefit.plots.models import names_of, sheet, titles_of
 from liefit.plots.style import save
 from liefit.plots.traversals import effect_titles
 
@@ -22,23 +23,32 @@ shown = [
     for dataset, count in zip(datasets, (n_rows, max(1, n_rows // 2)), strict=False)
 ]
 groups = list(zip(("held out", job.settings["also"]), map(len, shown), strict=False))
-titles = None
-kept = None
 if tables:
-    names = named(tables[0])
-    if len(picked := clearest(tables[0], job.settings["show"])):
-        names = picked
-        kept = list(picked.index)
-    titles = effect_titles(tables[0], names)
+    measures = clearest(tables[0], job.settings["show"])
+    kept = list(measures.index)
+    titles = effect_titles(tables[0], measures if kept else named(tables[0]))
     method = "The paper's algorithm" if model.solver == "adagrad" else f"The {score.family} family"
+    if job.settings.get("names"):
+        titles = [
+            f"{k}: {name}\n" + title.partition("\n")[2]
+            for k, (name, title) in enumerate(zip(own_names(job, model), titles, strict=True))
+        ]
+    if (stability := stability_of(job)) is not None:
+        titles = [
+            title + "\nunstable" * (not stable)
+            for title, stable in zip(titles, stability.stable, strict=True)
+        ]
 else:
     about = {"name": model.names_, "kind": model.kinds_, "share": model.shares_}
     tables = [pd.DataFrame(about).reset_index(names="transformation").assign(data=score.data)]
     known = [name.partition(" (")[0] for name in model.names_]
-    kept = [known.index(title) for title in job.settings["show"] if title in known] or None
+    kept = [known.index(title) for title in job.settings["show"] if title in known]
+    titles = titles_of(names_of(model, job.settings.get("names")), stability_of(job))
     method = "WarpLearner"
 steps = (job.settings["strength"], job.settings["n_steps"])
-figure = plot_traversals(model, np.concatenate(shown), *steps, titles, kept, groups)
+figure = sheet(
+    model, np.concatenate(shown), *steps, {k: titles[k] for k in kept or range(len(titles))}, groups
+)
 figure.suptitle(
     f"{method}, from {score.n_train:,} items. "
     f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}.",

@@ -18,7 +18,8 @@ log = logging.getLogger("liefit")
 
 
 def namespace(array: Array) -> Any:
-    return array_api_compat.array_namespace(array)
+    """NumPy follows the standard itself, and the wrappers would slow each small operation."""
+    return np if on_host(array) else array_api_compat.array_namespace(array)
 
 
 def on_host(array: Array) -> bool:
@@ -33,7 +34,7 @@ def to_numpy(array: Array) -> np.ndarray:
 
 def beside(values: Any, reference: Array, dtype: Any = None) -> Array:
     """`values` on the device of `reference`."""
-    device = array_api_compat.device(reference)
+    device = None if on_host(reference) else array_api_compat.device(reference)
     return namespace(reference).asarray(values, dtype=dtype, device=device)
 
 

@@ -1,8 +1,10 @@
 """Arrays too large for memory: computed a block of rows at a time, or mapped onto a file."""
 
+import errno
 import math
+import os
 from collections.abc import Callable, Sequence
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,15 @@ def allocate(shape: tuple[int, ...], reference: Array) -> Array:
     """Zeros like `reference`. Large ones live in a nameless file under TMPDIR."""
     if not on_host(reference) or math.prod(shape) <= HELD_VALUES:
         return namespace(reference).zeros(shape, dtype=reference.dtype, device=reference.device)
+    size = math.prod(shape) * reference.dtype.itemsize
     with TemporaryFile() as file:
+        try:  # a mapped page that the disk cannot hold would kill the process
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, size)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                message = f"{gettempdir()} has no room for {size / 1e9:.1f} GB; set TMPDIR"
+                raise OSError(error.errno, message) from error
         return np.asarray(np.memmap(file, reference.dtype, "w+", shape=shape))
 
 

@@ -44,6 +44,8 @@ def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
 def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> Array:
     """The rows that `work` gives for each block, joined. On the CPU, every thread takes some."""
     first = work(slice(0, 1))  # also compiles, before any thread needs it
+    if n_rows == 1:
+        return first
     result = allocate((n_rows, *first.shape[1:]), first)
     host = on_host(first)
     parts = list(blocks(n_rows, row_values, CACHED_VALUES if host else GPU_VALUES))
@@ -54,6 +56,6 @@ def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> A
 
     if host and len(parts) > 1:
         in_threads(fill)
-    elif n_rows > 1:
+    else:
         fill(0, 1)
-    return result if n_rows > 1 else first
+    return result

@@ -4,6 +4,8 @@ import logging
 import math
 import zipfile
 import zlib
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +13,33 @@ import numpy as np
 from liefit.backend.streaming import spaced
 from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
 from liefit.data.idx import read_idx
+from liefit.data.metadata import label_of
 from liefit.data.tables import read_items
 
 ITEM_KEYS = ("images", "x", "x_train", "data")
 LABEL_KEYS = ("labels", "label", "y", "y_train")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+MOST_CLASSES = 100
 log = logging.getLogger("liefit")
 
 
-def read_array(path: Path, image_shape: tuple[int, ...] | None) -> Dataset:
+def read_array(
+    path: Path, image_shape: tuple[int, ...] | None, label_column: str | None = None
+) -> Dataset:
     """(n, d) vectors or (n, h, w, c) images, with their values as stored."""
     names = labels = columns = None
+    metadata = {}
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".txt"):
-        values, about, columns = read_items(path)
+    if suffix in TABLE_SUFFIXES:
+        values, about, columns = read_items(path, label_column)
         names = about.get("name")
-        labels = about.get("label")
-        if columns is None and labels is None and _pixel_shape(values[:, 1:], image_shape):
-            labels = values[:, 0].astype(int)
-            values = values[:, 1:]  # as MNIST is passed around
+        metadata = about.drop(columns=["name", "index"], errors="ignore").to_dict("list")
+        if title := label_of(metadata, None, path):
+            labels = metadata[title]
+        elif columns is None and _pixel_shape(values[:, 1:], image_shape):
+            end = _label_end(values, path)
+            labels = values[:, end].astype(int)
+            values = np.delete(values, end, axis=1)
     elif suffix in (".npy", ".npz"):
         values, names, labels = _read_numpy(path)
     elif suffix in (".gz", ".idx") or "idx" in path.name.lower() or "ubyte" in path.name.lower():
@@ -46,15 +57,41 @@ def read_array(path: Path, image_shape: tuple[int, ...] | None) -> Dataset:
         )
     if values.ndim == 2:
         values = values.reshape(len(values), *_row_shape(values, image_shape, path))
-    elif values.ndim == 4 and values.shape[1] < values.shape[3] and values.shape[3] not in (1, 3):
-        values = np.moveaxis(values, 1, 3) if values.shape[1] < values.shape[2] else values
+    elif values.ndim == 4 and values.shape[1] < min(values.shape[2:]) and values.shape[3] != 3:
+        values = np.moveaxis(values, 1, 3)
     values = values[..., None] if values.ndim == 3 else values
     return Dataset(
         values,
         [str(name) for name in (range(len(values)) if names is None else names)],
         None if labels is None else [str(label) for label in labels],
         Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None),
+        metadata or None,
     )
+
+
+def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> Dataset:
+    """With its columns in the order of a model's, where both have titles."""
+    given = stored.preparation.columns
+    if not given or not wanted or tuple(wanted) == given:
+        return stored
+    if sorted(given) != sorted(wanted):
+        raise ValueError(f"{path} has the columns {given}, and the model {tuple(wanted)}")
+    values = stored.images[:, [given.index(name) for name in wanted]]
+    return replace(
+        stored, images=values, preparation=replace(stored.preparation, columns=tuple(wanted))
+    )
+
+
+def _label_end(rows: np.ndarray, path: Path) -> int:
+    """Whether the one value that is no pixel comes first or last. A corner is blank, or bright."""
+    peaks = {end: rows[:, end].max() for end in (0, -1) if rows[:, end].any()}
+    ends = [end for end, peak in peaks.items() if peak < MOST_CLASSES or len(peaks) == 1]
+    if len(ends) != 1:
+        raise ValueError(
+            f"each row of {path} is an image and one more value, which may be the first or the "
+            "last; set label_column to 'first' or 'last'"
+        )
+    return ends[0]
 
 
 def _pixel_shape(rows: np.ndarray, given: tuple[int, ...] | None) -> tuple[int, ...] | None:

@@ -3,13 +3,40 @@
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Fraction = Annotated[float, Field(gt=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Share = Annotated[float, Field(ge=0, le=1)]
 Device = Literal["auto", "cpu", "gpu"]
+
+
+def _ordered(box: tuple[float, ...]) -> tuple[float, ...]:
+    if box[0] >= box[2] or box[1] >= box[3]:
+        raise ValueError("crop is left, top, right and bottom, as shares of the image")
+    return box
+
+
+def _drawn(state: Any) -> Any:
+    """scikit-learn's habit: a generator in place of a seed gives a new one at each fit."""
+    if isinstance(state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(state.bytes(4))
+    return state
+
+
+Crop = Annotated[tuple[Share, Share, Share, Share], AfterValidator(_ordered)]
+RandomState = Annotated[Seed | None, BeforeValidator(_drawn)]
 
 
 class Checked(BaseModel):
@@ -33,6 +60,24 @@ class Checked(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise ValueError(_explain(error)) from None
+
+
+class ReadingOptions(Checked):
+    """Those of `read_dataset` that say what a file leaves open."""
+
+    crop: Crop | None = None
+    label_column: str | None = None
+    bit_depth: Annotated[int, Field(ge=1, le=16)] | None = None
+    pages: Literal["channels", "frames"] | None = None
+    sequence: bool = False
+
+    def of_preparation(self) -> dict[str, Any]:
+        given = {
+            "box": self.crop,
+            "bit_depth": self.bit_depth,
+            "pages": "frames" if self.sequence else self.pages,
+        }
+        return {name: value for name, value in given.items() if value}
 
 
 def _explain(error: ValidationError) -> str:

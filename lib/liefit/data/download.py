@@ -1,18 +1,21 @@
 """Bring a source's files into the data folder, and check them."""
 
+import errno
 import gzip
 import hashlib
 import logging
+import time
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-
-import pooch
+from urllib.parse import urlsplit
 
 from liefit.data.sources import RemoteFile, Source
-from liefit.data.storage import atomic
 
 TIMEOUT_S = 20
+ATTEMPTS = 6
+PAUSE_S = 2  # longer by this after each attempt
+BUSY = (429, 500, 502, 503, 504)
 log = logging.getLogger("liefit")
 
 
@@ -33,24 +36,74 @@ def fetch(source: Source, data_dir: Path, mirrors: Sequence[str] | None = None) 
         except Unreachable as error:
             if not file.optional:
                 raise
-            log.warning("WARNING: going on without %s, as %s.", path, error)
+            log.warning("Going on without %s, as %s.", path, error)
 
 
 def _download(file: RemoteFile, urls: Sequence[str], path: Path) -> None:
+    import gdown
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    reasons = []
     for url in urls:
         log.info("Downloading %s", url)
+        # Named by the mirror, so that a broken download resumes from the same bytes.
+        arrived = path.with_name(f".{hashlib.sha256(url.encode()).hexdigest()[:8]}-{path.name}")
         try:
-            with atomic(path) as partial:
-                pooch.HTTPDownloader(True, 2**20, timeout=TIMEOUT_S)(url, str(partial), None)
-                with partial.open("rb") as stream:
-                    # Google Drive sends its quota and sign-in pages under status 200.
-                    if stream.read(256).lstrip().startswith(b"<"):
-                        raise Unreachable("it sent a web page")
-                _verify(file, partial, url)
-                return
-        except OSError as error:  # of the network, or of a folder that cannot be written
-            log.info("That failed: %s", error.strerror or type(error).__name__)
-    raise Unreachable(f"no mirror gave {file.name}")
+            _transfer(url, arrived)
+            _require_a_file(arrived)
+            _verify(file, arrived, url)
+            arrived.replace(path)
+            return
+        except (OSError, gdown.DownloadError) as error:
+            if getattr(error, "errno", None) == errno.ENOSPC:
+                raise OSError(errno.ENOSPC, f"cannot write {path}: the disk is full") from error
+            reasons.append(f"{urlsplit(url).netloc}: {_reason(error)}")
+            log.info("%s failed: %s", url, error)
+        finally:
+            arrived.unlink(missing_ok=True)
+    raise Unreachable(f"no mirror gave {file.name}" + "".join(f" ({reason})" for reason in reasons))
+
+
+def _transfer(url: str, arrived: Path) -> None:
+    """gdown follows Google Drive's confirmation page, and resumes what it left by `arrived`."""
+    import gdown
+
+    for attempt in range(ATTEMPTS):
+        try:
+            gdown.download(
+                url, str(arrived), quiet=True, use_cookies=False, resume=True, timeout=TIMEOUT_S
+            )
+            return
+        except (OSError, gdown.DownloadError) as error:
+            if "byte range" in str(error):  # this server cannot resume
+                for partial in arrived.parent.glob(f"{arrived.name}?*"):
+                    partial.unlink()
+            elif attempt + 1 == ATTEMPTS or not _worth_retrying(error, arrived):
+                raise
+            log.info("Trying again, after: %s", _reason(error))
+            time.sleep(PAUSE_S * attempt)
+    raise Unreachable("it broke off, and cannot resume")
+
+
+def _worth_retrying(error: Exception, arrived: Path) -> bool:
+    """A transfer that broke off, or a busy server. With no network, waiting would gain nothing."""
+    status = getattr(getattr(error, "response", None), "status_code", 0)
+    return status in BUSY or any(arrived.parent.glob(f"{arrived.name}?*"))
+
+
+def _reason(error: Exception) -> str:
+    text = " ".join(str(error).split())
+    return (
+        "no connection" if "Max retries exceeded" in text else text.partition(" for url")[0][:150]
+    )
+
+
+def _require_a_file(path: Path) -> None:
+    """A server may send nothing, or a page of excuses, under status 200."""
+    with path.open("rb") as stream:
+        start = stream.read(256).lstrip()
+    if not start or start.startswith(b"<"):
+        raise Unreachable("it sent a web page" if start else "it sent an empty file")
 
 
 def _verify(file: RemoteFile, path: Path, origin: str) -> None:

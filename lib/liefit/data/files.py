@@ -2,34 +2,38 @@
 
 import hashlib
 import os
+import re
 import unicodedata
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import IO
+
+from liefit.data.dataset import TooLarge
 
 SUFFIXES = {
-    ".bmp",
-    ".gif",
-    ".jpeg",
-    ".jpg",
-    ".pbm",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
+    ".apng", ".bmp", ".dib", ".gif", ".jfif", ".jif", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm",
+    ".pjpeg", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}  # fmt: skip
 MAX_FILE_BYTES = 2**30
 MAX_ARCHIVE_BYTES = 2**34  # unpacked
 RESULTS_MARK = ".liefit-results"  # a folder that holds this file is our output, never input
+
+
+Opener = Callable[[str], IO[bytes]]
 
 
 @dataclass(frozen=True)
 class ImageFiles:
     names: list[str]  # relative, sorted
     read: Callable[[str], bytes]
+    opener: Opener | None = None  # for a look at a file's start
+    others: Sequence[str] = ()  # the files that were passed over, hidden ones aside
+
+    def open(self, name: str) -> IO[bytes]:
+        return self.opener(name) if self.opener else BytesIO(self.read(name))
 
 
 def holds_image_files(path: Path) -> bool:
@@ -37,23 +41,33 @@ def holds_image_files(path: Path) -> bool:
 
 
 def image_files(path: Path) -> ImageFiles:
-    places, read = (
-        _of_zip(path) if path.is_file() and path.suffix.lower() == ".zip" else _of_folder(path)
-    )
+    zipped = path.is_file() and path.suffix.lower() == ".zip"
+    places, open_place = _of_zip(path) if zipped else _of_folder(path)
     # macOS spells accents apart from their letters, which would change the order.
     by_name = {unicodedata.normalize("NFC", name): place for name, place in places.items()}
-    if not by_name:
+    names = sorted(filter(_is_image, by_name))
+    if not names:
         raise ValueError(f"{path} holds no images ({', '.join(sorted(SUFFIXES))})")
-    return ImageFiles(sorted(by_name), lambda name: read(by_name[name]))
+
+    def read(name: str) -> bytes:
+        with open_place(by_name[name]) as stream:
+            return stream.read()
+
+    others = sorted(name for name in by_name if _is_visible(name) and not _is_image(name))
+    return ImageFiles(names, read, lambda name: open_place(by_name[name]), others)
+
+
+def _is_visible(name: str) -> bool:
+    path = PurePosixPath(name)
+    hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+    return not hidden and not path.is_absolute()
 
 
 def _is_image(name: str) -> bool:
-    path = PurePosixPath(name)
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-    return path.suffix.lower() in SUFFIXES and not hidden and not path.is_absolute()
+    return PurePosixPath(name).suffix.lower() in SUFFIXES and _is_visible(name)
 
 
-def _of_folder(root: Path) -> tuple[dict[str, str], Callable[[str], bytes]]:
+def _of_folder(root: Path) -> tuple[dict[str, str], Opener]:
     places = {root.name: str(root)} if root.is_file() else {}
     for folder, subfolders, files in os.walk(root, followlinks=True):
         # A link back to a parent would repeat its images without end.
@@ -68,20 +82,21 @@ def _of_folder(root: Path) -> tuple[dict[str, str], Callable[[str], bytes]]:
         inside = Path(folder).relative_to(root)
         places |= {(inside / file).as_posix(): os.path.join(folder, file) for file in files}
 
-    def read(place: str) -> bytes:
+    def open_place(place: str) -> IO[bytes]:
         if os.path.getsize(place) > MAX_FILE_BYTES:
-            raise ValueError(f"{place} is past the limit of {MAX_FILE_BYTES:,} bytes a file")
-        return Path(place).read_bytes()
+            raise TooLarge(f"{place} is past the limit of {MAX_FILE_BYTES:,} bytes a file")
+        return open(place, "rb")
 
-    return {name: place for name, place in places.items() if _is_image(name)}, read
+    return places, open_place
 
 
-def _of_zip(path: Path) -> tuple[dict[str, str], Callable[[str], bytes]]:
+def _of_zip(path: Path) -> tuple[dict[str, str], Opener]:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
         raise ValueError(f"cannot read {path} as a zip: {error}") from error
-    sizes = {m.filename: m.file_size for m in archive.infolist() if _is_image(m.filename)}
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    sizes = {m.filename: m.file_size for m in members if _is_image(m.filename)}
     if sum(sizes.values()) > MAX_ARCHIVE_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} unpacks past the limit of {MAX_ARCHIVE_BYTES:,} bytes, "
@@ -90,7 +105,7 @@ def _of_zip(path: Path) -> tuple[dict[str, str], Callable[[str], bytes]]:
     # Zipping a folder puts its name before every file's.
     tops = {name.partition("/")[0] for name in sizes}
     prefix = f"{tops.pop()}/" if len(tops) == 1 else ""
-    return {name.removeprefix(prefix): name for name in sizes}, archive.read
+    return {m.filename.removeprefix(prefix): m.filename for m in members}, archive.open
 
 
 def content_digest(path: Path) -> str:
@@ -110,3 +125,10 @@ def metadata_file(
 ) -> Path | None:
     default = Path(path).expanduser() / "metadata.csv"
     return Path(metadata).expanduser() if metadata else default if default.exists() else None
+
+
+def folder_name(path: str) -> str:
+    """A path's last part, less its suffix and what Snakemake or a shell would take for syntax."""
+    place = Path(os.path.abspath(Path(path).expanduser()))
+    name = place.name if place.is_dir() else place.stem
+    return re.sub(r"[^\w .-]", "_", name).strip(" .") or "data"

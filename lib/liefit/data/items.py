@@ -13,6 +13,10 @@ from liefit.backend.streaming import lazy, tall_blocks
 SMALL = 2**20  # values; up to here double precision costs no time that anyone notices
 
 
+class NotNumbers(ValueError, TypeError):
+    """Our callers catch the first, and scikit-learn's the second."""
+
+
 @dataclass(frozen=True)
 class Items:
     rows: Array  # (n, d) floats, or LazyRows of them
@@ -35,23 +39,44 @@ class Items:
 
 def as_numbers(x: Any) -> np.ndarray:
     """A finite, real array of two to four axes, in its own type."""
-    x = getattr(x, "images", x)  # what read_dataset returns
+    x = x if hasattr(x, "iloc") else getattr(x, "images", x)  # what read_dataset returns
     if issparse(x):
         raise ValueError("sparse input is not supported; pass x.toarray()")
+    if hasattr(x, "iloc") and not all(isinstance(own, np.dtype) for own in np.ravel(x.dtypes)):
+        x = x.to_numpy(object, na_value=np.nan)  # nullable columns
     try:
         array = np.asarray(x)
     except ValueError as error:
         raise ValueError("the items do not all have the same shape") from error
+    if array.dtype == object:
+        array = _from_objects(array)
     if array.dtype.kind not in "buif":
-        raise ValueError(f"the items must be real numbers, not {array.dtype}")
+        raise ValueError(
+            f"the items must be real numbers, not {array.dtype}"
+            + ". Complex data not supported" * (array.dtype.kind == "c")
+        )
     if not 2 <= array.ndim <= 4:
-        raise ValueError(f"expected the shape (n, d), (n, h, w) or (n, h, w, c), got {array.shape}")
+        raise ValueError(
+            f"expected the shape (n, d), (n, h, w) or (n, h, w, c), got {array.shape}. "
+            "Reshape your data"
+        )
     if array.size == 0:
-        raise ValueError(f"too few samples or values: the shape is {array.shape}")
+        what = "feature(s)" if len(array) else "sample(s)"
+        raise ValueError(
+            f"too few samples or values: 0 {what} (shape={array.shape}) "
+            "while a minimum of 1 is required."
+        )
     if array.dtype.kind == "f" and not np.isfinite([array.min(), array.max()]).all():
         first = next(i for i, item in enumerate(array) if not np.isfinite(item).all())
         raise ValueError(f"item {first} contains NaN or infinity")
     return array
+
+
+def _from_objects(array: np.ndarray) -> np.ndarray:
+    try:
+        return array.astype(float)
+    except (ValueError, TypeError) as error:
+        raise NotNumbers(f"the items must be real numbers: {error}") from error
 
 
 def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
@@ -74,11 +99,10 @@ def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:
 
 
 def as_pairs(x: Any, y: Any, image_shape: tuple[int, ...] | None) -> tuple[Items, np.ndarray]:
-    """The items of both sides, and the (n_pairs, 2) indices of the pairs that differ."""
+    """The items of both sides, and the (n_pairs, 2) indices of the pairs."""
     starts, ends = (as_numbers(side) for side in (x, y))
     require_pairs(starts, ends)
-    moved = np.flatnonzero((starts != ends).reshape(len(starts), -1).any(axis=1))
-    indices = np.stack([moved, moved + len(starts)], axis=1)
+    indices = np.arange(2 * len(starts)).reshape(2, -1).T
     return as_items(np.concatenate([starts, ends]), image_shape), indices
 
 

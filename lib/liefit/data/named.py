@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from liefit.backend.streaming import shard
 from liefit.data.dataset import Dataset, Preparation
+from liefit.data.decoding import decode_files
 from liefit.data.files import image_files
 from liefit.data.idx import read_idx
 from liefit.data.pixels import working_size
-from liefit.data.reading import decode_files
 from liefit.data.sources import SMILING, SOURCES
 
 GLYPHS = "აბგდევზთიკლმნოპჟრსტუფქღყშჩცძწჭხჯჰαβγδζθλξρσφωաբգդզթժծճձ"
@@ -52,7 +52,10 @@ def _celeba(
     paths: list[Path], options: dict[str, Any], part: tuple[int, int]
 ) -> tuple[Dataset, int]:
     files = image_files(paths[0])
-    left, top, right, bottom = options["crop"] or (0, 0, 178, 218)
+    crop = options["crop"] or (0, 0, 1, 1)
+    left, top, right, bottom = (
+        np.multiply(crop, (178, 218) * 2 if max(crop) <= 1 else 1).round().astype(int).tolist()
+    )
     size = working_size((bottom - top, right - left), options["max_side"])
     kept, n_held_out = chosen(len(files.names), min(2000, len(files.names) // 5), options)
     names = [files.names[i] for i in kept[shard(len(kept), *part)]]

@@ -1,86 +1,56 @@
-"""One image file as upright, opaque floats, and back."""
+"""Images as opaque floats at a working size, and as pictures to look at."""
 
 import math
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-import tifffile
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image, ImageOps
 
-from liefit.data.dataset import Preparation
+from liefit.data.dataset import Picture, Preparation
+from liefit.data.pictures import encoded, pictures
 
-MAX_PIXELS = 80_000_000  # of one image, with every channel past the third counted too
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
-
-
-class TooLarge(ValueError):
-    """Past a stated limit. No setting skips such a file in silence."""
+SHRINKING = Image.Resampling.HAMMING
 
 
 def peek(data: bytes) -> tuple[int, int, int]:
-    """The upright height and width, and the channels, from the header alone."""
-    if series := _plain_tiff(data):
-        height = series.sizes["height"]
-        width = series.sizes["width"]
-        channels = series.size // (height * width) - _has_alpha(series)
-    else:
-        try:
-            image = Image.open(BytesIO(data))
-        except Image.DecompressionBombError as error:
-            raise TooLarge(f"it is past the limit of {MAX_PIXELS:,} pixels") from error
-        width, height = image.size
-        channels = 1 if image.mode in GREY_MODES else 3
-        # Asking a PNG for its EXIF decodes it, so the size is checked first.
-        # Of a TIFF, Pillow already gives the upright size.
-        turnable = height * width <= MAX_PIXELS and image.format != "TIFF"
-        if turnable and image.getexif().get(ExifTags.Base.Orientation, 1) > 4:
-            height, width = width, height
-    if height * width * max(1, channels / 3) > MAX_PIXELS:
-        raise TooLarge(f"{width} × {height} is past the limit of {MAX_PIXELS:,} pixels")
+    """The upright height and width, and the channels."""
+    height, width, channels = next(pictures(data)).values.shape
     return height, width, channels
 
 
 def decode(data: bytes, how: Preparation) -> np.ndarray:
-    """(h, w, c) at the prepared size. Integers are scaled to 0–1; floats keep their values."""
-    if series := _plain_tiff(data):
-        if series.ndim > 3:
-            raise ValueError(f"its axes {series.axes} are more than those of one image")
-        plane = [series.axes.index(axis) for axis in "YX"]
-        values = np.moveaxis(series.asarray(), plane, [0, 1])
-        alpha = _has_alpha(series)
-    else:
-        values, alpha = _by_pillow(data)
-    values = scaled(np.atleast_3d(values))
-    if alpha:
-        values = values[..., :-1] * values[..., -1:] + how.background * (1 - values[..., -1:])
-    if how.crop:
-        values = values[how.crop[1] : how.crop[3], how.crop[0] : how.crop[2]]
-    return resized(values, *how.item_shape[:2])
+    return prepared(next(pictures(data, how.pages)), how)
 
 
-def _plain_tiff(data: bytes) -> tifffile.TiffPageSeries | None:
-    """A TIFF whose samples are its values. Pillow reads the others, up to four channels."""
-    if data[:2] not in (b"II", b"MM"):
-        return None
-    series = tifffile.TiffFile(BytesIO(data)).series[0]
-    page = series.keyframe
-    plain = page.photometric in (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
-    return series if plain and page.tags.valueof("Orientation", 1) == 1 else None
+def prepared(picture: Picture, how: Preparation) -> np.ndarray:
+    """(h, w, c) at the prepared size. Integers are scaled to 0–1; floats keep their values.
+
+    A channel at a time, since a large image as floats takes gigabytes.
+    """
+    window = how.window(*picture.values.shape[:2])
+    planes = []
+    for channel in np.moveaxis(picture.values[window], 2, 0):
+        plane = channel.astype(np.float32)
+        plane /= how.white_of(picture)
+        if picture.alpha is not None:
+            plane -= how.background
+            plane *= picture.alpha[window]
+            plane /= picture.white
+            plane += how.background
+        planes.append(resized(plane[..., None], *how.item_shape[:2]))
+    return np.dstack(planes)
 
 
-def _has_alpha(series: tifffile.TiffPageSeries) -> bool:
-    return tuple(series.keyframe.extrasamples) == (tifffile.EXTRASAMPLE.UNASSALPHA,)
-
-
-def _by_pillow(data: bytes) -> tuple[np.ndarray, bool]:
-    image = ImageOps.exif_transpose(Image.open(BytesIO(data)))
-    if image.mode.startswith(("I", "F")):  # converting these would clip them
-        return np.asarray(image, np.float32 if image.mode == "F" else np.uint16), False
-    alpha = image.has_transparency_data
-    mode = ("L" if image.mode in GREY_MODES else "RGB") + "A" * alpha
-    return np.asarray(image.convert(mode)), alpha
+def prepared_bytes(picture: Picture, how: Preparation) -> np.ndarray:
+    """As `prepared`, from 0 to 255. A plain photograph is resized whole, which is much faster."""
+    size = how.item_shape[:2]
+    if picture.white != 255 or picture.alpha is not None or picture.values.shape[2] != 3:
+        return np.rint(255 * prepared(picture, how).clip(0, 1))
+    kept = picture.values[how.window(*picture.values.shape[:2])]
+    if kept.shape[:2] == size:
+        return kept
+    return np.asarray(ImageOps.fit(Image.fromarray(kept), (size[1], size[0]), SHRINKING))
 
 
 def scaled(values: np.ndarray) -> np.ndarray:
@@ -94,7 +64,7 @@ def resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
     if values.shape[:2] == (height, width):
         return values
     planes = (Image.fromarray(plane) for plane in np.moveaxis(values, 2, 0))
-    fitted = (ImageOps.fit(plane, (width, height), Image.Resampling.HAMMING) for plane in planes)
+    fitted = (ImageOps.fit(plane, (width, height), SHRINKING) for plane in planes)
     return np.dstack([np.asarray(plane) for plane in fitted])
 
 
@@ -129,7 +99,5 @@ def write_image(image: np.ndarray, path: Path) -> None:
     """In the format of the suffix. A TIFF keeps 16 bits and every channel."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         return as_picture(image).save(path, quality=95)
-    values = np.round(65535 * image.clip(0, 1)).astype(np.uint16)
-    rgb = image.shape[2:] == (3,)
-    layout = "contig" if image.ndim == 3 else None
-    tifffile.imwrite(path, values, photometric="rgb" if rgb else "minisblack", planarconfig=layout)
+    values = np.atleast_3d(np.round(65535 * image.clip(0, 1)).astype(np.uint16))
+    path.write_bytes(encoded(Picture(values, None, 65535, "TIFF")))

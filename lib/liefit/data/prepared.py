@@ -10,6 +10,7 @@ from liefit.backend.streaming import lazy
 from liefit.data import storage
 from liefit.data.dataset import Dataset, Preparation
 from liefit.data.items import Items
+from liefit.data.splitting import among
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Prepared:
     stand_in: bool
     measures: str
     preparation: dict[str, Any]
+    metadata: dict[str, list[str]] | None = None
+    pairs: np.ndarray | None = None  # (n_pairs, 2), where the user gave them
 
     @classmethod
     def read(cls, path: storage.PathLike) -> "Prepared":
@@ -33,13 +36,23 @@ class Prepared:
 
     def write(self, path: storage.PathLike) -> None:
         storage.write_array(Path(path).with_name("images.npy"), self.images)
-        arrays = {name: getattr(self, name) for name in ("names", "labels", "places")}
+        arrays = {
+            k: v for k, v in vars(self).items() if isinstance(v, np.ndarray) and k != "images"
+        }
         header = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
         storage.write(path, arrays, header)
 
     @property
     def item_shape(self) -> tuple[int, ...]:
         return self.images.shape[1:]
+
+    @property
+    def training_pairs(self) -> np.ndarray | None:
+        return among(self.pairs, np.arange(self.n_train))
+
+    @property
+    def held_out_pairs(self) -> np.ndarray | None:
+        return among(self.pairs, np.arange(self.n_train, len(self.images)))
 
     def floats(self, rows: slice | np.ndarray) -> np.ndarray:
         images = np.asarray(self.images[rows])
@@ -61,13 +74,17 @@ class Prepared:
 
 def write_shard(dataset: Dataset, n_held_out: int, images: str, header: str) -> None:
     storage.write_array(images, dataset.images)
-    about = {"names": dataset.names, "labels": dataset.labels, "n_held_out": n_held_out}
+    about = {
+        "names": dataset.names,
+        "labels": dataset.labels,
+        "metadata": dataset.metadata,
+        "n_held_out": n_held_out,
+    }
     storage.write(header, {}, about | {"preparation": asdict(dataset.preparation)})
 
 
 def read_shard(images: str, header: str) -> tuple[Dataset, int]:
     about = storage.read(header)[1]
     preparation = Preparation(**about["preparation"])
-    return Dataset(np.load(images, "r"), about["names"], about["labels"], preparation), about[
-        "n_held_out"
-    ]
+    known = (about["names"], about["labels"], preparation, about.get("metadata"))
+    return Dataset(np.load(images, "r"), *known), about["n_held_out"]

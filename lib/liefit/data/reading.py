@@ -1,24 +1,21 @@
 """Users' data, in any of the forms that it comes in, as one array."""
 
 import logging
-import math
-from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from liefit.backend.streaming import allocate, joined, mapped, shard, subset, tall_blocks
-from liefit.backend.threads import thread_count
-from liefit.data import pixels
-from liefit.data.arrays import read_array
-from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
-from liefit.data.files import ImageFiles, holds_image_files, image_files, metadata_file
+from liefit.backend.streaming import allocate, joined, mapped, shard, tall_blocks
+from liefit.data import decoding, pixels
+from liefit.data.arrays import read_array, vectors_like
+from liefit.data.checked import ReadingOptions
+from liefit.data.dataset import Box, Dataset, Picture, Preparation
+from liefit.data.files import holds_image_files, image_files, metadata_file
+from liefit.data.metadata import consecutive, label_of, read_metadata, read_pairs
 from liefit.data.storage import PathLike
-from liefit.data.tables import read_labels
 
 log = logging.getLogger("liefit")
 
@@ -37,6 +34,12 @@ def read_dataset(
     background: float = 1.0,
     metadata: PathLike | None = None,
     skip_unreadable: bool = False,
+    crop: Box | None = None,
+    label_column: str | None = None,
+    bit_depth: int | None = None,
+    pages: str | None = None,
+    pairs: PathLike | None = None,
+    sequence: bool = False,
 ) -> Dataset:
     """The items of a folder, a zip, an image, or a .npy, .npz, IDX or CSV file.
 
@@ -45,114 +48,89 @@ def read_dataset(
         max_side: Larger images are scaled down to this many pixels.
         image_shape: Of each row, where a file has one item a row. (d,) keeps them vectors.
         background: The grey level, 0 to 1, behind transparent pixels.
-        metadata: A CSV of labels by file name. By default, the folder's metadata.csv.
+        metadata: A CSV with a row for each file. By default, the folder's metadata.csv.
         skip_unreadable: Whether to leave a damaged image out with a warning.
+        crop: The part to keep: left, top, right and bottom, as shares of each image.
+        label_column: The title of the labels in a table; without a header, "first" or "last".
+        bit_depth: The bits that 16-bit images use. By default, the fewest that hold them all.
+        pages: What the pages of a file are, where it does not say: "channels" or "frames".
+        pairs: A CSV of the names before and after. `fit` then learns from those pairs.
+        sequence: Whether to pair the consecutive frames of each folder, GIF or TIFF.
     """
-    how = None
-    if like is not None:
-        shape = like.item_shape_
-        kept = like.model_.preparation or {}
-        how = Preparation(**kept | {"item_shape": shape})
-    part = read_part(path, how, max_side, image_shape, background, skip_unreadable)
-    return labelled(assemble([part], how), path, metadata)
+    options = ReadingOptions.parse(
+        {
+            "crop": crop,
+            "label_column": label_column,
+            "bit_depth": bit_depth,
+            "pages": pages,
+            "sequence": sequence,
+        }
+    )
+    how = None if like is None else Preparation.kept(like.item_shape_, like.model_.preparation)
+    part = read_part(path, how, max_side, image_shape, background, skip_unreadable, options=options)
+    return paired(labelled(assemble([part], how), path, metadata, label_column), pairs, sequence)
 
 
 def read_part(
     path: PathLike, how: Preparation | None, max_side: int | None,
     image_shape: tuple[int, ...] | None, background: float, skip_unreadable: bool,
-    part: tuple[int, int] = (0, 1),
+    part: tuple[int, int] = (0, 1), options: ReadingOptions | None = None, compact: bool = False,
 ) -> Dataset:  # fmt: skip
-    """One shard of the items, at their final size. `assemble` settles what depends on all."""
+    """One shard of the items, at their final size. `assemble` settles what depends on all.
+
+    With `compact`, 8-bit files stay bytes.
+    """
     path = Path(path).expanduser()
     if not path.exists():
         raise ValueError(f"{path} does not exist")
+    options = options or ReadingOptions()
+    how = replace(how or Preparation((), background, bit_depth=None), **options.of_preparation())
     if not holds_image_files(path):
-        return _array_part(path, how, max_side, image_shape, part)
+        stored = read_array(path, image_shape or how.item_shape or None, options.label_column)
+        return _array_part(stored, path, how, max_side, shard(len(stored.names), *part))
+    _require_images(how, path)
     files = image_files(path)
-    shapes = _each(files, files.names, lambda _, data: pixels.peek(data), skip_unreadable)
-    if not shapes:
-        raise ValueError(f"none of the images in {path} can be read")
-    if how is None:
-        size = Counter(shape[:2] for shape in shapes.values()).most_common(1)[0][0]
-        channels = max(shape[2] for shape in shapes.values())
-        how = Preparation((*pixels.working_size(size, max_side), channels), background)
-    elif len(how.item_shape) == 1:
+    headers = decoding.headers_of(files, how.pages, skip_unreadable)
+    if part[0] == 0:
+        decoding.report(files, headers)
+    as_bytes = compact and all(found.white == 255 for found in headers.values())
+    how = decoding.settled(files, headers, how, max_side, skip_unreadable, as_bytes)
+    names = list(headers)[shard(len(headers), *part)]
+    n_frames = {name: headers[name].n_frames for name in names}
+    return decoding.decode_files(files, names, how, skip_unreadable, as_bytes, n_frames)
+
+
+def _require_images(how: Preparation, path: Path) -> None:
+    if len(how.item_shape) == 1:
         raise ValueError(f"{path} holds images, and the model is of vectors")
-    if len(shapes) * math.prod(how.item_shape) > MAX_VALUES:
-        raise ValueError(
-            f"the images of {path} are past the limit of {MAX_VALUES:,} values; lower max_side"
-        )
-    return decode_files(files, list(shapes)[shard(len(shapes), *part)], how, skip_unreadable)
-
-
-def decode_files(
-    files: ImageFiles, names: list[str], how: Preparation, skip: bool, as_bytes: bool = False
-) -> Dataset:
-    shape = (*how.item_shape, 1)[:3]
-    images = allocate((len(names), *shape), np.empty(0, np.uint8 if as_bytes else np.float32))
-
-    def decode(index: int, data: bytes) -> int:
-        image = pixels.with_channels(pixels.decode(data, how), shape[2])
-        images[index] = np.round(255 * image.clip(0, 1)) if as_bytes else image
-        return index
-
-    done = _each(files, names, decode, skip)
-    if len(done) < len(names):
-        images = subset(images, np.array([*done.values()], int))
-    folders = [str(PurePosixPath(name).parent).removesuffix(".") for name in done]
-    return Dataset(images, list(done), folders, how)
-
-
-def _each(
-    files: ImageFiles, names: list[str], work: Callable[[int, bytes], Any], skip: bool
-) -> dict[str, Any]:
-    def attempt(index: int) -> Any:
-        try:
-            return work(index, files.read(names[index]))
-        except Exception as error:  # decoders raise almost any type on damaged bytes
-            reason = str(error).split(" <_io.")[0]
-            if isinstance(error, pixels.TooLarge) or not skip:
-                hint = (
-                    "" if isinstance(error, pixels.TooLarge) else "; skip_unreadable leaves it out"
-                )
-                raise ValueError(f"cannot read {names[index]}: {reason}{hint}") from error
-            log.warning("Skipping %s: %s", names[index], reason)
-            return None
-
-    with ThreadPoolExecutor(thread_count()) as pool:
-        results = zip(names, pool.map(attempt, range(len(names))), strict=True)
-        return {name: result for name, result in results if result is not None}
 
 
 def _array_part(
-    path: Path, how: Preparation | None, max_side: int | None,
-    image_shape: tuple[int, ...] | None, part: tuple[int, int],
-) -> Dataset:  # fmt: skip
-    stored = read_array(path, image_shape or (how.item_shape if how else None))
-    rows = shard(len(stored.names), *part)
-    values = stored.images[rows]
+    stored: Dataset, path: Path, how: Preparation, max_side: int | None, rows: slice
+) -> Dataset:
     labels = stored.labels and stored.labels[rows]
-    if values.ndim == 2:
-        given = stored.preparation.columns
-        if given and how and (wanted := how.columns) and tuple(wanted) != given:
-            if sorted(given) != sorted(wanted):
-                raise ValueError(f"{path} has the columns {given}, and the model {tuple(wanted)}")
-            values = values[:, [given.index(name) for name in wanted]]
-            stored = replace(stored, preparation=how)
-        return Dataset(
-            np.asarray(values, np.float32), stored.names[rows], labels, stored.preparation
-        )
-    if how is None:
-        how = Preparation((*pixels.working_size(values.shape[1:], max_side), values.shape[3]))
-    elif len(how.item_shape) == 1:
-        raise ValueError(f"{path} holds images, and the model is of vectors")
-    height, width, channels = (*how.item_shape, 1)[:3]
-    images = allocate((len(values), height, width, channels), np.empty(0, np.float32))
-    for index, image in enumerate(values):
+    metadata = stored.metadata and {title: own[rows] for title, own in stored.metadata.items()}
+    if stored.images.ndim == 2:
+        if how.box:
+            raise ValueError(f"crop needs images, and {path} holds vectors")
+        stored = vectors_like(stored, how.columns, path)
+        vectors = np.asarray(stored.images[rows], np.float32)
+        return Dataset(vectors, stored.names[rows], labels, stored.preparation, metadata)
+    _require_images(how, path)
+    values = stored.images
+    white = {"u1": 255, "u2": 65535}.get(values.dtype.str[1:], 1)
+    if not how.item_shape:
+        size = decoding.cropped_size(how, values.shape[1:3], max_side)
+        how = replace(how, item_shape=(*size, values.shape[3]))
+    if white == 65535 and not how.bit_depth:
+        how = replace(how, bit_depth=decoding.depth_of([int(values.max())]))
+    shape = (*how.item_shape, 1)[:3]
+    images = allocate((len(values[rows]), *shape), np.empty(0, np.float32))
+    for index, image in enumerate(values[rows]):
         images[index] = pixels.with_channels(
-            pixels.resized(pixels.scaled(image), height, width), channels
+            pixels.prepared(Picture(image, None, white), how), shape[2]
         )
-    return Dataset(images, stored.names[rows], labels, how)
+    return Dataset(images, stored.names[rows], labels, how, metadata)
 
 
 def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Dataset:
@@ -175,15 +153,39 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
             else images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
         ):
             images = images[..., 0]
+        preparation = replace(preparation, item_shape=images.shape[1:])
+    if images.ndim > 2 and images.dtype != np.uint8:
         low = float(extremes.min())
         high = float(extremes.max())
         own = preparation.value_range or (None if -0.25 <= low <= high <= 255.5 else (low, high))
-        low, high = own or (0, 1 if high <= 1.5 else 255)
+        # Values past 1 that a depth has left are too bright, and not in other units.
+        low, high = own or (0, 1 if high <= 1.5 or (preparation.bit_depth or 16) < 16 else 255)
         images = mapped(lambda block: ((block - low) / ((high - low) or 1)).clip(0, 1), images)
-        preparation = replace(preparation, item_shape=images.shape[1:], value_range=own)
-    return Dataset(images, names, labels if any(labels) else None, preparation)
+        preparation = replace(preparation, value_range=own)
+    titles = parts[0].metadata or ()
+    metadata = {
+        title: [cell for part in parts for cell in (part.metadata or {})[title]] for title in titles
+    }
+    return Dataset(images, names, labels if any(labels) else None, preparation, metadata or None)
 
 
-def labelled(dataset: Dataset, path: PathLike, metadata: PathLike | None) -> Dataset:
-    file = metadata_file(path, metadata)
-    return replace(dataset, labels=read_labels(file, dataset.names)) if file else dataset
+def labelled(
+    dataset: Dataset, path: PathLike, metadata: PathLike | None, label_column: str | None = None
+) -> Dataset:
+    """With the columns of a metadata file, and the labels among them."""
+    if not (file := metadata_file(path, metadata)):
+        if label_column and holds_image_files(Path(path).expanduser()):
+            raise ValueError(f"label_column needs metadata, and {path} has no metadata.csv")
+        return dataset
+    columns = read_metadata(file, dataset.names)
+    title = label_of(columns, label_column, file)
+    labels = columns[title] if title else dataset.labels
+    return replace(dataset, labels=labels, metadata=(dataset.metadata or {}) | columns)
+
+
+def paired(dataset: Dataset, pairs: PathLike | None, sequence: bool) -> Dataset:
+    if pairs and sequence:
+        raise ValueError("give pairs or sequence, not both")
+    if pairs:
+        return replace(dataset, pairs=read_pairs(Path(pairs).expanduser(), dataset.names))
+    return replace(dataset, pairs=consecutive(dataset.names)) if sequence else dataset

@@ -1,10 +1,9 @@
 """Arrays and a JSON header, to and from one `.npz` file."""
 
+import errno
 import json
 import os
 import uuid
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,12 +21,17 @@ Header: TypeAlias = dict[str, Any]
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """A temporary name that becomes `path` on success, so that a kill leaves no partial file."""
-    final = Path(path)
+    final = Path(path).expanduser()
     final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}{final.suffix}")
     try:
         yield partial
         partial.replace(final)
+    except OSError as error:
+        # NumPy reports a short write with no number.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) or "requested and" in str(error):
+            raise OSError(errno.ENOSPC, f"cannot write {final}: the disk is full") from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -35,8 +39,9 @@ def atomic(path: PathLike) -> Iterator[Path]:
 @contextmanager
 def atomic_folder(path: PathLike) -> Iterator[Path]:
     """As `atomic`, for a folder that does not exist yet."""
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=Path(path).parent) as scratch:
+    path = Path(path).expanduser()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
         (partial := Path(scratch, "folder")).mkdir()
         yield partial
         partial.rename(path)
@@ -59,12 +64,14 @@ def write_array(path: PathLike, array: np.ndarray) -> None:
 
 
 def read(path: PathLike) -> tuple[Arrays, Header]:
-    with open(path, "rb") as file:
+    with Path(path).expanduser().open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(str(arrays.pop("header")))
             newer = header["format"] > FORMAT
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except MemoryError as error:
+            raise ValueError(f"{path} is damaged, or too large for the memory") from error
+        except Exception as error:  # a changed byte makes zipfile and NumPy raise almost any type
             raise ValueError(f"{path} is damaged or is not a liefit file") from error
     if newer:
         raise ValueError(

@@ -58,6 +58,8 @@ def partnered_bag(
     for order in range(1, 25):  # the exponential's series, to rounding
         term = np.einsum("nk,knd->nd", strengths, term @ generators.mT) / order
         ends += term
+        if np.abs(term).max() < 1e-12:
+            break
     return rng.permutation(np.concatenate([starts, ends])).reshape(-1, size, size)
 
 

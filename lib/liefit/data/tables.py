@@ -1,11 +1,10 @@
-"""CSV files: of items, one a row, and of labels for image files."""
+"""CSV files: their cells, and those that hold an item a row."""
 
 import csv
 import re
 from collections import Counter
 from io import StringIO
-from pathlib import Path, PurePosixPath
-from unicodedata import normalize
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,8 @@ import pandas as pd
 MAX_BYTES = 2**28
 DELIMITERS = "\t;, "  # in order of preference: beside semicolons, commas are decimal
 NAME_COLUMNS = ("file_name", "filename", "file", "path", "image", "name", "id")
+LABEL_COLUMNS = ("label", "labels", "class")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 INDEX_COLUMNS = ("", "unnamed: 0", "index", "#")
 SUMMARIES = ("total", "totals", "grand total", "sum", "average")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}|[^,]*")  # any comma may part thousands
@@ -48,44 +49,71 @@ def read_cells(path: Path) -> pd.DataFrame:
         if NUMBER.fullmatch(cells[0]) or (len(cells) > 1 and len(row) >= width - 1):
             break
         del rows[line]
+    first, *_, last = [*rows.values()] * 2
+    if len(first) == len(last) - 1 and last[-1] and not NUMBER.fullmatch(first[0]):
+        first.insert(0, "")  # R gives the column of row names no title
     cells = pd.DataFrame(rows.values(), index=list(rows), dtype=object).fillna("")
     return cells.loc[:, (cells != "").any()]
 
 
-def read_items(path: Path) -> tuple[np.ndarray, pd.DataFrame, tuple[str, ...] | None]:
-    """The numbers; the `name` and `label` of each row, where given; and the columns' names."""
+def read_items(
+    path: Path, label_column: str | None = None
+) -> tuple[np.ndarray, pd.DataFrame, tuple[str, ...] | None]:
+    """The numbers; each row's `name`, `label` and other text; and the titles of the numbers."""
     cells = read_cells(path)
-    header = None
-    if len(cells) > 1 and _is_header(list(cells.iloc[0]), list(cells.iloc[1])):
-        header = cells.iloc[0]
-        cells = cells.iloc[1:]
-    roles = {}
-    for column in cells:
-        title = None if header is None else header[column].lower()
-        if title in ("label", "labels"):
-            roles[column] = "label"
+    named = label_column or ""
+    titled = len(cells) > 1 and _is_header(list(cells.iloc[0]), list(cells.iloc[1]), named)
+    titles = cells.iloc[0] if titled else pd.Series("", cells.columns)
+    cells = cells.iloc[int(titled) :]
+    label = {"first": cells.columns[0], "last": cells.columns[-1]}.get(named)
+    label = next((c for c in cells if titles[c] and titles[c] == named), label)
+    if named and label is None:
+        raise ValueError(f"{path} has no column {named!r}; with no header, say 'first' or 'last'")
+    about = {}
+    for column in list(cells):
+        title = titles[column].lower()
+        first = column == titles.index[0]
+        if column == label or (title in LABEL_COLUMNS and not named):
+            role = "label"
         elif title in NAME_COLUMNS:
-            roles[column] = "name"
-        elif column == cells.columns[0] and (
-            title in INDEX_COLUMNS
-            or (title is None and len(cells) > 4 and _counts(list(cells[column])))
+            role = "name"
+        elif first and (
+            title in INDEX_COLUMNS if titled else len(cells) > 4 and _counts(list(cells[column]))
         ):
-            roles[column] = "index"
-        elif title is None and not any(map(NUMBER.fullmatch, cells[column])):
-            roles[column] = "name" if cells[column].is_unique else "label"
-    about = pd.DataFrame({role: cells[column] for column, role in roles.items()}, cells.index)
-    if about.iloc[-1].astype(str).str.lower().isin(SUMMARIES).any():
+            role = "index"
+        elif any(map(NUMBER.fullmatch, cells[column])):
+            continue
+        else:
+            role = titles[column] or ("name" if cells[column].is_unique else "label")
+        about[titles[column] or f"column {column + 1}" if role in about else role] = cells.pop(
+            column
+        )
+    numbers = _numbers(cells, path)
+    table = pd.DataFrame(about, cells.index)
+    if _ends_in_summary(table, numbers):
         raise ValueError(f"{path}, line {cells.index[-1]}: this row is a summary; delete it")
-    cells = cells.drop(columns=list(roles))
-    columns = None if header is None else tuple(header[cells.columns])
-    return _numbers(cells, path), about, columns
+    return numbers, table, tuple(titles[cells.columns]) if titled else None
 
 
-def _is_header(first: list[str], second: list[str]) -> bool:
-    pairs = zip(first, second, strict=True)
-    worded = any(a and not NUMBER.fullmatch(a) and NUMBER.fullmatch(b) for a, b in pairs)
-    numbered = [cell for cell in first if NUMBER.fullmatch(cell)]  # as pandas names columns
-    return worded or (len(numbered) > 1 and numbered[0] == "0" and _counts(numbered))
+def _is_header(first: list[str], second: list[str], label_column: str) -> bool:
+    """A known title, a word above a number, or the numbers by which pandas names columns."""
+    known = {*NAME_COLUMNS, *LABEL_COLUMNS, label_column.lower()} - {"", "first", "last"}
+    for above, below in zip(map(str.lower, first), second, strict=True):
+        word = above not in MISSING and not NUMBER.fullmatch(above)
+        if (above in known and above != below.lower()) or (word and NUMBER.fullmatch(below)):
+            return True
+    numbered = [cell for cell in first if NUMBER.fullmatch(cell)]
+    return len(numbered) > 1 and numbered[0] == "0" and _counts(numbered)
+
+
+def _ends_in_summary(about: pd.DataFrame, numbers: np.ndarray) -> bool:
+    """By its word. As a label that may be a class, and then its numbers must say so too."""
+    worded = about.columns[about.iloc[-1].astype(str).str.lower().isin(SUMMARIES)]
+    if worded.empty or len(numbers) < 2:
+        return False
+    totals = (numbers[:-1].sum(axis=0), numbers[:-1].mean(axis=0))
+    adds_up = any(np.allclose(numbers[-1], total, rtol=0.01, atol=0.005) for total in totals)
+    return adds_up or bool({"name", "index"} & set(worded))
 
 
 def _counts(cells: list[str]) -> bool:
@@ -93,7 +121,7 @@ def _counts(cells: list[str]) -> bool:
 
 
 def _numbers(cells: pd.DataFrame, path: Path) -> np.ndarray:
-    numbers = np.empty(cells.shape, np.float32)
+    numbers = np.empty(cells.shape)
     marks = set()
     for index, (line, row) in enumerate(zip(cells.index, cells.to_numpy(), strict=True)):
         text = "\0".join(row)
@@ -104,33 +132,11 @@ def _numbers(cells: pd.DataFrame, path: Path) -> np.ndarray:
             numbers[index] = text.replace(",", ".").split("\0")
         except ValueError as error:
             raise ValueError(
-                f"{path}, line {line}: a cell is empty or is not a number ({error}). Only the "
-                "columns 'label' and 'name' may hold text."
+                f"{path}, line {line}: a cell is empty or is not a number ({error}). If "
+                "that column has the labels, title it 'label'"
             ) from error
     if marks == {","} and all(map(GROUPED.fullmatch, cells.to_numpy().flat)):
         raise ValueError(
             f"{path}: the commas may be decimal or part thousands; write plain numbers"
         )
     return numbers
-
-
-def read_labels(path: Path, names: list[str]) -> list[str]:
-    """Each file's entry in the column `label`, or else in the first that is not the key."""
-    cells = read_cells(path)
-    spellings = [(name, PurePosixPath(name).name, PurePosixPath(name).stem) for name in names]
-    known = {spelling for own in spellings for spelling in own}
-    keys = cells.map(lambda cell: normalize("NFC", cell).replace("\\", "/").removeprefix("./"))
-    titles = cells.iloc[0].str.lower()
-    hits = keys.isin(known).sum()
-    key = (hits + 0.5 * titles.isin(NAME_COLUMNS)).idxmax()
-    others = [column for column in cells if column != key and titles[column] not in INDEX_COLUMNS]
-    if not hits[key] or not others:
-        raise ValueError(
-            f"{path} needs a column of file names, like {names[0]!r}, and one of labels"
-        )
-    column = next((column for column in others if titles[column] == "label"), others[0])
-    entries = pd.DataFrame({"key": keys[key], "label": cells[column]}).drop_duplicates()
-    if len(repeated := entries.key[entries.key.duplicated() & entries.key.isin(known)]):
-        raise ValueError(f"{path} gives {repeated.iloc[0]!r} two different labels")
-    labels = dict(zip(entries.key, entries.label, strict=True))
-    return [next((labels[s] for s in own if s in labels), "") for own in spellings]

@@ -1,18 +1,20 @@
 """What each transformation does to held-out images, by measurement."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from liefit.learner import TransformationLearner
+if TYPE_CHECKING:
+    from liefit.learner import TransformationLearner
 
 REACH = 2.0
 NAMED = {"consistency": 0.9, "purity": 0.4, "effect": 0.25}  # the least that earns a name
 
 
 def effects(
-    model: TransformationLearner,
+    model: "TransformationLearner",
     images: np.ndarray,
     measure: Callable[[np.ndarray], pd.DataFrame],
 ) -> pd.DataFrame:
@@ -61,11 +63,13 @@ def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=table.columns).set_index("transformation")
 
 
-def traverse(model: TransformationLearner, items: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+def traverse(
+    model: Any, items: np.ndarray, strengths: np.ndarray, only: Sequence[int] | None = None
+) -> np.ndarray:
     """(K, items, strengths, *item_shape)."""
     repeated = np.repeat(items, len(strengths), axis=0)
     amounts = np.tile(strengths, len(items))
-    moved = [model.apply(repeated, k, amounts) for k in range(len(model.shares_))]
+    moved = [model.apply(repeated, k, amounts) for k in only or range(len(model.shares_))]
     return np.reshape(moved, (len(moved), len(items), len(strengths), *items.shape[1:]))
 
 

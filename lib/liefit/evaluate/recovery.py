@@ -36,15 +36,18 @@ EM_ITERATIONS = 20
 
 
 def make_bag(
-    recipe: str, faces: np.ndarray, rng: np.random.Generator, noise: float = 0
+    recipe: str, faces: np.ndarray, rng: np.random.Generator, noise: float = 0, reach: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shuffled images, and their generators. `noise` is a share of the range."""
+    """The shuffled images, and their generators. `noise` is a share of the range.
+
+    `reach` multiplies the strengths between partners.
+    """
     truths = synthetic.image_generators(faces.shape[1], RECIPES[recipe])
     if recipe == "hard":
         bag = synthetic.orbit_bag(faces, rng)
     else:
         reaches = (0.3, 0.3, 0.3) if recipe == "equal" else synthetic.REACHES
-        bag = synthetic.partnered_bag(faces, truths, rng, reaches)
+        bag = synthetic.partnered_bag(faces, truths, rng, [reach * own for own in reaches])
     return bag + noise * rng.standard_normal(bag.shape), truths
 
 
@@ -142,12 +145,12 @@ INGREDIENTS = {
 
 def trials(
     faces: np.ndarray, methods: dict[str, Method], recipe: str, seed: int,
-    n_faces: int = 50, size: int = 18, noise: float = 0,
+    n_faces: int = 50, size: int = 18, noise: float = 0, reach: float = 1,
 ) -> Iterator[dict[str, Any]]:  # fmt: skip
     """A row for each method on one subset of `faces`. The errors are the worst generator's."""
     rng = np.random.default_rng(seed)
     chosen = synthetic.small_faces(faces[np.sort(rng.permutation(len(faces))[:n_faces])], size)
-    bag, truths = make_bag(recipe, chosen, rng, noise)
+    bag, truths = make_bag(recipe, chosen, rng, noise, reach)
     case = {"recipe": recipe, "seed": seed, "n_images": len(bag), "size": size, "noise": noise}
     for name, method in methods.items():
         with warnings.catch_warnings(action="ignore"):  # the error tells how the fit went

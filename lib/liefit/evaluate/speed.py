@@ -1,6 +1,5 @@
 """Time and memory, in units that carry over between machines."""
 
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -43,5 +42,9 @@ def unit_seconds(side: int = UNIT_SIZE) -> float:
 
 def peak_gigabytes() -> float:
     """The most memory that this process has held so far."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e9
+    import resource
+
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / 1e9 * (1 if sys.platform == "darwin" else 1024)

@@ -1,13 +1,13 @@
-"""Choose the generators within their span. Each method returns a K × K matrix that mixes them."""
+"""Choose the generators within their span. Each method returns a K × K matrix that mixes them.
+
+scikit-learn is imported where it is used: the jobs before this stage would wait seconds for it.
+"""
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linprog
-from sklearn.decomposition import FastICA
-from sklearn.exceptions import ConvergenceWarning
 
 BOX_ROUNDS = 20
 BOX_PAIRS = 20_000  # each is two constraints of a linear programme
@@ -42,6 +42,8 @@ def by_svd(usage: Usage, gram: np.ndarray) -> np.ndarray:
 
     The theorem fixes the axes only to sampling error, which is large where two shares are close.
     """
+    from sklearn.exceptions import ConvergenceWarning
+
     try:
         with warnings.catch_warnings(action="error", category=ConvergenceWarning):
             mixing = by_ica(usage, gram, max_iter=NEAR_ICA_STEPS)
@@ -73,6 +75,8 @@ def decorrelate(strengths: np.ndarray, gram: np.ndarray) -> np.ndarray:
 
 def by_ica(usage: Usage, gram: np.ndarray, max_iter: int = 1000) -> np.ndarray:
     """Independent strengths. It starts from Theorem 3.4, and so needs no seed."""
+    from sklearn.decomposition import FastICA
+
     mixing = decorrelate(usage.trusted, gram)
     white = (usage.trusted - usage.trusted.mean(axis=0)) @ np.linalg.inv(mixing)
     ica = FastICA(whiten=False, w_init=np.eye(len(gram)), max_iter=max_iter).fit(white)
@@ -85,6 +89,8 @@ def by_bounds(usage: Usage, gram: np.ndarray) -> np.ndarray:
     Its error falls as 1/n, where that of any moment falls as 1/√n. Each face of the box in turn
     is a linear programme, since the determinant is linear in each column.
     """
+    from scipy.optimize import linprog
+
     mixing = by_ica(usage, gram)
     strengths = usage.trusted[:BOX_PAIRS] @ np.linalg.inv(mixing)
     faces = np.diag(1 / (np.abs(strengths).max(axis=0) + 1e-6))

@@ -9,8 +9,10 @@ from pydantic import (
     model_validator,
 )
 
-from liefit.data.checked import Checked, Count, Device, Fraction, Positive, Seed
+from liefit.data.checked import Checked, Count, Device, Fraction, Positive, RandomState
 from liefit.families import FAMILIES
+
+POLISH_PENALTY = 0.1  # of the convex stage's
 
 
 class Settings(Checked):
@@ -27,7 +29,7 @@ class Settings(Checked):
     n_neighbors: Literal["auto"] | Count = "auto"
     image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
     device: Device = "auto"
-    random_state: Seed | None = 0
+    random_state: RandomState = 0
     tol: Fraction | None = None
     max_iter: Count = 500
     max_rank: Count = 64
@@ -39,6 +41,7 @@ class Settings(Checked):
     n_reference: Annotated[int, Field(ge=0)] = 5000
     checkpoint: Annotated[str, BeforeValidator(str)] | None = None
     verbose: bool = False
+    polish_penalty: Fraction = POLISH_PENALTY
 
     @field_validator("family")
     @classmethod

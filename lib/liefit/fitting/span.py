@@ -6,7 +6,6 @@ from hashlib import sha1
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from liefit.backend import Array, like, to_numpy
@@ -23,8 +22,6 @@ from liefit.solvers.certificate import Certificate
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import Solution, solve_trace_norm
 from liefit.solvers.polish import most_promising, polish
-
-POLISH_PENALTY = 0.1  # of the convex stage's
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,7 @@ def solve_factored(
         solution = _convex_stage(problem, settings, rng, checkpoint)
         start = solution.coefficients[: settings.n_transformations, :]
         certificate = solution.certificate
-        penalty = POLISH_PENALTY * solution.penalty
+        penalty = settings.polish_penalty * solution.penalty
     if not settings.polish:
         return problem.evaluate(start, penalty), certificate
     with tqdm(desc="polish", unit=" rounds", disable=not settings.verbose) as progress:
@@ -140,6 +137,8 @@ def _convex_stage(
             checkpoint=checkpoint,
         )
     if not (certificate := solution.certificate).converged:
+        from sklearn.exceptions import ConvergenceWarning  # which takes seconds to import
+
         limit = "max_rank" if certificate.rank >= settings.max_rank else "max_iter"
         warnings.warn(
             f"The convex stage stopped at a relative gap of {certificate.gap:.1e}. "

@@ -1,19 +1,25 @@
 """The stages of a fit, in order. The estimator runs them all; a job of the workflow runs one."""
 
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from liefit.backend import Array
+from liefit.backend import Array, blocks
 from liefit.data.items import Items
 from liefit.fitting.axes import finish
 from liefit.fitting.planning import family_of, require_room
 from liefit.fitting.span import Span, fit_span
 from liefit.pairs import space
-from liefit.pairs.differences import pair_indices
+from liefit.pairs.differences import TWIN_SAMPLE, pair_indices, twin_pairs
 from liefit.pairs.neighbors import Graph
+
+FEW_PAIRS = 50
+# Near copies are a fault where they are this many of the pairs, and a fit explains this little.
+TWINS_SHARE = 0.2
+TWINS_EXPLAINED = 0.4
 
 
 @dataclass
@@ -28,6 +34,7 @@ class Fit:
     graph: Graph | None = None
     indices: np.ndarray | None = None  # (n_pairs, 2); given by the user, or taken from the graph
     recall: float = 1.0
+    doubts: list[str] = field(default_factory=list)  # of the pairs, as they were warned of
     span: Any = None
     model: Any = None
 
@@ -46,18 +53,59 @@ def connect(fit: Fit) -> None:
         fit.graph = space.connect(fit.coordinates, fit.settings.n_neighbors, fit.settings.search)
 
 
+def take_pairs(fit: Fit, n_neighbors: int | str, step: str) -> np.ndarray:
+    """From the graph, or else those of the given ones whose items differ."""
+    if fit.graph is not None:
+        fit.indices = pair_indices(fit.graph, n_neighbors, step)
+        fit.recall = fit.graph.recall
+    else:
+        assert fit.indices is not None
+        rows = fit.items.rows
+        parts = (fit.indices[part] for part in blocks(len(fit.indices), rows.shape[1]))
+        kept = [part[(rows[part[:, 0]] != rows[part[:, 1]]).any(axis=1)] for part in parts]
+        fit.indices = np.concatenate([fit.indices[:0], *kept])
+    return fit.indices
+
+
+def warn_of_doubts(fit: Fit, x: Array, explained: Callable[[np.ndarray], float]) -> None:
+    """`x` are the items as they were compared. `explained` is the share fitted of some pairs."""
+    assert fit.indices is not None
+    if fit.graph is None and len(fit.indices) < FEW_PAIRS:
+        fit.doubts.append(
+            f"Only {len(fit.indices)} pairs: the fit may follow their noise. "
+            f"{FEW_PAIRS} or more work well."
+        )
+    if fit.graph is not None and explained(np.arange(len(fit.indices))) < TWINS_EXPLAINED:
+        twins = twin_pairs(x, fit.indices)
+        if (
+            len(twins) > TWINS_SHARE * min(len(fit.indices), TWIN_SAMPLE)
+            and explained(twins) < TWINS_EXPLAINED
+        ):
+            fit.doubts.append(
+                "Many items have a near copy, such as a re-saved file or a burst, and the fit is "
+                "spent on the noise between them. Keep one of each."
+            )
+    for doubt in fit.doubts:
+        warnings.warn(doubt, stacklevel=2)
+
+
 def solve(fit: Fit) -> None:
     settings = fit.settings
-    if fit.graph is not None:
-        fit.indices = pair_indices(fit.graph, settings.n_neighbors, settings.step)
-        fit.recall = fit.graph.recall
-    assert fit.indices is not None
+    indices = take_pairs(fit, settings.n_neighbors, settings.step)
     x = fit.coordinates
     basis = fit.basis
     if basis is not None and family_of(settings, fit.items.shape).on_pixels:
         x = space.coordinates(fit.items.working_rows, None, settings.device)
         basis = None  # it served only to find neighbours
-    fit.span = fit_span(x, basis, fit.items.shape, fit.indices, settings)
+    fit.span = fit_span(x, basis, fit.items.shape, indices, settings)
+    usage = fit.span.usage
+    warn_of_doubts(
+        fit,
+        fit.coordinates,
+        lambda rows: (
+            1 - float(np.median((usage.misfits[rows] / (usage.lengths[rows] + 1e-30)) ** 2))
+        ),
+    )
 
 
 def choose_axes(fit: Fit) -> None:

@@ -64,9 +64,8 @@ def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
     while True:
         # SciPy would take an edge of length zero for none.
         weights = np.maximum(lengths, 1e-300)
-        tree = csgraph.minimum_spanning_tree(
-            sparse.csr_array((weights, (starts, ends)), (len(x),) * 2)
-        )
+        edges = tuple(np.array([starts, ends], np.int32))  # all that SciPy takes before 1.17.1
+        tree = csgraph.minimum_spanning_tree(sparse.csr_array((weights, edges), (len(x),) * 2))
         n_pieces, pieces = csgraph.connected_components(tree, directed=False)
         if n_pieces == 1:
             return tree

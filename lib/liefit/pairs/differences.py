@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from liefit.backend import Array, namespace, squared_norms, take, total
+from liefit.backend import Array, namespace, squared_norms, take, to_numpy, total
 from liefit.backend.streaming import lazy, mapped
-from liefit.pairs.neighbors import Graph
+from liefit.pairs.neighbors import Graph, nearest
 
 ENOUGH_PAIRS = 20_000
 MOST_NEIGHBORS = 4
 FARTHEST = 1.5  # times the distance to the nearest; a neighbour past it is likely unrelated
+TWIN_SAMPLE = 200
+TWIN_RANK = 12  # the neighbour that is past any burst
+TWIN_DISTANCE = 0.3  # of the distance to that one
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,14 @@ def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
         return indices
     # Seen from the midpoint, mutual neighbours are one pair.
     return indices[np.sort(np.unique(np.sort(indices), axis=0, return_index=True)[1])]
+
+
+def twin_pairs(x: Array, indices: np.ndarray) -> np.ndarray:
+    """Those of a sample of the pairs whose items are far closer than their other neighbours."""
+    sample = np.unique(np.linspace(0, len(indices) - 1, TWIN_SAMPLE).astype(int))
+    starts, ends = (take(x, side) for side in indices[sample].T)
+    around = nearest(x, min(TWIN_RANK, x.shape[0] - 1), starts)[1][:, -1]
+    return sample[np.sqrt(to_numpy(squared_norms(ends - starts))) < TWIN_DISTANCE * around]
 
 
 def gather(x: Array, indices: np.ndarray, step: str) -> tuple[Pairs, float]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha1
 
-import numba
 import numpy as np
 
 from liefit.backend import Array, beside, blocks, like, namespace, on_host, squared_norms, to_numpy
+from liefit.backend.kernels import compiled
 from liefit.backend.streaming import mapped, row_mean, shard, subset
 from liefit.backend.threads import in_threads
 from liefit.pairs.approximate import approximate_nearest
@@ -52,7 +52,7 @@ def neighbor_graph(x: Array, k: int, search: str = "auto", part: tuple[int, int]
     """
     items, _ = distinct_rows(to_numpy(x))
     if len(items) < 2:
-        raise ValueError(f"too few samples: 2 distinct items are needed, and there is {len(items)}")
+        raise ValueError("too few samples: 2 distinct items are needed, and there is 1 sample")
     if len(items) < x.shape[0]:
         x = subset(x, items)
     k = min(k, len(items) - 1)
@@ -160,7 +160,7 @@ def _sketch(x: np.ndarray, mean: np.ndarray, axes: np.ndarray | None) -> tuple[A
     return sketch, (squared_norms(sketch) - rounding).astype(x.dtype)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@compiled({"reassoc", "contract"})
 def _measure(
     products: Array, asked_norms: Array, norms: Array, asked: Array, x: Array,
     found: Array, squares: Array,

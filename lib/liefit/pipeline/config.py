@@ -1,25 +1,31 @@
 """The workflow's settings, checked before any job starts. `config.yaml` describes each."""
 
 import os
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from liefit.data.checked import Checked, Count, Device, Positive, Seed
+from liefit.data.checked import Checked, Count, Crop, Device, Positive, ReadingOptions, Seed
+from liefit.data.files import folder_name, holds_image_files
 from liefit.data.sources import SOURCES
 from liefit.fitting.settings import Settings
 from liefit.pipeline.expansion import expanded
 from liefit.sparse.settings import CoderSettings
-from liefit.warp.settings import WarpSettings
+from liefit.warp.settings import MOST_SIDE, WarpSettings, reading_side
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Pixel = Annotated[int, Field(ge=0)]
 RESERVED = {"figures", "tables", "logs", "sources", "custom", "cache", "studies"}
 
 
-class Reading(Checked):
+def _colour(name: str) -> str:
+    from matplotlib.colors import to_hex
+
+    return to_hex(name)
+
+
+class Reading(ReadingOptions):
     """The options of `read_dataset`."""
 
     metadata: str | None = None
@@ -27,13 +33,15 @@ class Reading(Checked):
     image_shape: Annotated[tuple[Count, ...], Field(min_length=1, max_length=3)] | None = None
     background: Annotated[float, Field(ge=0, le=1)] = 1.0
     skip_unreadable: bool = False
+    pairs: str | None = None
 
 
 class Dataset(Reading):
     source: str
     n_samples: Annotated[int, Field(ge=2)] | None = None
     n_held_out: Annotated[int, Field(ge=2)] | None = None
-    crop: tuple[Pixel, Pixel, Pixel, Pixel] | None = None
+    crop: tuple[Pixel, Pixel, Pixel, Pixel] | Crop | None = None
+    compact: bool = False  # whether 8-bit files are kept as bytes
 
     @field_validator("source")
     @classmethod
@@ -45,10 +53,13 @@ class Dataset(Reading):
     @model_validator(mode="after")
     def _cropped(self) -> Self:
         left, top, right, bottom = self.crop or (0, 0, 1, 1)
-        if self.crop and not (
-            self.source == "celeba" and left < right <= 178 and top < bottom <= 218
-        ):
-            raise ValueError("crop is left, top, right and bottom, within celeba's 178 × 218")
+        width, height = (178, 218) if self.source == "celeba" else (1, 1)
+        if self.crop and self.source in ("mnist", "kannada"):
+            raise ValueError("digits are not cropped; a warp fit takes a crop of its own")
+        if not (left < right <= width and top < bottom <= height):
+            raise ValueError(
+                "crop is left, top, right and bottom: shares, or celeba's 178 × 218 pixels"
+            )
         return self
 
 
@@ -119,6 +130,13 @@ class Usefulness(Checked):
     n_seeds: Count
 
 
+class Augmentation(Checked):
+    fits: list[Name]
+    n_labelled: Count
+    n_seeds: Count
+    n_steps: Count
+
+
 class Sparse(Checked):
     trials: Count
     slow_trials: Count
@@ -143,7 +161,15 @@ class Config(Reading):
     n_measured: Annotated[int, Field(ge=2)]
     images: str | None
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None
-    fit: Settings
+    out: str | None = None
+    estimator: Literal["transformation", "warp", "auto"] = "transformation"
+    fit: Settings | WarpSettings
+    findings: bool | None = None
+    group: str | None = None
+    classes: list[str] = Field(default_factory=list)
+    names: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    colour_by: str | None = None
+    colours: list[Annotated[str, AfterValidator(_colour)]] = Field(default_factory=list)
     dictionary: CoderSettings | None
     apply_to: str | None
     model: str | None
@@ -155,16 +181,26 @@ class Config(Reading):
     recovery: Recovery | None
     infogan: InfoGan | None
     usefulness: Usefulness
+    augmentation: Augmentation | None = None
     sparse: Sparse | None
     benchmark: Benchmark | None
-    sweeps: dict[str, dict[str, str]] = Field(
-        default_factory=dict
-    )  # a fit's variants, with their values
+    # Written by `expanded`: a fit's variants with their values, and each variant's figures.
+    sweeps: dict[str, dict[str, str]] = Field(default_factory=dict)
+    variants: dict[Name, list[str]] = Field(default_factory=dict)
     left_out: list[str] = Field(default_factory=list)  # what needed an entry that was taken out
 
     @classmethod
     def read(cls, values: dict[str, Any]) -> "Config":
-        config = cls.parse(expanded(values))
+        values = expanded(values)
+        values["estimator"] = _estimator_for(values)
+        warp = values["estimator"] == "warp"
+        if values.get("max_side") == "auto":
+            values["max_side"] = WarpSettings().max_side if warp else Reading().max_side
+        try:
+            values["fit"] = (WarpSettings if warp else Settings).parse(values.get("fit"))
+        except ValueError as error:
+            raise ValueError(f"fit: {error}") from None
+        config = cls.parse(values)
         return config._own_data_only() if config.own_path else config
 
     @model_validator(mode="after")
@@ -179,6 +215,10 @@ class Config(Reading):
                 for key in ("fit", "rival")
             ]
         wanted += [("recovery.dataset", self.recovery.dataset, "datasets")] if self.recovery else []
+        wanted += [
+            ("augmentation.fits", fit, "fits")
+            for fit in (self.augmentation.fits if self.augmentation else ())
+        ]
         for key, name, section in wanted:
             if name not in (known := list(getattr(self, section))):
                 raise ValueError(f"{key}: {name!r} is not among the {section} {known}")
@@ -191,6 +231,8 @@ class Config(Reading):
                 raise ValueError(f"figures.{name}: the kind {figure.kind!r} needs a warp fit")
         if self.apply_to and bool(self.images) == bool(self.model):
             raise ValueError("apply_to needs either images, to fit a model to, or a saved model")
+        if self.pairs and self.sequence:
+            raise ValueError("give pairs or sequence, not both")
         if self.model and not self.apply_to:
             raise ValueError("model needs apply_to, the images to move with it")
         return self
@@ -209,12 +251,20 @@ class Config(Reading):
 
     def _own_data_only(self) -> "Config":
         reading = self.model_dump(include=set(Reading.model_fields))
+        given = self.fit.model_dump(exclude_unset=True)
+        fit: Fit | WarpFit
+        if self.estimator == "warp":
+            # It takes the crop and the working size itself, and reads more for its looks.
+            lens = {"max_side": self.max_side or MOST_SIDE, "crop": self.crop}
+            fit = WarpFit.parse(lens | given | {"dataset": "custom", "estimator": "warp"})
+            reading |= {"max_side": reading_side(fit), "crop": None, "compact": True}
+        else:
+            fit = Fit(dataset="custom", **given)
         # An absolute path is never taken for a named source.
         dataset = Dataset.model_construct(source=str(self.own_path), **reading)
-        fit = Fit(dataset="custom", **self.fit.model_dump(exclude_unset=True))
         own = {"datasets": {"custom": dataset}, "fits": {self.own_name: fit}, "left_out": []}
-        unused = dict.fromkeys(("recovery", "infogan", "sparse", "benchmark"))
-        return self.model_copy(update=own | unused | {"figures": {}, "sweeps": {}})
+        unused = dict.fromkeys(("recovery", "infogan", "sparse", "benchmark", "augmentation"))
+        return self.model_copy(update=own | unused | {"figures": {}, "sweeps": {}, "variants": {}})
 
     @property
     def own_path(self) -> Path | None:
@@ -224,6 +274,16 @@ class Config(Reading):
     @property
     def own_name(self) -> str:
         return self.name or folder_name(self.images or self.apply_to or "")
+
+    @property
+    def own_folder(self) -> Path:
+        return Path(self.out or Path(self.results_dir, "custom", self.own_name)).expanduser()
+
+    @property
+    def wants_findings(self) -> bool:
+        return (
+            self.estimator == "warp" or bool(self.out) if self.findings is None else self.findings
+        )
 
     @property
     def data_folder(self) -> Path:
@@ -246,9 +306,15 @@ class Config(Reading):
         return Settings.parse(given).model_dump(exclude={"device"} - set(given))
 
 
-def folder_name(path: str) -> str:
-    """A path's last part, less its suffix and what Snakemake or a shell would take for syntax."""
-    place = Path(os.path.abspath(Path(path).expanduser()))
-    return (
-        re.sub(r"[^\w .-]", "_", place.name if place.is_dir() else place.stem).strip(" .") or "data"
-    )
+def _estimator_for(values: dict[str, Any]) -> Any:
+    """With "auto", images get a warp. A file of arrays must be opened to tell."""
+    if (asked := values.get("estimator", "transformation")) != "auto":
+        return asked
+    path = Path(str(values.get("images") or ".")).expanduser()
+    if holds_image_files(path) or not path.exists():
+        return "warp"
+    from liefit.data.arrays import read_array
+
+    reading = Reading.parse({key: values.get(key) for key in ("image_shape", "label_column")})
+    items = read_array(path, reading.image_shape, reading.label_column).images
+    return "warp" if items.ndim > 2 else "transformation"

@@ -1,9 +1,15 @@
-"""The config's shorthands, written out: null to remove, `like` to inherit, a list to sweep."""
+"""The config's shorthands, written out: null removes, `like` inherits, a list sweeps."""
 
+import re
 from itertools import product
 from typing import Any
 
 SEQUENCES = {"image_shape", "n_epochs", "step_sizes", "crop"}  # a sweep of these is a list of lists
+NEEDS = {  # the keys by which an entry of each section names another
+    "datasets": {"like": "datasets"},
+    "fits": {"dataset": "datasets"},
+    "figures": {"fit": "fits", "also": "datasets"},
+}
 PATCH_DICTIONARY = {"n_atoms": 128, "code_sparsity": 4, "atom_sparsity": 12, "basis": "dct"}
 
 
@@ -16,8 +22,13 @@ def expanded(given: dict[str, Any]) -> dict[str, Any]:
         )
     if all(isinstance(config.get(section), dict) for section in ("datasets", "fits", "figures")):
         config["left_out"] = _remove(config)
+        config["variants"] = {
+            name: _vary(config, name, changes)
+            for name, changes in (config.get("variants") or {}).items()
+        }
+        swept = _sweep_datasets(config["datasets"])
         _inherit(config["datasets"])
-        config["sweeps"] = _sweep(config)
+        config["sweeps"] = _sweep(config, swept)
     return config
 
 
@@ -53,7 +64,37 @@ def _remove(config: dict[str, Any]) -> list[str]:
         if orphaned(config.get(study)):
             config[study] = None
             left_out.append(study)
+    if isinstance(study := config.get("augmentation"), dict) and isinstance(
+        study.get("fits"), list
+    ):
+        study["fits"] = [fit for fit in study["fits"] if fit not in gone["fits"]]
     return left_out
+
+
+def _vary(config: dict[str, Any], variant: str, changes: Any) -> list[str]:
+    """Copies of the changed entries, and of those that need them. Returns the figures' names."""
+    if not isinstance(changes, dict) or set(changes) - set(NEEDS):
+        raise ValueError(f"variants.{variant} may change {', '.join(NEEDS)} and nothing else")
+    copied: dict[str, list[str]] = {}
+    for section, links in NEEDS.items():
+        entries = config[section]
+        own = changes.get(section, {})
+        if unknown := [
+            name for name in own if name not in entries or not isinstance(own[name], dict)
+        ]:
+            raise ValueError(f"variants.{variant}: {unknown[0]!r} is not among the {section}")
+        copied[section] = []
+        for name, entry in list(entries.items()):
+            changed = entry | own.get(name, {})
+            changed |= {
+                key: f"{changed[key]}-{variant}"
+                for key, needed in links.items()
+                if changed.get(key) in copied[needed]
+            }
+            if name in own or changed != entry:
+                entries[f"{name}-{variant}"] = changed
+                copied[section].append(name)
+    return [f"{name}-{variant}" for name in copied["figures"]]
 
 
 def _inherit(entries: dict[str, Any]) -> None:
@@ -68,24 +109,56 @@ def _inherit(entries: dict[str, Any]) -> None:
                 entries[name]["n_samples"] = min(counts)
 
 
-def _sweep(config: dict[str, Any]) -> dict[str, dict[str, str]]:
+def _combinations(entry: Any) -> dict[str, dict[str, Any]]:
+    """The values of each combination of an entry's lists, under a name for it."""
+    items = entry.items() if isinstance(entry, dict) else ()
+    swept = {key: values for key, values in items if _is_sweep(key, values)}
+    combinations = {}
+    for values in product(*swept.values()) if swept else ():
+        chosen = dict(zip(swept, values, strict=True))
+        parts = (
+            f"{key}-{'x'.join(map(str, v)) if isinstance(v, list) else v}"
+            for key, v in chosen.items()
+        )
+        combinations[re.sub(r"[^\w.-]", "", "-".join(parts))] = chosen
+    return combinations
+
+
+def _sweep_datasets(datasets: dict[str, Any]) -> dict[str, dict[str, dict[str, Any]]]:
+    """A dataset for each combination. The plain name keeps the first."""
+    swept = {name: found for name, entry in datasets.items() if (found := _combinations(entry))}
+    for name, combinations in swept.items():
+        entry = datasets[name]
+        datasets |= {f"{name}-{suffix}": entry | chosen for suffix, chosen in combinations.items()}
+        datasets[name] = entry | next(iter(combinations.values()))
+    return swept
+
+
+def _sweep(
+    config: dict[str, Any], datasets: dict[str, dict[str, dict[str, Any]]]
+) -> dict[str, dict[str, str]]:
     """A fit for each combination, named by its values. What shows the fit shows the first."""
     sweeps: dict[str, dict[str, str]] = {}
     for name, fit in list(config["fits"].items()):
-        items = fit.items() if isinstance(fit, dict) else ()
-        swept = {key: values for key, values in items if _is_sweep(key, values)}
-        if not swept:
+        of_data = datasets.get(str(fit.get("dataset")), {}) if isinstance(fit, dict) else {}
+        own = _combinations(fit)
+        if not of_data and not own:
             continue
         del config["fits"][name]
-        for values in product(*swept.values()):
-            chosen = dict(zip(swept, values, strict=True))
-            parts = (
-                f"{key}-{'x'.join(map(str, v)) if isinstance(v, list) else v}"
-                for key, v in chosen.items()
+        for (data, prepared), (suffix, chosen) in product(
+            (of_data or {"": {}}).items(), (own or {"": {}}).items()
+        ):
+            variant = "-".join(filter(None, [name, data, suffix]))
+            config["fits"][variant] = (
+                fit | chosen | ({"dataset": f"{fit['dataset']}-{data}"} if data else {})
             )
-            variant = "-".join([name, *parts]).replace("+", "")
-            config["fits"][variant] = fit | chosen
-            sweeps.setdefault(name, {})[variant] = "\n".join(f"{k} {v}" for k, v in chosen.items())
+            sweeps.setdefault(name, {})[variant] = "\n".join(
+                f"{k} {v}" for k, v in (prepared | chosen).items()
+            )
+        if isinstance(study := config.get("augmentation"), dict) and name in study.get("fits", ()):
+            study["fits"] = [
+                next(iter(sweeps[name])) if fit == name else fit for fit in study["fits"]
+            ]
         for user, key in product(
             (*config["figures"].values(), config.get("benchmark")), ("fit", "rival")
         ):

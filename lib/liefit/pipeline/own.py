@@ -18,12 +18,28 @@ def digest(path: str | None, metadata: str | None = None) -> str | None:
     return "".join(map(content_digest, places))
 
 
+def images_digest(path: Path) -> str:
+    """Without their metadata, which no fit sees."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return content_digest(path)
+
+
 def check_model(path: str, transformation: int) -> None:
     header = storage.read(Path(path).expanduser())[1]
-    if header.get("class") != "TransformationLearner":
+    if header.get("class") not in ("TransformationLearner", "WarpLearner"):
         raise ValueError(f"{path} is not a model of transformations")
-    if transformation >= (count := header["settings"]["n_transformations"]):
+    if transformation >= (
+        count := len(header.get("names", ())) or header["settings"]["n_transformations"]
+    ):
         raise ValueError(f"transformation must be from 0 to {count - 1}, got {transformation}")
+
+
+def check_folder(out: Path, source: Path) -> None:
+    if source.is_relative_to(out.resolve()):
+        raise ValueError(
+            f"the images lie in {out.resolve()}; give the results a folder of their own"
+        )
 
 
 def check_claims(claims: dict[Path, Path]) -> None:
@@ -31,8 +47,8 @@ def check_claims(claims: dict[Path, Path]) -> None:
     for note, source in claims.items():
         if note.exists() and (first := note.read_text("utf-8")) != str(source):
             raise ValueError(
-                f"{note.parent} holds the results of {first}, not of {source}. Add name=SOMETHING "
-                f"to --config to keep both, or delete {note} to replace them."
+                f"{note.parent} holds the results of {first}, not of {source}. Give another --out "
+                f"(or name=SOMETHING to --config) to keep both, or delete {note} to replace them."
             )
 
 

@@ -28,7 +28,8 @@ def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Any:
 def begin(given: dict[str, Any], dataset: Prepared, device: str) -> tuple[Any, Any]:
     """The module of a fit's stages, and the fit with nothing done yet."""
     stages = import_module(STAGE_MODULES[given.get("estimator")])
-    return stages, stages.Fit(dataset.training_items(), settings_for(given, dataset, device))
+    settings = settings_for(given, dataset, device)
+    return stages, stages.Fit(dataset.training_items(), settings, indices=dataset.training_pairs)
 
 
 def read_basis(path: str | list[str]) -> np.ndarray | None:

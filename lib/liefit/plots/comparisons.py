@@ -1,13 +1,34 @@
 """Sweeps, the worth of variations, and the scaling benchmark."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from liefit.plots.style import COLOURS, marked, panels
+from liefit.plots.style import COLOURS, WIDTH, marked, mosaic, panels, show
+
+SWEEP_STRENGTHS = np.array([-2.5, 0, 2.5])
+SWEEP_SHOWN = 6  # transformations
 
 
-def sweep(table: pd.DataFrame) -> Figure:
-    figure, axes = panels(1, 3, 1.4 + 0.4 * len(table))
+def sweep(table: pd.DataFrame, strips: Sequence[np.ndarray] = ()) -> Figure:
+    """`strips` has each fit's (K, items, strengths, h, w[, c]) traversals."""
+    heights = [1.4 + 0.4 * len(table), 1.6 * len(strips) + 0.3 * bool(strips) + 0.01]
+    figure = Figure((WIDTH, sum(heights)), layout="constrained")
+    above, below = figure.subfigures(2, 1, height_ratios=heights)
+    axes = above.subplots(1, 3)
+    for label, own, row in zip(
+        table.setting,
+        strips,
+        below.subplots(len(strips), SWEEP_SHOWN, squeeze=False) if strips else (),
+        strict=False,
+    ):
+        for k, (panel, strip) in enumerate(zip(row, own, strict=False)):
+            show(panel, mosaic(strip))
+            panel.set(title=f"{k}: −2.5, 0, 2.5", ylabel="" if k else label)
+        for panel in row[len(own) :]:
+            panel.set_axis_off()
     columns = {
         "score": "held-out score",
         "convex_rank": "rank of the convex stage",
@@ -18,6 +39,9 @@ def sweep(table: pd.DataFrame) -> Figure:
         panel.bar_label(bars, fmt="%.3g", padding=2)
         panel.set(xlabel=label, xmargin=0.18, yinverted=True)
         panel.tick_params(labelleft=panel is axes[0])
+    if "fixed_score" in table:
+        axes[0].plot(table.fixed_score, table.setting, "k|", ms=16, mew=2, label="fixed directions")
+        axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), markerscale=0.6)
     return figure
 
 

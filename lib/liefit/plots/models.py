@@ -1,63 +1,223 @@
-"""Figures of a fitted model of either kind. Each function returns a matplotlib figure."""
+"""Figures of a fitted model of either kind. Each function returns a matplotlib figure.
 
-from collections.abc import Sequence
+Each takes `names`, the user's own: one for each transformation, or a dict for some. With the table
+that `stability` returns, the unstable ones are marked.
+"""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from liefit.data.items import as_numbers
+from liefit.data.metadata import numbers_of
+from liefit.data.pixels import displayable
+from liefit.data.units import white_for
 from liefit.evaluate.effects import traverse
+from liefit.evaluate.sizes import at_size
+from liefit.plots.style import COLOURS, WIDTH, class_colours, panels, plain, show
 from liefit.plots.traversals import traversal_sheet, vector_sheet
-from liefit.warp.sampling import WHOLE, planes_of
+from liefit.warp.fields import LIGHT
+from liefit.warp.names import index_of, renamed
+from liefit.warp.sampling import WHOLE, inverse, resize
 
 SMOOTH_SIDE = 84  # a warp moves smaller images at this size, where its curves can be seen
+ARROWS = 12  # along the longer side
+MOST_LISTED = 20  # classes in a legend
+Names = Sequence[str] | Mapping[Any, str] | None
 
 
 def plot_traversals(
-    model: Any, images: ArrayLike, strength: float = 2.5, n_steps: int = 2,
-    names: Sequence[str] | None = None, only: Sequence[int] | None = None,
+    model: Any, images: ArrayLike, strength: float = 2.5, n_steps: int = 2, names: Names = None,
+    stability: pd.DataFrame | None = None, only: Sequence[int] | None = None,
+) -> Figure:  # fmt: skip
+    """A panel for each transformation, or those in `only`, with a row for each of `images`."""
+    titles = titles_of(names_of(model, names), stability)
+    shown = list(range(len(titles)) if only is None else only)
+    return sheet(model, as_numbers(images), strength, n_steps, {k: titles[k] for k in shown})
+
+
+def sheet(
+    model: Any, items: np.ndarray, strength: float, n_steps: int, titles: dict[int, str],
     groups: Sequence[tuple[str, int]] = (),
 ) -> Figure:  # fmt: skip
-    """A panel for each transformation, with a row for each of `images`.
+    """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
+    strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
+    if len(model.item_shape_) == 1:
+        return vector_sheet(
+            traverse(model, items, strengths, list(titles)), strengths, list(titles.values())
+        )
+    warp = hasattr(model, "kinds_")
+    strips = traverse(model, enlarged(items) if warp else items, strengths, list(titles)) / _white(
+        items
+    )
+    if not warp:
+        return traversal_sheet(strips, strengths, list(titles.values()), groups)
+    return traversal_sheet(
+        strips, strengths, list(map(_two_lines, titles.values())), groups, 4, ["deviations"]
+    )
+
+
+def plot_fields(
+    model: Any, images: ArrayLike, strength: float = 2.5, names: Names = None,
+    stability: pd.DataFrame | None = None,
+) -> Figure:  # fmt: skip
+    """What each transformation does at `strength`, over the mean of `images`.
+
+    Arrows are a warp's motion, enlarged as noted. Shading is a gain of light, or for any other kind the
+    change to the first image: red is brighter, and blue darker.
+    """
+    items = as_numbers(images)
+    titles = titles_of(names_of(model, names), stability)
+    n_columns = min(4, len(titles))
+    n_rows = math.ceil(len(titles) / n_columns)
+    tall = items.shape[1] / items.shape[2] if items.ndim > 2 else 0.7
+    side = WIDTH / 4
+    figure, axes = panels(
+        n_rows, n_columns, n_rows * (side * tall + 0.55) + 0.5, max(5, n_columns * side)
+    )
+    for k, (panel, title) in enumerate(zip(axes, titles, strict=False)):
+        panel.set_title(_two_lines(title), size=8.5, parse_math=False)
+        if items.ndim == 2:
+            panel.plot(strength * model.tangents(items[:20])[:, k].T, color=COLOURS[0], alpha=0.4)
+            panel.set(xlabel="column", ylabel="change")
+        else:
+            _field(panel, model, items, k, strength)
+    for panel in axes[len(titles) :]:
+        panel.remove()
+    key = (
+        "Arrows are motion; red is brighter and blue darker"
+        if items.ndim > 2
+        else "A line is one item"
+    )
+    figure.suptitle(f"At strength {strength:g}. {key}.", wrap=True)
+    return figure
+
+
+def _field(axes: Axes, model: Any, items: np.ndarray, k: int, strength: float) -> None:
+    height, width = items.shape[1:3]
+    kind = model.kinds_[k] if hasattr(model, "kinds_") else ""
+    ground = items.mean(axis=0) if kind in ("motion", "light", "steered") else items[0]
+    grey = displayable(np.atleast_3d(ground / _white(items))[None].astype(float))[0].mean(axis=2)
+    shades = 1 - grey if np.median(grey) < 0.2 else grey
+    show(axes, 0.4 + 0.6 * shades / (shades.max() or 1))
+    if kind in ("motion", "steered"):
+        left, top, right, bottom = np.multiply(model.crop or WHOLE, (width, height) * 2)
+        gap = max(right - left, bottom - top) / ARROWS
+        lines = (
+            np.arange(start + gap / 2, stop, gap) - 0.5
+            for start, stop in ((left, right), (top, bottom))
+        )
+        starts = np.reshape(np.meshgrid(*lines), (2, -1))
+        moves = model.move_points(starts.T[None], {k: strength}, (height, width))[0].T - starts
+        zoom = max(1, round(1.5 * gap / (np.hypot(*moves).max() + 1e-9)))
+        axes.quiver(
+            *starts,
+            *moves,
+            angles="xy",
+            scale_units="xy",
+            scale=1 / zoom,
+            color="#004C80",
+            width=0.007,
+        )
+        axes.set_xlabel(f"arrows × {zoom}" if zoom > 1 else "", size=8, labelpad=1)
+        return
+    if kind == "light":
+        editor = model.model_.editor
+        change = resize(editor.fields.values[k, LIGHT], (height, width), inverse(editor.lens.box))
+    else:
+        change = np.atleast_3d(model.apply(items[:1], k, strength)[0] - items[0]).mean(axis=2)
+    most = np.abs(change).max() or 1
+    axes.imshow(
+        change, cmap="RdBu_r", vmin=-most, vmax=most, alpha=0.75 * np.sqrt(np.abs(change) / most)
+    )
+
+
+def plot_embedding(
+    model: Any, images: ArrayLike, axes: Sequence[int | str] = (0, 1), colour: Any = None,
+    names: Names = None, stability: pd.DataFrame | None = None,
+    colours: Sequence[str] = (), coordinates: np.ndarray | None = None,
+) -> Figure:  # fmt: skip
+    """Each image at two of its coordinates.
 
     Args:
-        n_steps: Pictures on each side of the original.
-        names: Of all the transformations, in place of the model's own.
-        only: The numbers of those to show.
-        groups: The names and sizes of runs of `images`.
+        colour: A number or a class for each image. A named Series titles the key.
+        colours: Of the classes, in their sorted order.
+        coordinates: Of `images`, if they are at hand.
     """
-    items = np.asarray(getattr(images, "images", images))
-    strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
-    shown = list(range(len(model.shares_)) if only is None else only)
-    titles = [titles_of(model, names)[k] for k in shown]
-    if len(model.item_shape_) == 1:
-        return vector_sheet(traverse(model, items, strengths)[shown], strengths, titles)
-    if not hasattr(model, "kinds_"):
-        strips = traverse(model, items, strengths)[shown] / _white(items)
-        return traversal_sheet(strips, strengths, titles, groups)
-    strips = traverse(model, enlarged(items), strengths)[shown] / _white(items)
-    titles = [title.replace(" (", "\n(", 1) for title in titles]
-    return traversal_sheet(strips, strengths, titles, groups, 4, ["deviations"])
+    own = names_of(model, names)
+    places = np.asarray(model.transform(images) if coordinates is None else coordinates)
+    chosen = [index_of(key, own) for key in axes[: len(own)]]
+    points = (
+        places[:, chosen] if len(chosen) > 1 else np.c_[places[:, chosen], np.arange(len(places))]
+    )
+    figure, (panel,) = panels(1, 1, 5, 6.5)
+    titles = [*(titles_of(own, stability)[k] for k in chosen), "item"]
+    panel.set(xlabel=plain(titles[0]), ylabel=plain(titles[1]))
+    style: dict[str, Any] = {"s": np.clip(3e4 / len(points), 3, 30), "lw": 0, "rasterized": True}
+    values = pd.Series([""] * len(points) if colour is None else colour)
+    if len(values) != len(points):
+        raise ValueError(f"colour must have a value for each of the {len(points)} images")
+    title = plain(str(values.name or ""))
+    cells = values.astype(object).where(values.notna(), "").map(str).to_numpy()
+    if (
+        (numbers := numbers_of(cells.tolist())) is not None
+        and len(set(cells)) > 12
+        and values.dtype != "category"
+    ):
+        ramp = mpl.colormaps["viridis"].with_extremes(bad="0.8")
+        dots = panel.scatter(*points.T, c=numbers, cmap=ramp, plotnonfinite=True, **style)
+        figure.colorbar(dots, label=title, shrink=0.8)
+        return figure
+    palette = class_colours(cells, colours)
+    panel.scatter(*points.T, c=[palette[cell] for cell in cells], **style)
+    if 1 < len(palette) <= MOST_LISTED:
+        keys = [panel.plot([], "o", color=shade, ms=5)[0] for shade in palette.values()]
+        figure.legend(
+            keys,
+            [plain(name or "none") for name in palette],
+            title=title,
+            loc="outside right center",
+        )
+    elif len(palette) > 1:
+        panel.set_title(f"Coloured by {title or 'class'}: {len(palette)} classes")
+    return figure
 
 
-def titles_of(model: Any, names: Sequence[str] | None) -> list[str]:
+def names_of(model: Any, names: Names, defaults: Sequence[str] | None = None) -> list[str]:
     count = len(model.shares_)
-    if names is not None:
-        if len(names) != count:
-            raise ValueError(f"names must have one name for each of the {count} transformations")
-        return list(names)
-    if hasattr(model, "names_"):
-        return [f"{k}: {name}" for k, name in enumerate(model.names_)]
-    return [f"transformation {k}" for k in range(count)]
+    own = list(defaults or getattr(model, "names_", [f"transformation {k}" for k in range(count)]))
+    if names is None or isinstance(names, Mapping):
+        return renamed(own, names or {})
+    if len(names) != count:
+        raise ValueError(f"names must have one name for each of the {count} transformations")
+    return list(names)
+
+
+def titles_of(names: Sequence[str], stability: pd.DataFrame | None) -> list[str]:
+    unstable = () if stability is None else set(stability.transformation[~stability.stable])
+    numbered = (
+        name if name == f"transformation {k}" else f"{k}: {name}" for k, name in enumerate(names)
+    )
+    return [title + ", unstable" * (k in unstable) for k, title in enumerate(numbered)]
 
 
 def enlarged(images: np.ndarray) -> np.ndarray:
     zoom = max(1, SMOOTH_SIDE // max(images.shape[1:3]))
-    size = (zoom * images.shape[1], zoom * images.shape[2])
-    planes = planes_of(images.reshape(*images.shape[:3], -1), size, WHOLE).clip(0, images.max())
-    return np.moveaxis(planes, 1, 3).reshape(len(images), *size, *images.shape[3:])
+    return at_size(images, (zoom * images.shape[1], zoom * images.shape[2]))
+
+
+def _two_lines(title: str) -> str:
+    return title.replace(" (", "\n(", 1) if " (" in title else textwrap.fill(title, 34)
 
 
 def _white(images: np.ndarray) -> float:
-    return next((white for white in (1, 255) if images.max() <= 1.5 * white), images.max())
+    white = white_for(images.max())
+    return white if white <= 255 else images.max()

@@ -1,13 +1,15 @@
 """The one style of every figure, and the way each is saved."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 
 from liefit.data.pixels import displayable
@@ -48,6 +50,20 @@ def marked(index: int) -> dict[str, Any]:
         "marker": MARKERS[index % len(MARKERS)],
         "ms": 4,
     }
+
+
+def class_colours(labels: Iterable[str], given: Sequence[str] = ()) -> dict[str, str]:
+    """For the classes in order: those `given`, then our own, then hues a golden angle apart."""
+    classes = sorted(set(labels), key=lambda name: (name == "", len(name) * name.isdigit(), name))
+    hues = (hsv_to_rgb((0.382 * i % 1, 0.75, (0.85, 0.65)[i % 2])) for i in range(len(classes)))
+    own = (*COLOURS[:7], "#882255", "#332288", "#999933") if len(classes) <= 10 else hues
+    shades = map(to_hex, chain(given, own))
+    return {name: next(shades) if name or len(classes) == 1 else "#bbbbbb" for name in classes}
+
+
+def plain(text: str) -> str:
+    """Users' text, which matplotlib would take for mathematics between dollar signs."""
+    return text.replace("$", r"\$")
 
 
 def mosaic(images: np.ndarray) -> np.ndarray:

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib import get_data_path
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from liefit.data.pixels import as_picture
 from liefit.data.storage import PathLike, atomic
@@ -39,7 +41,9 @@ def traversal_sheet(
     figure, axes = panels(n_rows, n_columns, n_rows * panel_height + 0.3, n_columns * panel_width)
     for index, (panel, strip, title) in enumerate(zip(axes, strips, titles, strict=False)):
         show(panel, mosaic(strip))
-        panel.set_title(title, size=8.5, parse_math=False)
+        panel.set_title(
+            title, size=8.5 if max(map(len, title.split("\n"))) < 34 else 7.5, parse_math=False
+        )
         corner = (n_steps // 2 * width - 0.5, -0.5)
         frame = Rectangle(corner, width, n_items * height, fill=False, ec=COLOURS[4], clip_on=False)
         panel.add_patch(frame)
@@ -99,7 +103,7 @@ def effect_titles(table: pd.DataFrame, names: pd.DataFrame) -> list[str]:
     return titles
 
 
-def write_animation(strip: np.ndarray, path: PathLike) -> None:
+def write_animation(strip: np.ndarray, path: PathLike, title: str = "") -> None:
     """A GIF of (items, strengths, …) going there and back."""
     if strip.ndim == 3:
         frames = [_vector_frame(strip, step) for step in range(strip.shape[1])]
@@ -108,10 +112,32 @@ def write_animation(strip: np.ndarray, path: PathLike) -> None:
         frames = [
             ImageOps.scale(row, max(1, 112 // row.height), Image.Resampling.NEAREST) for row in rows
         ]
+    frames = [_captioned(frame, title) for frame in frames] if title else frames
+    # One palette for all is far quicker than one each, and does not flicker.
+    ends = np.concatenate([frames[0], frames[-1]])[::3, ::3]
+    palette = Image.fromarray(ends).convert("RGB").quantize(255)
+    frames = [
+        frame.convert("RGB").quantize(palette=palette, dither=Image.Dither.NONE)
+        if frame.mode != "L"
+        else frame
+        for frame in frames
+    ]
     with atomic(path) as partial:
         frames[0].save(
-            partial, save_all=True, append_images=frames[1:] + frames[-2:0:-1], duration=90, loop=0
+            partial,
+            save_all=True,
+            append_images=frames[1:] + frames[-2:0:-1],
+            duration=90,
+            loop=0,
+            optimize=False,
         )
+
+
+def _captioned(frame: Image.Image, title: str) -> Image.Image:
+    framed = ImageOps.expand(frame, (0, 0, 0, 20), "white")
+    font = ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 13)
+    ImageDraw.Draw(framed).text((4, frame.height + 2), title, "black", font)
+    return framed
 
 
 def _vector_frame(strip: np.ndarray, step: int) -> Image.Image:

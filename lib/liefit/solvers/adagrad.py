@@ -3,7 +3,6 @@
 from typing import Protocol, cast
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 from tqdm import trange
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy, total
@@ -132,6 +131,7 @@ def descend_jointly(
     first = 0
     t_squares = xp.full_like(strengths, 1e-20)
     a_squares = xp.full_like(coefficients, 1e-20)
+    scratch = xp.empty_like(coefficients)
     if saved := checkpoint.resume("gradient"):
         t_squares, a_squares = (like(saved[name], strengths) for name in ("T²", "A²"))
         steps, first = saved["progress"]
@@ -147,9 +147,12 @@ def descend_jointly(
             t_descent = (tangents @ duals[:, :, None])[:, :, 0]
             a_descent = family.contract(family.adjoint(t, duals, features))
             t_squares[rows] += t_descent**2
-            a_squares += a_descent**2
             strengths[rows] = t + steps[0] * t_descent / xp.sqrt(t_squares[rows])
-            coefficients += steps[1] * a_descent / xp.sqrt(a_squares)
+            # In place: a new array of this size costs as much as the arithmetic on it.
+            a_squares += xp.multiply(a_descent, a_descent, out=scratch)
+            a_descent /= xp.sqrt(a_squares, out=scratch)
+            a_descent *= steps[1]
+            coefficients += a_descent
     return strengths, coefficients
 
 
@@ -160,6 +163,8 @@ def _loss_gradient(residuals: Array, loss: str) -> Array:
 
 
 def _top_singular(rows: Array, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Array]:
+    from sklearn.utils.extmath import randomized_svd  # which takes seconds to import
+
     seed = int(rng.integers(2**31))
     _, values, vectors = randomized_svd(to_numpy(rows), count, n_iter=2, random_state=seed)
     return values, like(vectors, rows)

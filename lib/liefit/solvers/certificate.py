@@ -25,6 +25,7 @@ class Certificate:
     converged: bool
     objective: float  # for differences scaled to a root mean square length of 1
     penalty: float  # λ as a fraction of the value that gives zero
+    n_steps: int = 0  # counting whole rounds; 0 in a file that does not say
 
     @classmethod
     def of_all(cls, parts: list["Certificate"]) -> "Certificate | None":
@@ -34,7 +35,9 @@ class Certificate:
         worst = max(parts, key=lambda part: part.gap)
         rank = sum(part.rank for part in parts)
         converged = all(part.converged for part in parts)
-        return cls(worst.gap, rank, converged, sum(p.objective for p in parts), worst.penalty)
+        objective = sum(part.objective for part in parts)
+        n_steps = max(part.n_steps for part in parts)
+        return cls(worst.gap, rank, converged, objective, worst.penalty, n_steps)
 
 
 def dual_spectrum(

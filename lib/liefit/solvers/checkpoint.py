@@ -18,7 +18,7 @@ class Checkpoint:
     """`key` names the data and settings: progress under any other key is ignored."""
 
     def __init__(self, path: storage.PathLike | None = None, key: str = "") -> None:
-        self._path = Path(path) if path else None
+        self._path = Path(path).expanduser() if path else None
         self._key = key
         self._saved_at = time.monotonic()
         self._arrays: storage.Arrays = {}

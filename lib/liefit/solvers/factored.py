@@ -102,7 +102,9 @@ def solve_trace_norm(
         accuracy = max(tol, gap / 30)  # a wide gap needs only a rough norm
         spectrum = dual_spectrum(problem, state, start, max(rank + 1, count), accuracy)
         objective, gap = duality_gap(problem, state, spectrum)
-        certificate = Certificate(gap, rank, gap <= tol, objective, weight / largest)
+        certificate = Certificate(
+            gap, rank, gap <= tol, objective, weight / largest, min(done + ROUND, max_iter)
+        )
         report(certificate)
 
         if penalty == "auto" and rank < count and weight > least and done + ROUND < max_iter:

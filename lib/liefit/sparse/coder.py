@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from liefit.data import storage
 from liefit.data.items import fits_shape
+from liefit.fitting.estimator import Estimator
 from liefit.sparse import published, refined
 from liefit.sparse.atoms import basis_matrix
 from liefit.sparse.settings import CoderSettings
@@ -20,7 +20,7 @@ from liefit.sparse.settings import CoderSettings
 MAX_VALUES = 4096  # of a sample; the basis and the moments have the square of it
 
 
-class DoubleSparseCoder(TransformerMixin, BaseEstimator):
+class DoubleSparseCoder(Estimator):
     """Learns atoms that are sparse in a fixed basis, and of which each sample uses a few.
 
     Args:
@@ -72,13 +72,18 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
                 f"a sample has {n} values, past the limit of {MAX_VALUES}; use patches"
             )
         if k > m or r > n:
-            raise ValueError(f"code_sparsity can be at most n_atoms={m}, and atom_sparsity {n}")
+            raise ValueError(
+                f"code_sparsity can be at most n_atoms={m}, and atom_sparsity n_features={n}"
+            )
         if np.count_nonzero(np.nan_to_num(rows).any(axis=1)) < m:
-            raise ValueError(f"too few samples: n_atoms={m} needs as many that are not all zero")
+            raise ValueError(
+                f"too few samples: n_atoms={m} needs as many that are not all zero; "
+                f"n_samples={len(rows)}"
+            )
         basis = basis_matrix(self.basis, shape)
         scale = math.sqrt(np.nanmean(rows**2) * n / k)
         samples = refined.Samples.of(rows / scale, basis)
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(settings.random_state)
 
         if settings.method == "refined":
             atoms = refined.learn(samples, m, k, r, settings.noise / scale, rng)
@@ -94,12 +99,16 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
         self.atoms_ = csr_array(atoms)
         self.basis_ = basis
         self.item_shape_ = shape
+        self._note_columns(X)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """(p, m) codes. NaN marks a missing entry."""
-        check_is_fitted(self, "atoms_")
-        samples = refined.Samples.of(_as_rows(X, self.item_shape_)[0], self.basis_)
+        self._check_columns(X)
+        rows, shape = _as_rows(X, None)
+        if not fits_shape(shape, self.item_shape_):
+            raise self._wrong_size(shape, self.item_shape_)
+        samples = refined.Samples.of(rows, self.basis_)
         return samples.codes(self.atoms_.toarray(), self.code_sparsity, self.noise).toarray()
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
@@ -112,7 +121,7 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The share of X's squared entries that its codes explain."""
-        restored = self.inverse_transform(self.transform(X))
+        restored = self.inverse_transform(np.asarray(self.transform(X)))
         rows = _as_rows(X, None)[0]
         return float(1 - np.nansum((rows - restored) ** 2) / (np.nansum(rows**2) or 1))
 
@@ -150,6 +159,10 @@ class DoubleSparseCoder(TransformerMixin, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return self.components_.shape[1]
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.components_.shape[0]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,10 +1,10 @@
 """Sparse codes, by order-recursive matching pursuit."""
 
-import numba
 import numpy as np
 from scipy.sparse import csr_array
 
 from liefit.backend import Array, blocks, squared_norms
+from liefit.backend.kernels import compiled
 from liefit.backend.threads import in_threads
 
 
@@ -42,7 +42,7 @@ def encode(
     return codes
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled()
 def _pursue(
     overlaps: Array, norms: Array, energies: Array, gram: Array, by_entry: Array, masks: Array,
     enough: float, chosen: Array, weights: Array,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from liefit.data.checked import Checked, Count, Seed
+from liefit.data.checked import Checked, Count, RandomState
 
 
 class CoderSettings(Checked):
@@ -15,6 +15,6 @@ class CoderSettings(Checked):
     atom_sparsity: Count | None
     method: Literal["refined", "published", "arora", "arora_ht"] = "refined"
     basis: Any = None
-    random_state: Seed | None = 0
+    random_state: RandomState = 0
     image_shape: tuple[Count, ...] | None = None
     noise: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0

@@ -115,10 +115,9 @@ def align(fields: Fields, starts: Array, ends: Array, rounds: int) -> Array:
         found = regress(fields, of_shape(*met, components), found)
     if LIGHT not in fields.components:
         return found
-    if found is None:
-        return regress(fields, of_light(*met))
-    # Light comes last, since an edge out of place would pass for it.
-    return found + regress(fields, of_light(*halfway(fields, starts, ends, found)))
+    # Light comes last, where the views have met, since an edge out of place would pass for it.
+    light = regress(fields, of_light(*met))
+    return light if found is None else found + light
 
 
 def strengths(

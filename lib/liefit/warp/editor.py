@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from liefit.backend import Array, like, namespace, to_numpy
+from liefit.backend import Array, like, namespace, on_host, to_numpy
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
 from liefit.warp.filters import smoothed
 from liefit.warp.sampling import WHOLE, inverse, resample, resize, weights_at
@@ -15,6 +15,7 @@ REGION = 1 / 24  # of the longer side
 MARGIN = 0.35  # of the crop's side, over which the fields fade to nothing
 LOOK_FLOOR = 0.2  # of white; a look multiplies the image plus this, so that black can brighten
 POINT_ROUNDS = 3
+CLEAN = 2.5  # the strength up to which a move looks like a real image
 
 
 @dataclass(frozen=True)
@@ -44,46 +45,42 @@ class Editor:
 
     def move(
         self, images: Array, strengths: np.ndarray, white: float, look: np.ndarray | None = None,
-        clip: bool = True,
+        clip: bool = True, seen: np.ndarray | None = None,
     ) -> Array:  # fmt: skip
-        """(n, H, W, c) floats by (n, K) strengths. `look` is a log gain, (n, c, h', w')."""
+        """(n, H, W, c) floats by (n, K) strengths.
+
+        Args:
+            look: A log gain, (n, c, h', w').
+            seen: What thickness and light should judge by, if not the images themselves.
+        """
         xp = namespace(images)
         size = images.shape[1:3]
-        fields = (
-            self.fields if xp is namespace(strengths) else Fields(like(self.fields.values, images))
-        )
+        seen = images if seen is None else seen
+        fields = self.fields if on_host(images) else Fields(like(self.fields.values, images))
         amounts = like(strengths, fields.values)
-        shapes = None
-        if fields.acts(THICKNESS, amounts):
-            shapes = like(self.lens.views(to_numpy(images), white)[..., SHAPE], amounts)
-        displacement = fields.displacement(amounts, shapes)
-        moved = resample(images, self.enlarged(displacement, size))
+        displacement = self._displacement(fields, amounts, seen, white)
+        limits = self._limits(images, white) if clip else None
         if fields.acts(BLUR, amounts):
-            within = like(self._spread(self.fade, size), images)
-            planes = fields.blurred(
-                xp.moveaxis(moved, 3, 1), amounts, float(self._zoom(size).mean()), within
+            planes = xp.moveaxis(images, 3, 1)
+            within = like(self._spread(self.fade, size), planes)
+            images = xp.moveaxis(
+                fields.blurred(planes, amounts, float(self._zoom(size).mean()), within), 1, 3
             )
-            moved = xp.moveaxis(planes, 1, 3)
-        lowest = xp.min(images, axis=(1, 2, 3), keepdims=True)
-        highest = xp.max(images, axis=(1, 2, 3), keepdims=True)
-        if clip:  # the cubic's overshoot
-            _limit(moved, lowest, highest)
-        lit = fields.acts(LIGHT, amounts)
-        if lit:
-            gain = fields.summed(amounts, LIGHT)
+        gain = None
+        if fields.acts(LIGHT, amounts):
+            logs = fields.summed(amounts, LIGHT)
             if clip:
-                gain = self._within_headroom(gain, images, white, displacement)
-            moved *= xp.exp(self._spread(gain, size))[..., None]
-        for c, channel in enumerate(() if look is None else look.swapaxes(0, 1)):
-            gain = xp.expm1(self._spread(like(channel, amounts), size))
-            moved[..., c] += gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
-        if clip and (lit or look is not None):
-            _limit(
-                moved,
-                xp.clip(lowest, max=0.0),
-                xp.clip(highest, min=white * max(1, self.lens.peak)),
-            )
-        return moved
+                logs = self._within_headroom(logs, seen, white, displacement)
+            gain = xp.exp(self._spread(logs, size))
+        moved = resample(images, self.enlarged(displacement, size), gain, limits)
+        return moved if look is None else self._wearing(moved, look, white, limits)
+
+    def move_alpha(
+        self, alpha: np.ndarray, strengths: np.ndarray, white: float, seen: np.ndarray
+    ) -> np.ndarray:
+        """(n, H, W) opacities, displaced as the images `seen` are."""
+        displacement = self._displacement(self.fields, strengths, seen, white)
+        return resample(alpha[..., None], self.enlarged(displacement, alpha.shape[1:]))[..., 0]
 
     def move_mask(self, masks: np.ndarray, strengths: np.ndarray) -> np.ndarray:
         """(n, H, W, …) of any type, by the nearest pixel."""
@@ -111,6 +108,32 @@ class Editor:
         return self._spread(
             displacement * like(self._zoom(size)[:, None, None], displacement), size
         )
+
+    def _displacement(self, fields: Fields, strengths: Array, images: Array, white: float) -> Array:
+        shapes = None
+        if fields.acts(THICKNESS, strengths):
+            shapes = like(self.lens.views(to_numpy(images), white)[..., SHAPE], strengths)
+        return fields.displacement(strengths, shapes)
+
+    def _limits(self, images: Array, white: float) -> Array:
+        """Each image's own range, which the cubic would overshoot; and white."""
+        xp = namespace(images)
+        highest = xp.max(images, axis=(1, 2, 3))
+        top = xp.clip(highest, min=white * max(1, self.lens.peak))
+        return xp.stack([xp.min(images, axis=(1, 2, 3)), highest, top], axis=1)
+
+    def _wearing(self, moved: Array, look: np.ndarray, white: float, limits: Array) -> Array:
+        """A channel at a time, to spare the memory of large photographs."""
+        xp = namespace(moved)
+        for c in range(moved.shape[3]):
+            logs = look[:, c] if look.shape[1] == moved.shape[3] else look.mean(axis=1)
+            gain = xp.expm1(self._spread(like(logs, moved), moved.shape[1:3]))
+            channel = moved[..., c] + gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
+            if limits is not None:
+                lowest, _, top = xp.unstack(limits[:, None, None, :], axis=3)
+                channel = xp.minimum(xp.maximum(channel, xp.clip(lowest, max=0.0)), top)
+            moved[..., c] = channel
+        return moved
 
     def _within_headroom(
         self, gain: Array, images: Array, white: float, displacement: Array
@@ -154,9 +177,3 @@ def _faded_ones(side: int, margin: int) -> np.ndarray:
     """It reaches zero two pixels early, where a cubic would still read it."""
     ramp = np.sin(np.pi / 2 * np.arange(-1, margin - 1).clip(0) / (margin - 1)) ** 2
     return np.concatenate([ramp, np.ones(side), ramp[::-1]], dtype=np.float32)
-
-
-def _limit(images: Array, lowest: Array, highest: Array) -> None:
-    xp = namespace(images)
-    images[...] = xp.maximum(images, lowest)
-    images[...] = xp.minimum(images, highest)

@@ -3,36 +3,37 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from liefit.backend import blocks
 from liefit.data.dataset import Dataset
 from liefit.data.items import as_items, as_numbers, as_pairs
 from liefit.data.storage import Arrays, Header, PathLike
+from liefit.fitting.estimator import Estimator
 from liefit.fitting.stages import run
 from liefit.pairs.neighbors import neighbor_graph
 from liefit.solvers.certificate import Certificate
 from liefit.warp import alignment, coordinates
+from liefit.warp.editor import CLEAN
 from liefit.warp.inputs import as_images, as_labels, as_strengths, require_proportions
 from liefit.warp.model import WarpModel
-from liefit.warp.names import index_of
+from liefit.warp.names import index_of, renamed
 from liefit.warp.settings import WarpSettings, reading_side
 from liefit.warp.stages import PAIR_ROUNDS, STAGES, Fit
 
-CLEAN = 2.5  # the strength up to which a move looks like a real image
 TANGENT_STEP = 1e-3
-MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
 Key = int | str
 Strengths = ArrayLike | Mapping[Key, ArrayLike]
 
 
-class WarpLearner(TransformerMixin, BaseEstimator):
+class WarpLearner(Estimator):
     """Learns smooth fields of motion, light, thickness and blur that relate unlabelled images.
 
     Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
@@ -97,7 +98,9 @@ class WarpLearner(TransformerMixin, BaseEstimator):
             from liefit.data.reading import read_dataset
 
             X = read_dataset(X, max_side=reading_side(settings), image_shape=settings.image_shape)
-        self.model_ = run(Fit(as_items(X, settings.image_shape), settings), STAGES)
+        pairs = X.pairs if isinstance(X, Dataset) else None
+        self.model_ = run(Fit(as_items(X, settings.image_shape), settings, indices=pairs), STAGES)
+        self._note_columns(X)
         if isinstance(X, Dataset):
             self.model_ = replace(self.model_, preparation=asdict(X.preparation))
         return self
@@ -136,11 +139,8 @@ class WarpLearner(TransformerMixin, BaseEstimator):
 
     def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
         """`x` with every learned factor, or only those named, brought to the average."""
-        chosen = ~self._fitted.steered
-        if only is not None:
-            keys = [only] if isinstance(only, str | int | np.integer) else only
-            chosen = np.isin(np.arange(len(chosen)), [index_of(key, self.names_) for key in keys])
-        return self.move(x, np.clip(-self.transform(x) * chosen, -MOST_UNDONE, MOST_UNDONE))
+        keys = [only] if isinstance(only, str | int | np.integer) else only
+        return self.move(x, self._fitted.undoing(*self._checked(x), keys))
 
     def move_mask(self, masks: ArrayLike, strengths: Strengths) -> np.ndarray:
         """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type."""
@@ -174,16 +174,13 @@ class WarpLearner(TransformerMixin, BaseEstimator):
         images, white = self._checked(x)
         numbers, ends = as_labels(labels, len(images))
         known = ~np.isnan(numbers)
-        steered = clone(self)
+        steered = copy(self)
         steered.model_ = self.model_.steered_by(images[known], white, numbers[known], name, ends)
         return steered.rename({})
 
     def rename(self, names: Mapping[Key, str]) -> Self:
         """Give transformations your own names, which `save` keeps."""
-        renamed = self.names_
-        for key, name in names.items():
-            renamed[index_of(key, self.names_)] = name
-        self.names_ = renamed
+        self.model_ = replace(self.model_, names=renamed(self.names_, names))
         return self
 
     def augment(
@@ -252,11 +249,9 @@ class WarpLearner(TransformerMixin, BaseEstimator):
 
     @names_.setter
     def names_(self, names: Sequence[str]) -> None:
-        count = len(self._fitted.names)
-        distinct = {name.strip().casefold() for name in names if isinstance(name, str)} - {""}
-        if not len(names) == len(distinct) == count:
+        if len(names) != (count := len(self._fitted.names)):
             raise ValueError(f"the names must be {count} different words, got {list(names)}")
-        self.model_ = replace(self.model_, names=[name.strip() for name in names])
+        self.rename(dict(enumerate(names)))
 
     @property
     def kinds_(self) -> list[str]:
@@ -274,6 +269,11 @@ class WarpLearner(TransformerMixin, BaseEstimator):
         return Certificate.of_all(list(self._fitted.certificates.values()))
 
     @property
+    def n_iter_(self) -> int:
+        """Steps of the longest convex stage."""
+        return self.certificate_.n_steps if self.certificate_ else 0
+
+    @property
     def recall_(self) -> float:
         return self._fitted.recall
 
@@ -285,6 +285,16 @@ class WarpLearner(TransformerMixin, BaseEstimator):
     def n_features_in_(self) -> int:
         return math.prod(self.item_shape_)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = self.image_shape is not None
+        tags.input_tags.three_d_array = tags.input_tags.positive_only = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.shares_)
+
     @property
     def _fitted(self) -> WarpModel:
         check_is_fitted(self, "model_")
@@ -292,7 +302,11 @@ class WarpLearner(TransformerMixin, BaseEstimator):
 
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
         """(n, H, W, c), and white in their units."""
-        images = as_images(x, self.item_shape_)
+        self._check_columns(x)
+        array = as_numbers(x)
+        if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
+            raise self._wrong_size(array.shape[1:], self.item_shape_)
+        images = as_images(array, self.item_shape_)
         return images, self.model_.lens.white_of(images)
 
     def _views(self, x: ArrayLike) -> np.ndarray:

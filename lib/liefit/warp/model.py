@@ -1,5 +1,6 @@
 """A fitted warp model, and its file."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
@@ -13,12 +14,14 @@ from liefit.warp import looks
 from liefit.warp.coordinates import Atlas
 from liefit.warp.editor import Editor
 from liefit.warp.fields import Fields
+from liefit.warp.names import index_of
 from liefit.warp.settings import WarpSettings
 from liefit.warp.views import Lens
 
 FORMAT = 2
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
+MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
 ARRAYS = ("axes", "reading", "centre", "shares", "looks")
 PLAIN = ("kinds", "names", "recall", "provenance", "preparation")  # as JSON gives them back
 
@@ -66,15 +69,26 @@ class WarpModel:
             self.atlas.place(self.fitted, self.views(images, white)) - self.centre
         ) @ self.reading
 
+    def undoing(
+        self, images: np.ndarray, white: float, only: Sequence[object] | None
+    ) -> np.ndarray:
+        """(n, K) strengths that bring the learned factors, or those named, to the average."""
+        chosen = ~self.steered
+        if only is not None:
+            chosen = np.isin(np.arange(len(chosen)), [index_of(key, self.names) for key in only])
+        return np.clip(-self.place(images, white) * chosen, -MOST_UNDONE, MOST_UNDONE)
+
     def move(
         self, images: np.ndarray, white: float, strengths: np.ndarray, look: bool | None = None,
-        clip: bool = True, device: str = "cpu",
+        clip: bool = True, device: str = "cpu", seen: np.ndarray | None = None,
     ) -> np.ndarray:  # fmt: skip
         """(n, H, W, c) images, as floats. `look=None` wears the looks of the steered ones only."""
         strengths = strengths.astype(np.float32)
         amounts = strengths * (self.steered if look is None else look)
         if wearing := amounts.any():
-            own = (self.place(images, white) * ~self.steered).astype(np.float32)
+            own = (self.place(images if seen is None else seen, white) * ~self.steered).astype(
+                np.float32
+            )
         dtype = np.float64 if images.dtype == np.float64 else np.float32
         device = device if images.size > GPU_VALUES else "cpu"
 
@@ -85,7 +99,9 @@ class WarpModel:
                     self.editor, self.looks, amounts[rows], own[rows], strengths[rows]
                 )
             block = to_device(images[rows].astype(dtype, copy=False), device)
-            return self.editor.move(block, strengths[rows], white, gains, clip)
+            return self.editor.move(
+                block, strengths[rows], white, gains, clip, None if seen is None else seen[rows]
+            )
 
         return to_numpy(in_blocks(work, len(images), images[0].size))
 

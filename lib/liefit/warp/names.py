@@ -1,8 +1,9 @@
 """Names from the fields themselves: the plainest action that each is most like, and where."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,15 @@ def numbered(names: Sequence[Name]) -> list[Name]:
         title = f"{name.title.replace('light from', 'light,')} {count}" if count > 1 else name.title
         distinct.append(Name(title, name.low, name.high))
     return distinct
+
+
+def renamed(names: Sequence[str], changes: Mapping[Any, str]) -> list[str]:
+    given = {index_of(key, names): name for key, name in changes.items()}
+    found = [given.get(k, name) for k, name in enumerate(names)]
+    distinct = {name.strip().casefold() for name in found if isinstance(name, str)} - {""}
+    if len(distinct) != len(names):
+        raise ValueError(f"the names must be {len(names)} different words, got {found}")
+    return [name.strip() for name in found]
 
 
 def index_of(key: object, names: Sequence[str]) -> int:

@@ -10,18 +10,31 @@ import numba
 import numpy as np
 
 from liefit.backend import Array, like, namespace, on_host
+from liefit.backend.kernels import compiled
+from liefit.data.dataset import Box
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
-kernel = numba.njit(nogil=True, cache=True, fastmath={"contract", "nnan"}, error_model="numpy")
+kernel = compiled({"contract", "nnan"})
 
 
-def resample(images: Array, displacement: Array) -> Array:
-    """(n, h, w, c) images, by Catmull-Rom's cubic, whose slope is the central difference."""
+def resample(images: Array, displacement: Array, gain: Array = None, limits: Array = None) -> Array:
+    """(n, h, w, c) images as floats, by Catmull-Rom's cubic, whose slope is the central difference.
+
+    Args:
+        gain: (n, h, w), by which the result is multiplied.
+        limits: (n, 3): each image's least and greatest value before the gain; its greatest after.
+    """
     if not on_host(images):
-        return plain_resample(images, displacement)
-    moved = np.empty(images.shape, images.dtype)
-    _resample(np.ascontiguousarray(images), np.ascontiguousarray(displacement), moved)
+        return plain_resample(images, displacement, gain, limits)
+    moved = np.empty(images.shape, np.float64 if images.dtype == np.float64 else np.float32)
+    _resample(
+        np.ascontiguousarray(images),
+        np.ascontiguousarray(displacement),
+        gain,
+        limits,
+        tuple(range(images.shape[3])),
+        moved,
+    )
     return moved
 
 
@@ -87,8 +100,17 @@ def weights_at(places: np.ndarray, n_in: int, width: float = 1) -> np.ndarray:
     return matrix
 
 
-def plain_resample(images: Array, displacement: Array) -> Array:
-    return _interpolate(images, displacement, range(-1, 3))
+def plain_resample(
+    images: Array, displacement: Array, gain: Array = None, limits: Array = None
+) -> Array:
+    xp = namespace(images)
+    moved = _interpolate(images, displacement, range(-1, 3))
+    if limits is not None:
+        lowest, highest, top = xp.unstack(limits[:, None, None, None, :], axis=4)
+        moved = xp.minimum(xp.maximum(moved, lowest), highest)
+    if gain is not None:
+        moved = moved * gain[..., None]
+    return moved if limits is None else xp.minimum(moved, top)
 
 
 def plain_compose(first: Array, second: Array) -> Array:
@@ -159,25 +181,43 @@ def _weights(t: np.float32) -> tuple[np.float32, ...]:
 
 
 @kernel
-def _resample(images: Array, displacement: Array, moved: Array) -> None:
-    n, height, width, channels = images.shape
+def _resample(
+    images: Array, displacement: Array, gain: Array, limits: Array, channels: tuple[int, ...],
+    moved: Array,
+) -> None:  # fmt: skip
+    """`channels` numbers them. As a tuple, its length is known to the compiler."""
+    n, height, width, _ = images.shape
+    pixels = np.empty((2, width), np.int32)
+    weights = np.empty((8, width), np.float32)
     for i in range(n):
         flat = images[i].ravel()
+        if limits is not None:
+            lowest, highest, top = limits[i, 0], limits[i, 1], limits[i, 2]
         for y in range(height):
+            for x in range(width):  # a loop of its own, so that it vectorises
+                pixels[0, x], down = _split(y, displacement[i, 0, y, x], height)
+                pixels[1, x], across = _split(x, displacement[i, 1, y, x], width)
+                weights[0, x], weights[1, x], weights[2, x], weights[3, x] = _weights(down)
+                weights[4, x], weights[5, x], weights[6, x], weights[7, x] = _weights(across)
             for x in range(width):
-                row, down = _split(y, displacement[i, 0, y, x], height)
-                column, across = _split(x, displacement[i, 1, y, x], width)
-                rows = _taps(row, height, width * channels)
-                columns = _taps(column, width, channels)
-                by_row = _weights(down)
-                by_column = _weights(across)
-                for c in range(np.uint64(channels)):
-                    moved[i, y, x, c] = (
+                rows = _taps(pixels[0, x], height, width * len(channels))
+                columns = _taps(pixels[1, x], width, len(channels))
+                by_row = (weights[0, x], weights[1, x], weights[2, x], weights[3, x])
+                by_column = (weights[4, x], weights[5, x], weights[6, x], weights[7, x])
+                for c in range(np.uint64(len(channels))):
+                    value = (
                         by_row[0] * _line(flat, rows[0] + c, columns, by_column)
                         + by_row[1] * _line(flat, rows[1] + c, columns, by_column)
                         + by_row[2] * _line(flat, rows[2] + c, columns, by_column)
                         + by_row[3] * _line(flat, rows[3] + c, columns, by_column)
                     )
+                    if limits is not None:
+                        value = min(max(value, lowest), highest)
+                    if gain is not None:
+                        value *= gain[i, y, x]
+                    if limits is not None:
+                        value = min(value, top)
+                    moved[i, y, x, c] = value
 
 
 @numba.njit(inline="always")

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from liefit.data.checked import Checked, Count, Device, Fraction, Seed
+from liefit.data.checked import Checked, Count, Crop, Device, Fraction, RandomState
 
 Kind = Literal["motion", "light", "thickness", "blur"]
-Share = Annotated[float, Field(ge=0, le=1)]
+MOST_SIDE = 256
 LOOK_SIDE = 160  # the most pixels of a look, along the crop and its margin
 SINGLE_KINDS = ("thickness", "blur")  # their field is a constant, so there is only one of each
 MOST_TRANSFORMATIONS = 48  # about as many smooth fields as there are of light
@@ -23,10 +23,10 @@ class WarpSettings(Checked):
     kinds: Literal["auto"] | dict[Kind, Annotated[int, Field(ge=0, le=MOST_TRANSFORMATIONS)]] = (
         "auto"
     )
-    max_side: Annotated[int, Field(ge=4, le=256)] = 48
-    crop: tuple[Share, Share, Share, Share] | None = None
+    max_side: Annotated[int, Field(ge=4, le=MOST_SIDE)] = 48
+    crop: Crop | None = None
     device: Device = "auto"
-    random_state: Seed | None = 0
+    random_state: RandomState = 0
     image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
     penalty: Literal["auto"] | Fraction = "auto"
     tol: Fraction | None = None
@@ -39,9 +39,6 @@ class WarpSettings(Checked):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        left, top, right, bottom = self.crop or (0, 0, 1, 1)
-        if left >= right or top >= bottom:
-            raise ValueError("crop is left, top, right and bottom, as shares of the image")
         if self.kinds != "auto":
             if not any(self.kinds.values()):
                 raise ValueError("kinds must ask for at least one transformation")

@@ -14,20 +14,18 @@ from liefit.backend.threads import in_blocks
 from liefit.data.storage import Arrays, Header
 from liefit.fitting import stages
 from liefit.fitting.span import checkpoint_of
-from liefit.pairs.differences import pair_indices
 from liefit.pairs.neighbors import distinct_rows
 from liefit.solvers.certificate import Certificate
-from liefit.warp import axes, coordinates, looks
+from liefit.warp import alignment, axes, coordinates, looks
 from liefit.warp.editor import Editor
 from liefit.warp.fields import Fields
 from liefit.warp.model import WarpModel
-from liefit.warp.settings import WarpSettings
 from liefit.warp.span import fit_fields
 from liefit.warp.views import Lens
 
 SAMPLE = 500  # images from which the units, the ground and the kinds are judged
-PLACED_SAMPLE = 1500  # images whose coordinates set the unit of strength
-LOOK_SAMPLE = 1000
+PLACED_SAMPLE = 1000  # images whose coordinates set the unit of strength
+LOOK_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
 log = logging.getLogger("liefit")
@@ -105,8 +103,8 @@ def plan(fit: Fit) -> None:
     log.info(
         "These look like %s. Learning %s, at %d × %d pixels.", ground, chosen, *fit.lens.size[::-1]
     )
-    if (count := len(fit.items.rows)) < 2:
-        raise ValueError(f"too few samples: 2 images are needed, and there is {count} sample")
+    if len(fit.items.rows) < 2:
+        raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
 
 
 def project(fit: Fit) -> None:
@@ -122,10 +120,7 @@ def project(fit: Fit) -> None:
 
 def solve(fit: Fit) -> None:
     settings = fit.settings
-    if fit.graph is not None:
-        fit.indices = pair_indices(fit.graph, 1, "midpoint")
-        fit.recall = fit.graph.recall
-    assert fit.indices is not None
+    fit.indices = stages.take_pairs(fit, 1, "midpoint")
     most = max(fit.kinds.values())
     if len(fit.indices) <= most:
         raise ValueError(
@@ -149,6 +144,12 @@ def solve(fit: Fit) -> None:
         Fields(to_numpy(fields.values)), found, fit.indices, fit.graph is None, certificates
     )
 
+    def explained(rows: np.ndarray) -> float:
+        starts, ends = fit.views[fit.span.indices[spaced(rows, SAMPLE)].T]
+        return alignment.explained(fit.span.fields, starts, ends)
+
+    stages.warn_of_doubts(fit, fit.coordinates, explained)
+
 
 def choose_axes(fit: Fit) -> None:
     span: Span = fit.span
@@ -157,10 +158,14 @@ def choose_axes(fit: Fit) -> None:
     known = span.coordinates[paired]
     views = coordinates.needed(span.fields, fit.views)
     rng = np.random.default_rng(settings.random_state)
-    n_landmarks = settings.n_reference or WarpSettings().n_reference
-    atlas = coordinates.Atlas.of(span.fields, subset(views, paired), known, n_landmarks, rng)
     sample = rng.permutation(len(views))[:PLACED_SAMPLE]
-    placed = atlas.place(span.fields, views[sample])
+    atlas = None
+    placed = known
+    if settings.n_reference:
+        atlas = coordinates.Atlas.of(
+            span.fields, subset(views, paired), known, settings.n_reference, rng
+        )
+        placed = atlas.place(span.fields, views[sample])
     before, after = span.indices.T
     drift = (
         (span.coordinates[after] - span.coordinates[before]).mean(axis=0) if span.directed else None
@@ -169,10 +174,13 @@ def choose_axes(fit: Fit) -> None:
 
     reading = np.linalg.inv(chosen.mixing)
     centre = placed.mean(axis=0)
-    editor = Editor.around(span.fields.mixed(chosen.mixing), fit.lens)
-    few = sample[: len(fit.some(LOOK_SAMPLE))]
-    own = (placed[: len(few)] - centre) @ reading
-    size = looks.look_size(editor, fit.items.shape)
+    worn = np.zeros((len(reading), 1, 1, 1), np.float16)  # a look cannot be placed with no atlas
+    if atlas:
+        editor = Editor.around(span.fields.mixed(chosen.mixing), fit.lens)
+        few = sample[: len(fit.some(LOOK_SAMPLE))]
+        own = (placed[: len(few)] - centre) @ reading
+        size = looks.look_size(editor, fit.items.shape)
+        worn = looks.regress_looks(editor, fit.images(few), fit.lens.white, own, own, size)
     fit.model = WarpModel(
         lens=fit.lens,
         fitted=span.fields,
@@ -180,8 +188,8 @@ def choose_axes(fit: Fit) -> None:
         reading=reading,
         centre=centre,
         shares=chosen.shares,
-        looks=looks.regress_looks(editor, fit.images(few), fit.lens.white, own, own, size),
-        atlas=atlas if settings.n_reference else None,
+        looks=worn,
+        atlas=atlas,
         kinds=chosen.kinds,
         names=[str(name) for name in chosen.names],
         ends=[(name.low, name.high) for name in chosen.names],

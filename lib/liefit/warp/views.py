@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liefit.data.dataset import Box
+from liefit.data.units import white_for, white_of
 from liefit.warp.filters import smoothed
-from liefit.warp.sampling import WHOLE, Box, planes_of
+from liefit.warp.sampling import WHOLE, planes_of
 
 SHAPE, BRIGHTNESS = range(2)  # the planes of a view
 CONTRAST_RADIUS = 1 / 16  # of the longer side
-WHITES = (1.0, 255.0, 65535.0)
 # A plain ground takes a quarter of four images in five.
 GROUND_TOLERANCE = 0.05  # of an image's contrast
 GROUND_SHARE = 0.25
@@ -33,20 +34,12 @@ class Lens:
         height, width = np.maximum(np.round(sides * min(1, max_side / sides.max())), 1).astype(int)
         size = (int(height), int(width))
         brightest = float(sample.max()) or 1.0
-        white = next((white for white in WHITES if brightest <= 1.5 * white), WHITES[-1])
+        white = white_for(brightest)
         ground = _plain_ground(planes_of(sample, size, box) / brightest)
         return cls(size, box, ground, white, brightest / white)
 
     def white_of(self, images: np.ndarray) -> float:
-        """Whether these are in units of 1, 255 or 65,535."""
-        brightest = float(images.max())
-        if images.dtype == np.uint8 and brightest > 1:
-            return 255.0
-        for white in WHITES:
-            # Eight times brighter than any training image is other units, not a bright image.
-            if brightest <= white * max(8 * self.peak, white == self.white):
-                return white
-        return WHITES[-1]
+        return white_of(images, self.white, self.peak)
 
     def planes(self, images: np.ndarray, white: float) -> np.ndarray:
         """(n, c, h, w), about 0 to 1."""
@@ -81,8 +74,8 @@ def require_light(images: np.ndarray) -> None:
         -lowest > 0.5 * images.max() or -images[images < 0].sum() > 0.25 * images[images > 0].sum()
     ):
         raise ValueError(
-            f"Negative values (down to {lowest:.3g}) are no amount of light: pass the images from "
-            "0 up, before any mean is subtracted"
+            f"Negative values in data (down to {lowest:.3g}) are no amount of light: pass the "
+            "images from 0 up, before any mean is subtracted"
         )
 
 

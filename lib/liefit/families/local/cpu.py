@@ -11,6 +11,7 @@ import numba
 import numpy as np
 
 from liefit.backend import Array
+from liefit.backend.kernels import compiled
 from liefit.backend.streaming import allocate, mapped, spaced
 from liefit.backend.threads import in_threads, serial_blas
 from liefit.families.passes.problem import Problem, Sweep
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from liefit.families.local import Local
 
 LANES = 256
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+kernel = compiled()
 inlined = numba.njit(inline="always", fastmath=True)
 
 

@@ -5,10 +5,10 @@ For the squared loss ρ = 1. For the unsquared loss ρ = ‖δ - J t‖, which N
 as the root of the concave function ρ / ‖δ - J t(ρ)‖ - 1, as in a trust-region subproblem.
 """
 
-import numba
 import numpy as np
 
 from liefit.backend import Array, blocks, namespace, on_host
+from liefit.backend.kernels import compiled
 
 NEWTON_ROUNDS = {"squared": 0, "norm": 16}  # at most; only a pair fitted exactly needs over four
 SETTLED = 1e-3  # a relative step; the error left after it is about its square
@@ -60,7 +60,7 @@ def solve_by_eigenvalues(
     return xp.astype(t[:, :, 0], dtype), xp.astype(scale, dtype)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled()
 def solve_in_lanes(
     gram: Array, projections: Array, energies: Array, penalty: float, rounds: int
 ) -> tuple[Array, Array]:
@@ -98,7 +98,7 @@ def solve_in_lanes(
     return t, scale
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled()
 def _factorise(gram: Array, penalty: float, scale: Array, factor: Array) -> None:
     """The lower Cholesky factor of gram + λρI, with reciprocals on its diagonal."""
     entry = np.empty(len(scale))
@@ -117,7 +117,7 @@ def _factorise(gram: Array, penalty: float, scale: Array, factor: Array) -> None
                     factor[k, k, i] = 1 / np.sqrt(max(entry[i], 0.0) + penalty * scale[i])
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled()
 def _substitute(factor: Array, right: Array, out: Array, transposed: bool) -> None:
     """Solve with the factor or with its transpose."""
     count, n = right.shape

@@ -1,0 +1,140 @@
+"""The verbs that use a saved model."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from liefit.data.files import holds_image_files
+
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+def file_options(command: Any) -> Any:
+    for option in (
+        click.option("--skip-unreadable", is_flag=True, help="Leave damaged images out."),
+        click.option(
+            "--out",
+            required=True,
+            type=click.Path(file_okay=False, path_type=Path),
+            help="A folder.",
+        ),
+        click.argument("images", type=EXISTING),
+        click.argument("model", type=EXISTING),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@file_options
+@click.option(
+    "--by",
+    "moves",
+    multiple=True,
+    required=True,
+    metavar="NAME=STRENGTH",
+    help="A name or a number, and how far. It repeats.",
+)
+@click.option(
+    "--look/--no-look",
+    default=None,
+    help="With the appearance that goes with each, such as teeth.  [default: steered ones only]",
+)
+def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
+    """Move IMAGES (a file, a folder or a zip) along the transformations of MODEL.
+
+    Each keeps its name, size, bit depth, format, transparency and colour profile.
+
+    \b
+    Example:
+      liefit edit run/model.npz photos --by smile=2 --by 3=-1 --out edited
+    """
+    by: dict[str, float] = defaultdict(float)
+    for move in moves:
+        name, _, strength = move.rpartition("=")
+        try:
+            by[name] += float(strength)
+        except ValueError:
+            raise click.BadParameter(f"write {move!r} as NAME=1.5", param_hint="--by") from None
+    _write(**files, by=by, look=look)
+
+
+@click.command()
+@file_options
+@click.option(
+    "--only", multiple=True, metavar="NAME", help="The transformation to undo. More may follow."
+)
+@click.argument("more", nargs=-1, metavar="")
+def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> None:
+    """Bring IMAGES (a file, a folder or a zip) to the average of each transformation of MODEL.
+
+    Each keeps its name, size, bit depth, format, transparency and colour profile.
+
+    \b
+    Example:
+      liefit normalize run/model.npz digits --only slant thickness --out upright
+    """
+    if more and not only:
+        raise click.UsageError(f"Got an extra argument, {more[0]!r}; names follow --only")
+    _write(**files, only=only + more)
+
+
+@click.command()
+@click.argument("model", type=EXISTING)
+@click.argument("images", type=EXISTING)
+@click.option(
+    "--labels", required=True, type=EXISTING, metavar="CSV", help="A row for each labelled file."
+)
+@click.option("--column", help="Of numbers, or of two classes.  [default: the labels]")
+@click.option("--name", help="Of the new transformation.  [default: the column's]")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The new model."
+)
+def steer(
+    model: Path, images: Path, labels: Path, column: str | None, name: str | None, out: Path
+) -> None:
+    """Add to MODEL a transformation that raises a label of IMAGES. A few hundred labels are enough.
+
+    \b
+    Example:
+      liefit steer run/model.npz faces --labels faces.csv --column Smiling \\
+          --name smile --out smile.npz
+    """
+    from liefit import WarpLearner, load, read_dataset
+    from liefit.data.metadata import label_of, numbers_of
+
+    if out.exists() and any(map(out.samefile, (model, images, labels))):
+        raise ValueError(f"{out} is an input; give --out a new name")
+    if not isinstance(learner := load(model), WarpLearner):
+        raise ValueError(f"{model} is not a warp model; `liefit learn` makes one from images")
+    data = read_dataset(images, like=learner, metadata=labels)
+    columns = data.metadata or {}
+    if not (title := label_of(columns, column, labels)):
+        raise ValueError(f"give --column one of {list(columns)}")
+    numbers = numbers_of(columns[title])
+    steered = learner.steer(
+        data.images, columns[title] if numbers is None else numbers, name or title
+    )
+    steered.save(out)
+    low, high = steered.model_.ends[-1]
+    click.echo(f"Wrote {out}. Its transformation {steered.names_[-1]!r} runs from {low} to {high}.")
+
+
+def _write(model: Path, images: Path, out: Path, skip_unreadable: bool, **how: Any) -> None:
+    from liefit.pipeline.editing import Edit, edit_array, edit_files, open_model
+
+    change = Edit(open_model(model), **how)
+    for k in set(change.chosen) & set(change.fitted.provenance.get("unstable", ())):
+        click.echo(
+            f"Warning: {change.names[k]} is unstable: see stability.csv.",
+            err=True,
+        )
+    if holds_image_files(images):
+        count = edit_files(
+            change.of_picture, images, out.expanduser(), change.preparation.pages, skip_unreadable
+        )
+    else:
+        count = edit_array(change, images, out.expanduser())
+    click.echo(f"Wrote {count} to {out}.")

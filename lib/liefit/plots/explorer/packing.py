@@ -1,0 +1,176 @@
+"""Arrays, items and models, in the forms that the page's script reads."""
+
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import asdict
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from liefit.backend.streaming import spaced
+from liefit.data.metadata import numbers_of
+from liefit.data.pixels import displayable, working_size
+from liefit.data.prepared import Prepared
+from liefit.evaluate.sizes import at_size
+from liefit.families import flow
+from liefit.pairs.pca import principal_axes
+from liefit.plots.style import class_colours, mosaic
+from liefit.warp import editor, filters, views
+from liefit.warp.fields import HALVINGS
+from liefit.warp.inputs import PROPORTION_TOLERANCE
+
+EXACT_VALUES = 2**16  # past this, an array is kept to 16 bits
+SHEET = 16  # items a side, of a picture that holds many
+QUALITY = 82
+LEAST_SIDE = 12
+FEW_VALUES = 12  # numbers with no more than these are coloured as classes
+Packed = dict[str, Any]
+
+
+def numbers(array: np.ndarray) -> Packed:
+    scale = 1.0
+    if array.size <= EXACT_VALUES:
+        stored = array.astype("<f4")
+    else:
+        scale = float(np.abs(array).max()) / 32767 or 1.0
+        stored = np.rint(array.astype(np.float32) / scale).astype("<i2")
+    return {
+        "shape": array.shape,
+        "scale": scale,
+        "width": stored.itemsize,
+        "bytes": _text(stored.tobytes()),
+    }
+
+
+def column(cells: pd.Series, colours: Sequence[str]) -> Packed:
+    texts = cells.astype(object).where(cells.notna(), "").map(str)
+    palette = class_colours(texts, colours)
+    values = numbers_of(list(palette))
+    codes = pd.Categorical(texts, list(palette)).codes
+    codes = codes.astype("u1" if len(palette) <= 256 else "<u4")
+    packed = {
+        "title": str(cells.name),
+        "values": list(palette),
+        "width": codes.itemsize,
+        "bytes": _text(codes.tobytes()),
+    }
+    if values is None or len(palette) <= FEW_VALUES or cells.dtype == "category":
+        return packed | {"colours": list(palette.values())}
+    return packed | {
+        "numbers": [value if math.isfinite(value) else None for value in values.tolist()]
+    }
+
+
+def items(dataset: Prepared, indices: np.ndarray, room: float) -> Packed:
+    """Exactly if that takes no more than `room` characters, and else as well as it allows."""
+    room = max(room, 0) / len(indices)
+    if len(dataset.item_shape) == 1:
+        return _vectors(dataset.floats(indices), room)
+    sample = dataset.floats(spaced(indices, SHEET**2))
+    size = dataset.item_shape[:2]
+    kind = "PNG"
+    while (excess := len(_sheet(sample, size, kind)) / len(sample) / (0.93 * room + 1)) > 1:
+        if kind == "JPEG" and max(size) <= LEAST_SIDE:
+            break
+        if kind == "JPEG":
+            size = working_size(
+                dataset.item_shape, max(LEAST_SIDE, int(0.97 * max(size) / excess**0.5))
+            )
+        kind = "JPEG"
+    parts = np.split(indices, range(SHEET**2, len(indices), SHEET**2))
+    channels = (*dataset.item_shape, 1)[2]
+    return {
+        "sheets": [_sheet(dataset.floats(part), size, kind) for part in parts],
+        "across": SHEET,
+        "shape": (*size, channels),
+        "hues": displayable(np.eye(channels)[None, None])[0, 0],
+        "reduced": kind == "JPEG",
+    }
+
+
+def warp_model(learner: Any) -> Packed:
+    model = learner.model_
+    fields = model.editor.fields
+    return {
+        "kind": "warp",
+        "shape": (*model.item_shape, 1)[:3],
+        "lens": asdict(model.editor.lens),
+        "fade": numbers(model.editor.fade),
+        "fields": [
+            [numbers(plane) if plane.any() else None for plane in field] for field in fields.values
+        ],
+        "looks": numbers(model.looks) if model.looks.any() else None,
+        "steered": model.steered,
+        "halvings": HALVINGS,
+        "tolerance": PROPORTION_TOLERANCE,
+        "knee": editor.KNEE,
+        "region": editor.REGION,
+        "lookFloor": editor.LOOK_FLOOR,
+        "contrastRadius": views.CONTRAST_RADIUS,
+        "normalBlur": filters.NORMAL_BLUR,
+        "faintEdge": filters.FAINT_EDGE,
+    }
+
+
+def linear_model(learner: Any) -> Packed:
+    model = learner.model_
+    generators = model.generators
+    family = generators.family
+    shape = model.item_shape
+    packed = {
+        "kind": "matrix",
+        "shape": shape if len(shape) == 1 else (*shape, 1)[:3],
+        "rates": model.rates,
+        "stride": flow.STRIDE,
+        "range": model.value_range if len(shape) > 1 else None,
+        "basis": None if generators.basis is None else numbers(generators.basis),
+    }
+    if hasattr(family, "surroundings"):
+        return packed | {"kind": "stencil", "weights": numbers(generators.expanded)}
+    if not family.linear:
+        kernel = {"anchors": numbers(family.anchors), "width": float(family.width)}
+        return packed | kernel | {"weights": numbers(generators.expanded @ family.inverse.T)}
+    identity = np.eye(
+        math.prod(shape) if generators.basis is None else len(generators.basis),
+        dtype=generators.coefficients.dtype,
+    )
+    columns = family.forward(generators.expanded, family.features(identity))
+    return packed | {"weights": numbers(columns.transpose(1, 2, 0))}
+
+
+def _vectors(rows: np.ndarray, room: float) -> Packed:
+    """As deviations from the mean, along as many principal axes as there is room for."""
+    mean = rows.mean(axis=0)
+    spread = np.maximum(np.abs(rows - mean).max(axis=0), 1e-30)
+    codes = (rows - mean) / spread
+    packed = {"mean": numbers(mean), "spread": numbers(spread), "shape": rows.shape[1:]}
+    characters = 8 / 3  # of a value
+    if characters * rows.shape[1] <= room:
+        return packed | {"codes": numbers(codes)}
+    axes = principal_axes(codes, max(1, int(room / characters / (1 + rows.shape[1] / len(rows)))))[
+        0
+    ]
+    return packed | {"codes": numbers(codes @ axes.T), "axes": numbers(axes), "reduced": True}
+
+
+def _sheet(images: np.ndarray, size: tuple[int, ...], kind: str) -> str:
+    """A picture's address. Channels other than red, green and blue lie side by side."""
+    tiles = at_size(images, size).reshape(len(images), *size, -1)
+    if tiles.shape[3] != 3:
+        tiles = tiles.swapaxes(2, 3).reshape(len(tiles), size[0], -1)
+    tiles = np.concatenate([tiles, np.zeros((-len(tiles) % SHEET, *tiles.shape[1:]), tiles.dtype)])
+    picture = mosaic(
+        np.rint(255 * tiles.clip(0, 1)).astype(np.uint8).reshape(-1, SHEET, *tiles.shape[1:])
+    )
+    Image.fromarray(picture).save(
+        buffer := BytesIO(), kind, quality=QUALITY, optimize=kind == "JPEG", compress_level=3
+    )
+    return f"data:image/{kind.lower()};base64,{_text(buffer.getvalue())}"
+
+
+def _text(data: bytes) -> str:
+    return b64encode(data).decode()

@@ -1,0 +1,63 @@
+"""`Augment` in other libraries' pipelines. It runs where they are installed."""
+
+import os
+
+import numpy as np
+import pytest
+from liefit import Augment
+from PIL import Image
+
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or importing it asks the network
+torch = pytest.importorskip("torch")
+torchvision = pytest.importorskip("torchvision")
+albumentations = pytest.importorskip("albumentations")
+
+
+class Repeated(torch.utils.data.Dataset):
+    def __init__(self, image, transform):
+        self.image = image
+        self.transform = transform
+
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return self.transform(self.image)
+
+
+def test_in_torchvision_and_a_loader_with_workers(planted, photos):
+    from torchvision.transforms import v2
+
+    picture = Image.fromarray(np.round(255 * photos[0]).astype(np.uint8))
+
+    def two_epochs():
+        steps = [
+            v2.Resize((48, 60)),
+            Augment(planted, random_state=0),
+            v2.ToImage(),
+            Augment(planted, 0.5, random_state=1),
+        ]
+        loader = torch.utils.data.DataLoader(Repeated(picture, v2.Compose(steps)), 2, num_workers=2)
+        return torch.cat([batch for _ in range(2) for batch in loader])
+
+    images = two_epochs()
+    assert (images.shape, images.dtype) == ((8, 3, 48, 60), torch.uint8)
+    assert len(images.unique(dim=0)) == 8
+    assert torch.equal(two_epochs(), images)
+
+    mask = torchvision.tv_tensors.Mask(images[0, 0] > 76)
+    image, moved, label = v2.Compose([Augment(planted, {"slant": 9})])(images[0], mask, 3)
+    assert (type(moved), label) == (type(mask), 3)
+    assert (moved == (image[0] > 76)).float().mean() > 0.93
+
+
+def test_in_albumentations(planted):
+    image = np.zeros((96, 120, 3), np.uint8)
+    image[9:12, 49:52] = 200
+    steps = [albumentations.HorizontalFlip(p=1), Augment(planted, {"slant": 9}, random_state=4)]
+    pipeline = albumentations.Compose(steps, keypoint_params=albumentations.KeypointParams("xy"))
+    found = pipeline(image=image, mask=image[..., 0] // 200, keypoints=[(50, 10)])
+    across, down = np.rint(found["keypoints"][0]).astype(int)
+    assert across != 69
+    assert found["image"][down, across, 0] > 150
+    assert found["mask"][down, across] == 1
