@@ -99,7 +99,7 @@ augmentation:  # the target `augmentation`: a small network, with each kind of v
 
 sparse:  # the target `sparse`
   trials: 20  # for each benchmark and size
-  slow_trials: 1  # of the methods that take seconds
+  slow_trials: 5  # of the methods that take seconds
   scale: 1.0  # of the numbers of samples
 
 benchmark:  # the target `benchmark`

@@ -1,4 +1,4 @@
-# PCA and InfoGAN: Figures 4 and 7.
+# PCA and InfoGAN, for Figures 4 and 7; and the network that judges augmentation.
 
 
 rule infogan:
@@ -50,3 +50,37 @@ rule baselines_figure:
         task=task("baselines_figure", figure_settings),
     script:
         "../scripts/baselines_figure.py"
+
+
+rule network:
+    input:
+        dataset=DATASET,
+        model=FIT / "model.npz",
+    output:
+        table=FIT / "augmentation.csv",
+    log:
+        LOGS / "network/{dataset}-{fit}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task(
+            "augmentation", lambda wildcards: CONFIG.augmentation.model_dump(exclude={"fits"})
+        ),
+    script:
+        "../scripts/augmentation.py"
+
+
+rule augmentation_figure:
+    input:
+        lambda wildcards: [of_fit(fit, "augmentation.csv") for fit in CONFIG.augmentation.fits],
+    output:
+        pictures=multiext(str(FIGURES / "augmentation"), ".png", ".pdf"),
+        table=TABLES / "augmentation.csv",
+    log:
+        LOGS / "figures/augmentation.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("study_figure"),
+    script:
+        "../scripts/study_figure.py"

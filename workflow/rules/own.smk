@@ -22,6 +22,7 @@ rule metadata:
         OWN_FIT / "cache/metadata.npz",
     log:
         LOGS / "metadata.log",
+    priority: 10  # on the way to the explorer
     conda:
         ENVIRONMENT
     params:
@@ -39,6 +40,7 @@ rule stability:
         table=OWN_FIT / "cache/stability.csv",
     log:
         LOGS / "stability.log",
+    priority: 10
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -59,9 +61,10 @@ rule own_embedding:
         covariates=finding("covariates.json"),
     log:
         LOGS / "embedding.log",
+    priority: 10
     conda:
         ENVIRONMENT
-    threads: THREADS
+    threads: max(1, ALL_CORES // 2)
     params:
         task=task("own_embedding"),
     script:
@@ -143,6 +146,7 @@ rule explorer:
         OWN / "explorer.html",
     log:
         LOGS / "explorer.log",
+    priority: 10
     conda:
         ENVIRONMENT
     params:

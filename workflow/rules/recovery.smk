@@ -2,7 +2,7 @@
 
 
 rule recover:
-    """It is timed, and so takes every core."""
+    """Times are CPU seconds on one thread, so these jobs may share the machine."""
     input:
         dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
     output:
@@ -11,7 +11,6 @@ rule recover:
         LOGS / "recover/{seed}.log",
     conda:
         ENVIRONMENT
-    threads: ALL_CORES
     params:
         task=task("recover", recovery_settings()),
     script:
@@ -21,7 +20,7 @@ rule recover:
 rule figure1:
     input:
         lambda wildcards: [
-            STUDIES / f"recovery-{CONFIG.seed + i}.csv" for i in range(CONFIG.recovery.n_subsets)
+            STUDIES / f"recovery-{FRESH_SEED + i}.csv" for i in range(CONFIG.recovery.n_subsets)
         ],
     output:
         pictures=pictures("figure1", "recovery"),
@@ -46,7 +45,7 @@ rule ingredients:
     conda:
         ENVIRONMENT
     params:
-        task=task("ingredients", recovery_settings(seed=CONFIG.seed)),
+        task=task("ingredients", recovery_settings(seed=FRESH_SEED)),
     script:
         "../scripts/ingredients.py"
 
@@ -99,3 +98,34 @@ rule manifolds:
         task=task("manifolds", lambda wildcards: {"seed": CONFIG.seed}),
     script:
         "../scripts/manifolds.py"
+
+
+rule regime:
+    input:
+        dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
+    output:
+        table=STUDIES / "regime-{varied}.csv",
+    log:
+        LOGS / "regime/{varied}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("regimes", recovery_settings(seed=FRESH_SEED)),
+    script:
+        "../scripts/regimes.py"
+
+
+rule regimes_figure:
+    input:
+        expand(STUDIES / "regime-{varied}.csv", varied=("reach", "faces", "epochs", "anchors")),
+    output:
+        pictures=multiext(str(FIGURES / "recovery_regimes"), ".png", ".pdf"),
+        table=TABLES / "recovery_regimes.csv",
+    log:
+        LOGS / "figures/recovery_regimes.log",
+    conda:
+        ENVIRONMENT
+    params:
+        task=task("study_figure"),
+    script:
+        "../scripts/study_figure.py"

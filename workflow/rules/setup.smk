@@ -44,6 +44,7 @@ if not WITH_INFOGAN:
 
 ENVIRONMENT = str(ROOT / "envs" / "liefit.yaml")
 THREADS = 16  # at most; Snakemake lowers it to the cores at hand
+FRESH_SEED = CONFIG.seed + 1000  # of the studies; their methods were developed on lower ones
 BUSY_JOBS = 8  # that a whole run can keep going side by side
 LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 
@@ -90,11 +91,11 @@ def sized(resource):
 def figure2_first(wildcards):
     """The priority of a job: high if Figure 2 may be waiting for it."""
     if not (figure := CONFIG.figures.get("figure2")):
-        return 0
+        return 10
     dataset = CONFIG.fits[figure.fit].dataset
     sources = [CONFIG.datasets[name].source for name in (dataset, figure.also) if name]
     needed = {"figure2", figure.fit, dataset, figure.also, *sources, *space_of(figure.fit).values()}
-    return 100 * (set(wildcards) <= needed | set(SHARDS))
+    return 100 if set(wildcards) <= needed | set(SHARDS) else 10
 
 
 def stage_threads(wildcards):

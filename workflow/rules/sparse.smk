@@ -11,7 +11,7 @@ rule sparse_study:
         ENVIRONMENT
     params:
         task=task(
-            "sparse_study", lambda wildcards: CONFIG.sparse.model_dump() | {"seed": CONFIG.seed}
+            "sparse_study", lambda wildcards: CONFIG.sparse.model_dump() | {"seed": FRESH_SEED}
         ),
     script:
         "../scripts/sparse_study.py"

@@ -1,56 +1,69 @@
 """Figure 4, of PCA and one InfoGAN beside us; and Figure 7, of every InfoGAN."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from liefit import load
 from liefit.baselines.pca import PcaTraversals
 from liefit.data import storage
 from liefit.data.prepared import Prepared
+from liefit.evaluate.classifiers import evenly, repeated
 from liefit.evaluate.effects import varied
+from liefit.fitting.axes import STRENGTH_UNIT
 from liefit.pipeline.job import Job
 from liefit.plots.style import save
 from liefit.plots.traversals import traversal_sheet
 
 job = Job(globals())
-model = load(job.input.model)
 dataset = Prepared.read(job.input.dataset)
 table = pd.read_csv(job.input.table)
-all_seeds = job.settings["kind"] == "infogan"
-n_rows = job.settings["n_rows"]
-strengths = np.linspace(
-    -job.settings["strength"], job.settings["strength"], 2 * job.settings["n_steps"] + 1
-)
-images = dataset.floats(dataset.n_train + varied(dataset.held_out_labels(), n_rows))
 gans = [storage.read(path)[0] for path in job.input.gans]
-movers = {"liefit": model, "PCA": PcaTraversals(dataset.floats(slice(dataset.n_train)), 2)}
+n_steps = job.settings["n_steps"]
 
-if all_seeds:
+
+def title(row: pd.Series) -> str:
+    name = f"InfoGAN seed {row.seed:.0f}, code" if row.method == "InfoGAN" else row.method
+    return f"{name} {row.direction}\nchanges the digit in {row.changed:.0%}"
+
+
+strips = []
+if job.settings["kind"] == "infogan":
     table = shown = table[table.method == "InfoGAN"].sort_values(["direction", "seed"])
-    strengths = np.linspace(-2, 2, len(strengths))
+    steps = np.linspace(-2, 2, 2 * n_steps + 1)
+    for row in shown.itertuples():
+        gan = gans[int(row.seed)]
+        nearest = np.abs(gan["values"] - steps[:, None]).argmin(axis=1)
+        strips.append(gan["strips"][row.direction, :10][:, nearest] / 255)
+    unit = "code"
+    heading = f"InfoGAN's two codes. At code 0, a classifier reads {shown.confident.mean():.0%} "
+    heading += "of its samples with confidence."
 else:
     order = table.method.map({"PCA": 0, "InfoGAN": 1, "liefit": 2})
     shown = table.assign(order=order).groupby("method").head(2).sort_values(["direction", "order"])
-strips = []
-titles = []
-units = []
-for row in shown.itertuples():
-    if row.method == "InfoGAN":
-        gan = gans[int(row.seed)]
-        nearest = np.abs(gan["values"] - 2 * strengths[:, None] / strengths[-1]).argmin(axis=1)
-        strips.append(
-            gan["strips"][row.direction, : 10 if all_seeds else len(images)][:, nearest] / 255
-        )
-        units.append("code" if all_seeds else f"code × {strengths[-1] / 2:g}")
-    else:
-        strips.append(
-            np.stack([movers[row.method].apply(images, row.direction, s) for s in strengths], 1)
-        )
-        units.append("strength")
-    name = f"InfoGAN seed {row.seed:.0f}, code" if row.method == "InfoGAN" else row.method
-    titles.append(f"{name} {row.direction}\nchanges the digit in {row.changed:.0%}")
-figure = traversal_sheet(np.array(strips), strengths, titles, (), -(-len(strips) // 2), units)
-figure.suptitle(
-    "Traversals, and how often a classifier reads another digit after an equal change to the image"
-)
+    images = dataset.floats(
+        dataset.n_train + varied(dataset.held_out_labels(), job.settings["n_rows"])
+    )
+    pca = PcaTraversals(dataset.floats(slice(dataset.n_train)), 2)
+    movers = {"liefit": load(job.input.model), "PCA": pca}
+    steps = np.linspace(-1, 1, 2 * n_steps + 1) * job.settings["strength"]
+    distances = steps[n_steps + 1 :] * STRENGTH_UNIT * pca.spread
+    for row in shown.itertuples():
+        if row.method == "InfoGAN":
+            frames = (
+                gans[int(row.seed)]["strips"][row.direction, : len(images)].swapaxes(0, 1) / 255
+            )
+            paths = [frames[len(frames) // 2 :: -1], frames[len(frames) // 2 :]]
+        else:
+            step = partial(movers[row.method].apply, k=row.direction)
+            paths = [
+                np.array([*repeated(partial(step, strength=s), images, 40)]) for s in (-0.5, 0.5)
+            ]
+        strips.append(evenly(paths[0], paths[1], distances))
+    unit = "change to the image"
+    heading = "Every panel changes its images by the same amounts, in fifths of the digits' spread."
+titles = [title(row) for _, row in shown.iterrows()]
+figure = traversal_sheet(np.array(strips), steps, titles, (), -(-len(strips) // 2), [unit])
+figure.suptitle(heading)
 save(figure, job.output.pictures, [dataset.title])
 job.write_table(table)

@@ -27,13 +27,18 @@ for method, mover in (("liefit", model), ("PCA", pca)):
         paths = (
             repeated(partial(mover.apply, k=k, strength=step), images, 40) for step in (-0.5, 0.5)
         )
-        rows.append({"method": method, "direction": k} | identity_changes(paths, read, distance))
+        rows.append(
+            {"method": method, "direction": k}
+            | identity_changes(paths, read, distance)
+            | {"confident": read.confident(dataset.held_out())}
+        )
 for seed, path in enumerate(job.input.gans):
     for k, strips in enumerate(storage.read(path)[0]["strips"].swapaxes(1, 2) / 255):
         halves = (strips[len(strips) // 2 :], strips[len(strips) // 2 :: -1])
         rows.append(
             {"method": "InfoGAN", "seed": seed, "direction": k}
             | identity_changes(halves, read, distance)
+            | {"confident": read.confident(halves[0][0])}
         )
 accuracy = np.mean(read(dataset.held_out()) == dataset.held_out_labels())
 table = pd.DataFrame(rows).assign(

@@ -17,7 +17,10 @@ if study == "samples":
     counts = (max(1, round(share * job.settings["n_faces"])) for share in (0.2, 0.4, 1, 2))
     table = pd.concat(run(both, recipe="one", n_faces=count) for count in counts)
 elif study == "noise":
-    table = pd.concat(run(both, recipe="one", noise=noise) for noise in (1e-4, 1e-3, 1e-2))
+    table = pd.concat(
+        run([*both, "WarpLearner's field"], recipe="one", noise=noise)
+        for noise in (1e-4, 1e-3, 1e-2)
+    )
 else:
     size = job.settings["size"] - (study == "other") * (1 - job.settings["size"] % 2)  # odd
     table = run(INGREDIENTS[study], recipe=study, size=size)

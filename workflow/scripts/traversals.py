@@ -9,7 +9,7 @@ from liefit.pipeline.findings import own_names, stability_of
 from liefit.pipeline.job import Job
 from liefit.plots.models import names_of, sheet, titles_of
 from liefit.plots.style import save
-from liefit.plots.traversals import effect_titles
+from liefit.plots.traversals import EFFECTS_KEY, effect_titles
 
 job = Job(globals())
 model = load(job.input.model)
@@ -54,6 +54,11 @@ figure.suptitle(
     f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}.",
     wrap=True,
 )
-save(figure, job.output.pictures, (dataset.title for dataset in datasets))
+save(
+    figure,
+    job.output.pictures,
+    (dataset.title for dataset in datasets),
+    EFFECTS_KEY if job.input.effects else "",
+)
 if job.output.get("table"):
     job.write_table(pd.concat(tables))

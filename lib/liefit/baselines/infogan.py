@@ -11,6 +11,7 @@ import numpy as np
 import optax
 from tqdm import trange
 
+from liefit.baselines.layers import active, dense, doubled, initial, read, reader_layers
 from liefit.data.storage import Arrays
 
 N_NOISE = 16
@@ -24,58 +25,13 @@ LEARNING_RATE = 1e-3  # with BATCH and CODE_WEIGHT, the best of eight settings o
 AVERAGING = 0.01  # the newest step's share in the generator that is kept
 
 
-def _layers(key: Any, *shapes: tuple[int, int]) -> dict[str, Any]:
-    layers = {}
-    for i, shape in enumerate(shapes):
-        layers[f"w{i}"] = jax.random.normal(jax.random.fold_in(key, i), shape) / shape[0] ** 0.5
-        layers[f"b{i}"] = jnp.zeros(shape[1])
-    return layers
-
-
-def _layer(layers: dict[str, Any], i: int, x: Any) -> Any:
-    return x @ layers[f"w{i}"] + layers[f"b{i}"]
-
-
-def _active(x: Any) -> Any:
-    return jax.nn.leaky_relu(x, 0.2)
-
-
-def _windows(x: Any) -> Any:
-    """Each 2 × 2 window of (n, h, w, c), so that a convolution is one matrix product."""
-    return jnp.concatenate([x[:, 1:, 1:], x[:, 1:, :-1], x[:, :-1, 1:], x[:, :-1, :-1]], axis=3)
-
-
-def _padded(x: Any) -> Any:
-    return jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
-
-
-def _halved(layers: dict[str, Any], i: int, x: Any) -> Any:
-    """A 4 × 4 convolution of stride 2."""
-    n, height, width, channels = (x := _padded(x)).shape
-    cells = x.reshape(n, height // 2, 2, width // 2, 2 * channels).swapaxes(2, 3)
-    return _layer(layers, i, _windows(cells.reshape(*cells.shape[:3], -1)))
-
-
-def _doubled(layers: dict[str, Any], i: int, x: Any) -> Any:
-    """The transpose of such a convolution."""
-    n, height, width, _ = (cells := _layer(layers, i, _windows(_padded(x)))).shape
-    pixels = cells.reshape(n, height, width, 2, -1).swapaxes(2, 3)
-    return pixels.reshape(n, 2 * height, 2 * width, -1)[:, 1:-1, 1:-1]
-
-
 def generate(layers: dict[str, Any], noise: Any, classes: Any, codes: Any) -> Any:
     """Flat images."""
     height, width = layers["ground"].shape
     x = jnp.hstack([noise, 4 * jax.nn.one_hot(classes, N_CLASSES), 2 * codes])
-    x = _active(_layer(layers, 1, _active(_layer(layers, 0, x))))
-    x = _active(_doubled(layers, 2, x.reshape(len(x), height // 4, width // 4, -1)))
-    return jax.nn.sigmoid(_doubled(layers, 3, x)[..., 0] + layers["ground"]).reshape(len(x), -1)
-
-
-def _judge(layers: dict[str, Any], images: Any, dropout_key: Any) -> Any:
-    x = _active(_halved(layers, 1, _active(_halved(layers, 0, 2 * images[..., None]))))
-    x = _active(_layer(layers, 2, x.reshape(len(x), -1)))
-    return _layer(layers, 3, x * jax.random.bernoulli(dropout_key, KEPT, x.shape) / KEPT)
+    x = active(dense(layers, 1, active(dense(layers, 0, x))))
+    x = active(doubled(layers, 2, x.reshape(len(x), height // 4, width // 4, -1)))
+    return jax.nn.sigmoid(doubled(layers, 3, x)[..., 0] + layers["ground"]).reshape(len(x), -1)
 
 
 def _losses(generator: Any, critic: Any, real: Any, key: Any) -> tuple[Any, Any]:
@@ -85,8 +41,8 @@ def _losses(generator: Any, critic: Any, real: Any, key: Any) -> tuple[Any, Any]
     classes = jax.random.randint(keys[1], (BATCH,), 0, N_CLASSES)
     codes = jax.random.uniform(keys[2], (BATCH, N_CODES), minval=-1)
     fake = generate(generator, noise, classes, codes).reshape(real.shape)
-    on_fake = _judge(critic, fake, keys[3])
-    on_real = _judge(critic, real, keys[4])
+    on_fake = read(critic, fake, keys[3], KEPT)
+    on_real = read(critic, real, keys[4], KEPT)
     information = optax.softmax_cross_entropy_with_integer_labels(on_fake[:, 1:-N_CODES], classes)
     information += CODE_WEIGHT * jnp.mean((on_fake[:, -N_CODES:] - codes) ** 2, axis=1)
     fooled = jax.nn.softplus(-on_fake[:, 0])
@@ -96,14 +52,13 @@ def _losses(generator: Any, critic: Any, real: Any, key: Any) -> tuple[Any, Any]
 
 def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
     """The generator's layers, averaged over its last steps."""
-    if images.ndim != 3 or images.shape[1] % 4 or images.shape[2] % 4:
-        raise ValueError("InfoGAN needs grey images whose sides are multiples of 4")
     rng = np.random.default_rng(seed)
     key = jax.random.key(seed)
     first, second, key = jax.random.split(key, 3)
+    critic = reader_layers(second, images.shape[1:], HIDDEN, 1 + N_CLASSES + N_CODES)
     units, deep, shallow = HIDDEN
     flat = deep * images[0].size // 16
-    generator = _layers(
+    generator = initial(
         first,
         (N_NOISE + N_CLASSES + N_CODES, units),
         (units, flat),
@@ -111,9 +66,6 @@ def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
         (4 * shallow, 4),
     )
     generator["ground"] = jax.scipy.special.logit(images.mean(axis=0).clip(0.01, 0.99))
-    critic = _layers(
-        second, (16, shallow), (16 * shallow, deep), (flat, units), (units, 1 + N_CLASSES + N_CODES)
-    )
     networks = (generator, critic)
     adam = optax.adam(LEARNING_RATE, b1=0.5)
 

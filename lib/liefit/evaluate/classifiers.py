@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pandas as pd
 from scipy.linalg import expm
-from scipy.ndimage import affine_transform
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from liefit.learner import TransformationLearner
 from liefit.pairs.neighbors import nearest
 from liefit.pairs.pca import principal_axes
+from liefit.warp.filters import smoothed
+from liefit.warp.sampling import resample
 
 Classifier = Callable[[np.ndarray], np.ndarray]
 # Deviations of rotation, of the two scales, of shear, and of the two shifts in pixels.
 AFFINE = np.array([0.15, 0.08, 0.08, 0.12, 0.9, 0.9])
+ELASTIC_WIDTH = 4  # pixels
+ELASTIC_REACH = 1.4  # pixels, the deviation at strength 1
+CONFIDENT = 0.9  # a classifier's probability
 
 
 def linear_probe(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
@@ -29,11 +33,28 @@ def linear_probe(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, floa
     return weights, float(fitted.intercept_[0] - weights @ mean)
 
 
-def reader(images: np.ndarray, labels: np.ndarray) -> Classifier:
-    network = MLPClassifier((128,), max_iter=max(15, 100_000 // len(images)), random_state=0)
-    with warnings.catch_warnings(action="ignore"):  # it need not converge; its accuracy is reported
-        network.fit(images.reshape(len(images), -1), labels)
-    return lambda x: network.predict(x.reshape(len(x), -1))
+class Reader:
+    """A perceptron that reads labels from images."""
+
+    def __init__(self, images: np.ndarray, labels: np.ndarray) -> None:
+        self.network = MLPClassifier(
+            (128,), max_iter=max(15, 100_000 // len(images)), random_state=0
+        )
+        with warnings.catch_warnings(action="ignore"):  # its accuracy is reported
+            self.network.fit(images.reshape(len(images), -1), labels)
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return self.network.predict(x.reshape(len(x), -1))
+
+    def confident(self, x: np.ndarray) -> float:
+        """The share of the images that it reads with confidence."""
+        return float(
+            np.mean(self.network.predict_proba(x.reshape(len(x), -1)).max(axis=1) > CONFIDENT)
+        )
+
+
+def reader(images: np.ndarray, labels: np.ndarray) -> Reader:
+    return Reader(images, labels)
 
 
 def at_distance(path: Iterable[np.ndarray], distance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -52,6 +73,24 @@ def at_distance(path: Iterable[np.ndarray], distance: float) -> tuple[np.ndarray
         if not np.isnan(found[:, 0]).any():
             break
     return start, found
+
+
+def evenly(back: np.ndarray, forth: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """(n, steps, h, w): along two (frames, n, h, w) paths from one start, at those distances.
+
+    An image that never gets so far stays at its path's end.
+    """
+
+    def reached(path: np.ndarray, distance: float) -> np.ndarray:
+        found = at_distance(path, distance)[1].reshape(path[0].shape)
+        return np.where(np.isnan(found), path[-1], found)
+
+    steps = [
+        *(reached(back, d) for d in distances[::-1]),
+        forth[0],
+        *(reached(forth, d) for d in distances),
+    ]
+    return np.stack(steps, axis=1)
 
 
 def repeated(
@@ -74,13 +113,27 @@ def identity_changes(
 
 
 def affine_variations(images: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
-    varied = np.empty_like(images)
-    centre = (np.array(images.shape[1:]) - 1) / 2
-    amounts = strength * AFFINE * rng.standard_normal((len(images), 6))
-    for image, out, (turn, tall, wide, shear, *shift) in zip(images, varied, amounts, strict=True):
-        matrix = expm([[tall, -turn], [turn + shear, wide]])
-        affine_transform(image, matrix, centre - matrix @ centre + shift, output=out, order=1)
-    return varied
+    turn, tall, wide, shear, *shift = (strength * AFFINE * rng.standard_normal((len(images), 6))).T
+    matrices = expm(np.transpose([[tall, -turn], [turn + shear, wide]], (2, 0, 1))) - np.eye(2)
+    places = (
+        np.indices(images.shape[1:]).reshape(2, -1) - (np.array(images.shape[1:])[:, None] - 1) / 2
+    )
+    moves = matrices.astype(np.float32) @ places.astype(np.float32) + np.transpose(shift)[
+        ..., None
+    ].astype(np.float32)
+    return _displaced(images, moves.reshape(len(images), 2, *images.shape[1:]))
+
+
+def elastic_variations(images: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+    """Smoothed noise as a displacement, after Simard, Steinkraus and Platt."""
+    moves = smoothed(
+        rng.standard_normal((len(images), 2, *images.shape[1:]), np.float32), ELASTIC_WIDTH
+    )
+    return _displaced(images, moves * (strength * ELASTIC_REACH / moves.std()))
+
+
+def _displaced(images: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    return resample(images[..., None], moves)[..., 0].clip(images.min(), images.max())
 
 
 def usefulness(

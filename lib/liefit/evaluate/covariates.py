@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 
-from liefit.backend.streaming import spaced, subset
+from liefit.backend.streaming import subset
 from liefit.data.dataset import Dataset
 from liefit.data.items import as_numbers
 from liefit.data.metadata import numbers_of
@@ -20,9 +20,9 @@ CORRELATION = "rank correlation"
 VARIANCE = "share of variance"
 COLUMNS = ["column", "measure", "transformation", "value", "n_items"]
 HELD_OUT = 0.2
-PREDICTED_ITEMS = (2500, 1000)  # the most to learn from, and to test on
+PREDICTED_ITEMS = (2000, 1000)  # the most to learn from, and to test on
 N_COMPONENTS = 100
-RIDGES = np.logspace(-2, 4, 7)
+RIDGES = np.logspace(-1, 3, 3)
 RELATED = 0.1  # the least share of a coordinate's variance that is worth a mention
 CHANCES = 16  # times 1/n, which is four standard errors of a correlation
 FEWEST = 10  # items with an entry
@@ -63,7 +63,10 @@ def covariates(
     sides = [np.flatnonzero(tested == side) for side in (False, True)]
     if len(tested) != len(items) or not all(map(len, sides)):
         raise ValueError("held_out must say of each item whether it is, and only some may be")
-    train, test = map(spaced, sides, PREDICTED_ITEMS)
+    train, test = (
+        side[np.unique(np.linspace(0, len(side) - 1, most).astype(int))]
+        for side, most in zip(sides, PREDICTED_ITEMS, strict=True)
+    )
     chosen = np.r_[train, test]
     before = reduced(model, subset(items, chosen))
     undone = -places[chosen] * (np.array(getattr(model, "kinds_", "")) != "steered")

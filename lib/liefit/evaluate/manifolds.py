@@ -8,7 +8,10 @@ import pandas as pd
 from liefit.data import synthetic
 from liefit.evaluate.matching import span_cosines
 from liefit.evaluate.speed import timed
+from liefit.fitting.settings import POLISH_PENALTY
 from liefit.learner import TransformationLearner
+
+EXACT_RIDGE = 0.01  # for data with no noise; chosen on another seed
 
 
 def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
@@ -31,28 +34,50 @@ def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
 
 
 def two_body(seed: int) -> pd.DataFrame:
-    """The cosine between the rotation's action and that of the nearest learned combination."""
+    """The cosine between the rotation's action and that of the nearest learned combination.
+
+    All states' tangents are one vector, so that speed counts as well as direction. They are taken
+    at the quarter of the orbits' angles that training leaves out.
+    """
     rng = np.random.default_rng(seed)
     orbits = synthetic.two_body(148, 100, rng)
-    states = synthetic.two_body(2000, 1, rng)[:, 0]
-    starts = orbits[:, :-1].reshape(-1, 8)
-    ends = orbits[:, 1:].reshape(-1, 8)
+    states = synthetic.two_body(8000, 1, rng)[:, 0]
+    states = states[_left_out(states)]
+    seen = ~_left_out(orbits)
+    paired = seen[:, :-1] & seen[:, 1:]
     truth = states @ synthetic.TWO_BODY_ROTATION.T
-    learner = partial(TransformationLearner, step="exponential", device="cpu")
-    fits = {
-        "14,652 pairs": lambda: learner(1).fit_pairs(starts, ends),
+
+    def fit(given: str, ridge: float) -> TransformationLearner:
+        learner = partial(
+            TransformationLearner, step="exponential", device="cpu", polish_penalty=ridge
+        )
+        if given == "pairs":
+            return learner(1).fit_pairs(orbits[:, :-1][paired], orbits[:, 1:][paired])
         # Neighbours differ in radius too, which takes a generator of its own.
-        "unpaired states": lambda: learner(2, n_neighbors=4).fit(
-            rng.permutation(orbits.reshape(-1, 8))
-        ),
-    }
+        return learner(2, n_neighbors=4).fit(rng.permutation(orbits[seen]))
+
     rows = []
-    for name, fit in fits.items():
-        model, seconds = timed(fit)
+    for given, ridge in (
+        ("pairs", POLISH_PENALTY),
+        ("pairs", EXACT_RIDGE),
+        ("unpaired states", EXACT_RIDGE),
+    ):
+        model, seconds = timed(partial(fit, given, ridge))
         tangents = model.tangents(states)
         weights = np.linalg.lstsq(tangents.mT.reshape(truth.size, -1), truth.ravel())[0]
-        cosine = span_cosines(truth, (weights @ tangents)[:, None]).mean()
+        nearest = weights @ tangents
         rows.append(
-            {"given": name, "n_transformations": len(weights), "cosine": cosine, "seconds": seconds}
+            {
+                "given": given,
+                "n_transformations": len(weights),
+                "polish_penalty": ridge,
+                "cosine": np.linalg.norm(nearest) / np.linalg.norm(truth),
+                "mean_cosine_of_states": span_cosines(truth, nearest[:, None]).mean(),
+                "seconds": seconds,
+            }
         )
     return pd.DataFrame(rows)
+
+
+def _left_out(states: np.ndarray) -> np.ndarray:
+    return (states[..., 0] > 0) & (states[..., 1] > 0)

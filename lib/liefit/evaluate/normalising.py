@@ -20,7 +20,6 @@ from liefit.warp.learner import WarpLearner
 
 N_LABELLED = 500
 N_DRAWS = 5
-# The best of 3 to 10 neighbours and of 0.9 to 0.999, on plain training digits.
 SPREADING_NEIGHBORS = 5
 SPREADING_ALPHA = 0.99
 N_COMPONENTS = 50

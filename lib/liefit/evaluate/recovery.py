@@ -1,5 +1,6 @@
 """Figure 1: every method on bags of images that known generators relate."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -26,6 +27,7 @@ from liefit.pairs.differences import gather, pair_indices
 from liefit.solvers.adagrad import least_squares_state
 from liefit.solvers.factored import random_rows
 from liefit.solvers.polish import polish
+from liefit.warp.learner import WarpLearner
 
 Method = Callable[..., dict[str, np.ndarray]]  # (bag, K, …) to matrices under a label's suffix
 THREE = ("horizontal", "vertical", "rotation")
@@ -33,6 +35,16 @@ RECIPES = {"one": THREE[:1], "hard": THREE[:1], "three": THREE, "equal": THREE}
 RECIPES |= {"other": ("scaling", "shear", "vertical")}
 OURS: dict[str, Any] = {"family": "dense", "step": "exponential"}
 EM_ITERATIONS = 20
+N_ANCHORS = 600
+# Where the paper's algorithm finds three generators, as multiples of Figure 1's settings; and the
+# multiples of that regime's own over which each is varied.
+REGIME = {"reach": 0.1, "faces": 2, "epochs": 2, "anchors": 1}
+REGIME_FACTORS = {
+    "reach": (0.3, 1, 3, 10),
+    "faces": (0.25, 0.5, 2),
+    "epochs": (0.25, 0.5),
+    "anchors": (0.3, 3),
+}
 
 
 def make_bag(
@@ -90,11 +102,19 @@ def _random_start(problem: Problem, pairs: Any, count: int, rng: Any) -> State:
 
 def _published(bag: np.ndarray, count: int, step_sizes: tuple[float, float], polish: bool) -> Any:
     return learner(
-        bag, count, solver="adagrad", n_anchors=600, step_sizes=step_sizes, polish=polish
+        bag, count, solver="adagrad", n_anchors=N_ANCHORS, step_sizes=step_sizes, polish=polish
     )
 
 
-# Each rival has one setting, tuned over five values by the target `tuning`.
+def _warp_field(bag: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    """Each learned motion as a matrix, with the derivative that the true generators have."""
+    model = WarpLearner(kinds={"motion": count}, device="cpu", n_reference=0).fit(bag)
+    fields = model.model_.editor.fields.values[:, :2].reshape(count, 2, -1, 1)
+    slopes = synthetic.image_generators(bag.shape[1], ("vertical", "horizontal"))
+    return {"": (fields * slopes).sum(axis=1)}
+
+
+# Each rival has one setting, tuned over its grid by the target `tuning`.
 RIVALS: dict[str, Callable[[float], Method]] = {
     "Convex": lambda step: partial(_published, step_sizes=(step, 1), polish=False),
     "Convex+Gradient": lambda step: partial(
@@ -103,7 +123,7 @@ RIVALS: dict[str, Callable[[float], Method]] = {
     "Gradient": lambda step: partial(_on_pairs, _gradient, step_size=step),
     "EM": lambda ridge: partial(_on_pairs, _em, ridge=ridge),
 }
-GRIDS = dict.fromkeys(RIVALS, (0.1, 0.3, 1, 3, 10)) | {"EM": (1e-5, 1e-4, 1e-3, 1e-2, 1e-1)}
+GRIDS = dict.fromkeys(RIVALS, (0.1, 0.3, 1, 3, 10)) | {"EM": (1e-9, 1e-7, 1e-5, 1e-3, 1e-1, 1, 10)}
 TUNED: dict[str, float] = {"Convex": 1.0, "Convex+Gradient": 0.3, "Gradient": 1.0, "EM": 1e-5}
 
 METHODS: dict[str, Method] = {name: make(TUNED[name]) for name, make in RIVALS.items()} | {
@@ -116,6 +136,7 @@ METHODS: dict[str, Method] = {name: make(TUNED[name]) for name, make in RIVALS.i
     "ICA": partial(learner, **OURS, disentangle="ica"),
     "bounded": partial(learner, **OURS, disentangle="bounded"),
     "EM, midpoint step": partial(RIVALS["EM"](TUNED["EM"]), step="midpoint"),
+    "WarpLearner's field": _warp_field,
 }
 
 
@@ -154,7 +175,7 @@ def trials(
     case = {"recipe": recipe, "seed": seed, "n_images": len(bag), "size": size, "noise": noise}
     for name, method in methods.items():
         with warnings.catch_warnings(action="ignore"):  # the error tells how the fit went
-            results, seconds = timed(partial(method, bag, len(truths)))
+            results, seconds = timed(partial(method, bag, len(truths)), time.process_time)
         for suffix, matrices in results.items():
             if not suffix or (name == "Gradient" and len(truths) > 1):
                 yield case | {
@@ -176,3 +197,23 @@ def tune(faces: np.ndarray, **case: Any) -> pd.DataFrame:
         for value in GRIDS[name]
     )
     return pd.concat(tables)
+
+
+def regime(faces: np.ndarray, varied: str, seed: int, n_faces: int, size: int) -> pd.DataFrame:
+    """The paper's algorithm on three generators, with one setting varied about REGIME."""
+    rows = []
+    for factor in REGIME_FACTORS[varied]:
+        own = REGIME | {varied: factor * REGIME[varied]}
+        epochs = (Settings().n_epochs[0], round(own["epochs"] * Settings().n_epochs[1]))
+        anchors = round(own["anchors"] * N_ANCHORS)
+        method = partial(learner, solver="adagrad", n_anchors=anchors, n_epochs=epochs)
+        case = (max(1, round(own["faces"] * n_faces)), size, 0, own["reach"])
+        for row in trials(faces, {"Convex+Gradient": method}, "three", seed, *case):
+            about = {
+                "reach": own["reach"],
+                "faces": case[0],
+                "epochs": epochs[1],
+                "anchors": anchors,
+            }
+            rows.append(row | about | {"varied": varied, "factor": factor})
+    return pd.DataFrame(rows)

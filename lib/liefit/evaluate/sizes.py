@@ -21,9 +21,7 @@ def at_size(images: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
 
 
 def reduced(model: Any, items: np.ndarray) -> np.ndarray:
-    """With as much detail as the fit saw."""
+    """A warp's images, at its working size."""
     if not hasattr(model, "kinds_"):
         return items
-    left, top, right, bottom = model.crop or WHOLE
-    side = round(model.max_side / max(right - left, bottom - top))
-    return at_size(items, working_size(items.shape[1:], side))
+    return at_size(items, working_size(items.shape[1:], model.max_side))

@@ -20,7 +20,7 @@ from liefit.warp.learner import WarpLearner
 
 STABLE = 0.8  # the least cosine; a turn of 37°, after which a transformation is still recognised
 MOST_ITEMS = 10_000  # in a half
-COMPARED_ITEMS = 60
+COMPARED_ITEMS = 40
 log = logging.getLogger("liefit")
 
 

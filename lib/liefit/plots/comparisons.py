@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from liefit.plots.style import COLOURS, WIDTH, marked, mosaic, panels, show
+from liefit.plots.style import COLOURS, WIDTH, marked, mosaic, panels, plain, show
 
 SWEEP_STRENGTHS = np.array([-2.5, 0, 2.5])
 SWEEP_SHOWN = 6  # transformations
@@ -47,16 +48,33 @@ def sweep(table: pd.DataFrame, strips: Sequence[np.ndarray] = ()) -> Figure:
 
 def usefulness(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(1, 1, 2.8, 6)
-    means = 100 * table.groupby("variations", sort=False).error.mean()
-    names = [f"{name} ({mean:.1f}%)" for name, mean in means.items()]
-    axes.barh(names, means, 0.6, color=COLOURS[5])
-    axes.plot(100 * table.error, means.index.get_indexer(table.variations), "k.", label="one draw")
-    axes.set(xlabel="1-nearest-neighbour error, %", ylabel="variations added", yinverted=True)
+    _errors(axes, table)
+    axes.set(xlabel="1-nearest-neighbour error, %", ylabel="variations added")
     axes.set_title(
         f"{table.n_labelled.iloc[0]} digits, {table.n_variations.iloc[0]} variations of each"
     )
     axes.legend(loc="lower right")
     return figure
+
+
+def augmentation(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(1, table.data.nunique(), 3, min(WIDTH, 5.5 * table.data.nunique()))
+    for panel, (data, rows) in zip(axes, table.groupby("data", sort=False), strict=True):
+        _errors(panel, rows)
+        panel.set(title=plain(data), xlabel="error on held-out images, %")
+    figure.suptitle(
+        f"A small convolutional network, from {table.n_labelled.iloc[0]} labels. A dot is a seed.",
+        wrap=True,
+    )
+    return figure
+
+
+def _errors(axes: Axes, table: pd.DataFrame) -> None:
+    means = 100 * table.groupby("variations", sort=False).error.mean()
+    names = [f"{name} ({mean:.1f}%)" for name, mean in means.items()]
+    axes.barh(names, means, 0.6, color=COLOURS[5])
+    axes.plot(100 * table.error, means.index.get_indexer(table.variations), "k.", label="one draw")
+    axes.set(yinverted=True)
 
 
 def scaling(table: pd.DataFrame) -> Figure:

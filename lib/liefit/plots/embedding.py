@@ -52,13 +52,6 @@ def by_label(planes: Planes, labels: np.ndarray, count: int = 1500) -> Figure:
         points = _plane(panel, method, *plane)[:count]
         for colour, label in zip(colours, np.unique(labels), strict=False):
             own = points[labels[:count] == label]
-            panel.scatter(
-                *own.T, s=16, c=colour, marker=f"${label}$", lw=0.2, label=label, rasterized=True
-            )
-    figure.legend(
-        *axes[0].get_legend_handles_labels(),
-        loc="outside right center",
-        title="digit",
-        markerscale=2,
-    )
+            panel.scatter(*own.T, s=16, c=colour, marker=f"${label}$", lw=0.2, rasterized=True)
+    figure.suptitle("Each held-out digit is drawn as its label")
     return figure

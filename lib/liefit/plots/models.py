@@ -71,7 +71,7 @@ def plot_fields(
 ) -> Figure:  # fmt: skip
     """What each transformation does at `strength`, over the mean of `images`.
 
-    Arrows are a warp's motion, enlarged as noted. Shading is a gain of light, or for any other kind the
+    Arrows are a warp's motion. Shading is a gain of light, or for any other kind the
     change to the first image: red is brighter, and blue darker.
     """
     items = as_numbers(images)

@@ -38,7 +38,7 @@ def figure1(table: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 2, 5.4)
     layout = (
         ("one", "error", "(a) One shift", ERROR),
-        ("one", "seconds", "(b) Time for one shift", "seconds"),
+        ("one", "seconds", "(b) Time for one shift", "CPU seconds"),
         ("three", "error", "(c) Two shifts and a rotation", f"{ERROR}, of the worst"),
         ("hard", "error", "(d) One shift, the harder recipe", ERROR),
     )
@@ -91,6 +91,34 @@ def ingredients(table: pd.DataFrame) -> Figure:
         panel.set(title=title, xlabel="error", xlim=(1e-4, 3))
     figure.suptitle(
         "Each row changes one ingredient. Dots are matched errors, and bars span errors."
+    )
+    return figure
+
+
+def regimes(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(1, 4, 3.1)
+    labels = {
+        "reach": "strengths, as a share\nof Figure 1's",
+        "faces": "faces, of 60 pairs each",
+        "epochs": "epochs on Eq. 3",
+        "anchors": "anchors",
+    }
+    for panel, (varied, label) in zip(axes, labels.items(), strict=True):
+        rows = table[(table.varied == varied) | (table.factor == 1)].sort_values(varied)
+        panel.plot(rows[varied], rows.error, **marked(0))
+        panel.plot(
+            *rows[rows.factor == 1][[varied, "error"]].T.to_numpy(),
+            "o",
+            mfc="none",
+            mec="black",
+            ms=9,
+        )
+        panel.set(xscale="log", yscale="log", xlabel=label, ylim=(0.01, 2))
+        panel.set_xticks(ticks := rows[varied].unique(), [f"{tick:g}" for tick in ticks])
+        panel.xaxis.minorticks_off()
+    axes[0].set(ylabel="error of the worst generator")
+    figure.suptitle(
+        "Where the paper's algorithm recovers three generators. The ringed point is shared."
     )
     return figure
 

@@ -32,6 +32,7 @@ mpl.rcParams.update(
         "axes.prop_cycle": cycler(color=COLOURS),
         "savefig.dpi": 180,
         "pdf.fonttype": 42,
+        "pdf.compression": 2,
     }
 )
 
@@ -84,12 +85,24 @@ def show(axes: Axes, picture: np.ndarray) -> None:
     axes.spines[:].set_visible(False)
 
 
-def save(figure: Figure, paths: Iterable[PathLike], data: Iterable[str]) -> None:
-    """Write `figure` to each path, with a line that names the data it was made from."""
+def save(figure: Figure, paths: Iterable[PathLike], data: Iterable[str], key: str = "") -> None:
+    """Write `figure` to each path, with a line that names the data it was made from.
+
+    `key` explains its marks, above that line.
+    """
     line = f"Data: {'; '.join(dict.fromkeys(data))}"
     colour = COLOURS[1] if "STAND-IN" in line else "0.35"
-    wrapped = textwrap.fill(line, int(15 * figure.get_figwidth()))
+    wrapped = "\n".join(
+        textwrap.fill(text, int(15 * figure.get_figwidth())) for text in (key, line) if text
+    )
     figure.supxlabel(wrapped, size=8, color=colour, parse_math=False)
+    # Laid out once, and not twice for each file.
+    figure.set_dpi(mpl.rcParams["savefig.dpi"])
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    box = figure.get_tightbbox().padded(0.1)
     for path in paths:
+        quickly = {"pil_kwargs": {"compress_level": 2}} if str(path).endswith(".png") else {}
         with atomic(path) as partial:
-            figure.savefig(partial, bbox_inches="tight")
+            figure.savefig(partial, bbox_inches=box, **quickly)

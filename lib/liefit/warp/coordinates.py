@@ -23,6 +23,7 @@ SKETCH_SAMPLE = 3000
 RIDGE = 0.01  # times the mean degree; it keeps whole clusters from drifting
 RENEWALS = 2  # of the graph, among normalised views; on digits a third gains nothing
 SHORTCUT_SAMPLE = 400
+SHORTCUT_TRIAL = 150  # edges; where none of these is sound, no more are tried
 N_HUBS = 16
 HUBS_TRIED = 3
 SHORTCUT_ROUNDS = 3
@@ -104,10 +105,14 @@ def shortcuts(fields: Fields, views: Array, edges: np.ndarray) -> tuple[np.ndarr
     rows = compared(take(views, some))
     found = nearest(rows[: len(hubs), :], min(HUBS_TRIED, len(hubs)), rows)[0]
     far = np.stack([hubs[found].ravel(), some.repeat(found.shape[1])], axis=1)
-    leaps, after = alignment.tried(fields, views, views, far, SHORTCUT_ROUNDS)
-    before = to_numpy(squared_norms(compared(take(views, far[:, 0]) - take(views, far[:, 1]))))
-    sound = after < SHORTCUT_MISFIT * before
-    return far[sound], leaps[sound]
+    for tried in (far[HUBS_TRIED * len(hubs) :][:SHORTCUT_TRIAL], far):
+        if len(tried):
+            leaps, after = alignment.tried(fields, views, views, tried, SHORTCUT_ROUNDS)
+            starts, ends = (compared(take(views, side)) for side in tried.T)
+            sound = after < SHORTCUT_MISFIT * to_numpy(squared_norms(ends - starts))
+            if not sound.any():
+                break
+    return tried[sound], leaps[sound]
 
 
 def embed(fields: Fields, views: np.ndarray, method: str) -> np.ndarray:

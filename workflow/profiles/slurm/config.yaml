@@ -21,7 +21,6 @@ resources: {turn: 1}
 set-resource-scopes: {turn: local}
 
 set-resources:
-  recover: {slurm_extra: "'--exclusive'"}
   speed: {slurm_extra: "'--exclusive'"}
   race: {slurm_extra: "'--exclusive'"}
   scaling_point: {slurm_extra: "'--exclusive'"}

@@ -15,7 +15,6 @@ from liefit.backend.streaming import spaced
 from liefit.data.metadata import numbers_of
 from liefit.data.pixels import displayable, working_size
 from liefit.data.prepared import Prepared
-from liefit.evaluate.sizes import at_size
 from liefit.families import flow
 from liefit.pairs.pca import principal_axes
 from liefit.plots.style import class_colours, mosaic
@@ -70,10 +69,10 @@ def items(dataset: Prepared, indices: np.ndarray, room: float) -> Packed:
     room = max(room, 0) / len(indices)
     if len(dataset.item_shape) == 1:
         return _vectors(dataset.floats(indices), room)
-    sample = dataset.floats(spaced(indices, SHEET**2))
+    sample = dataset.images[spaced(indices, 4 * SHEET)]
     size = dataset.item_shape[:2]
     kind = "PNG"
-    while (excess := len(_sheet(sample, size, kind)) / len(sample) / (0.93 * room + 1)) > 1:
+    while (excess := len(_sheet(sample, size, kind)) / len(sample) / (0.9 * room + 1)) > 1:
         if kind == "JPEG" and max(size) <= LEAST_SIDE:
             break
         if kind == "JPEG":
@@ -84,7 +83,7 @@ def items(dataset: Prepared, indices: np.ndarray, room: float) -> Packed:
     parts = np.split(indices, range(SHEET**2, len(indices), SHEET**2))
     channels = (*dataset.item_shape, 1)[2]
     return {
-        "sheets": [_sheet(dataset.floats(part), size, kind) for part in parts],
+        "sheets": [_sheet(dataset.images[part], size, kind) for part in parts],
         "across": SHEET,
         "shape": (*size, channels),
         "hues": displayable(np.eye(channels)[None, None])[0, 0],
@@ -159,13 +158,21 @@ def _vectors(rows: np.ndarray, room: float) -> Packed:
 
 def _sheet(images: np.ndarray, size: tuple[int, ...], kind: str) -> str:
     """A picture's address. Channels other than red, green and blue lie side by side."""
-    tiles = at_size(images, size).reshape(len(images), *size, -1)
-    if tiles.shape[3] != 3:
-        tiles = tiles.swapaxes(2, 3).reshape(len(tiles), size[0], -1)
-    tiles = np.concatenate([tiles, np.zeros((-len(tiles) % SHEET, *tiles.shape[1:]), tiles.dtype)])
-    picture = mosaic(
-        np.rint(255 * tiles.clip(0, 1)).astype(np.uint8).reshape(-1, SHEET, *tiles.shape[1:])
+    if images.dtype != np.uint8:
+        images = np.rint(255 * images.clip(0, 1)).astype(np.uint8)
+    rgb = images.shape[3:] == (3,)
+    planes = (
+        images
+        if rgb
+        else np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 1).reshape(
+            -1, *images.shape[1:3]
+        )
     )
+    tiles = np.array([Image.fromarray(plane).resize((size[1], size[0])) for plane in planes])
+    if not rgb:
+        tiles = mosaic(tiles.reshape(len(images), -1, *size)).reshape(len(images), size[0], -1)
+    tiles = np.concatenate([tiles, np.zeros((-len(tiles) % SHEET, *tiles.shape[1:]), tiles.dtype)])
+    picture = mosaic(tiles.reshape(-1, SHEET, *tiles.shape[1:]))
     Image.fromarray(picture).save(
         buffer := BytesIO(), kind, quality=QUALITY, optimize=kind == "JPEG", compress_level=3
     )
