@@ -60,8 +60,7 @@ rule regimes:
 
 rule benchmark:
     input:
-        TABLES / "speed.csv",
-        TABLES / "race.csv",
+        TIMINGS,
 
 
 rule scaling:

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+import warnings
 
 import liefit
 import numpy as np
@@ -179,3 +180,29 @@ def test_the_local_family_uses_a_projection_for_neighbours_only(blobs):
     dot[0, 4, 5] = 1
     touched = np.argwhere(model.tangents(dot)[0].any(axis=0))
     assert np.abs(touched - [4, 5]).max() == 1
+
+
+@pytest.mark.parametrize("trained", [1, 255])
+def test_transform_is_the_same_in_other_units(blobs, trained):
+    whole = np.round(255 * blobs[:150])
+    model = TransformationLearner(2).fit(whole / 255 * trained)
+    expected = model.transform(whole / 255 * trained)
+    for given in (whole.astype(np.uint8), whole / 255, (257 * whole).astype(np.uint16)):
+        np.testing.assert_allclose(model.transform(given), expected, atol=0.02)
+
+
+def test_an_overflow_gets_a_message(blobs):
+    model = TransformationLearner(1).fit(blobs[:100])
+    with pytest.raises(ValueError, match="overflow"):
+        model.apply(np.float32(1e37) * blobs[:1].astype(np.float32), 0, 300, clip=False)
+
+
+@pytest.mark.parametrize("learner", [TransformationLearner, liefit.WarpLearner])
+def test_near_copies_and_few_pairs_are_warned_of(learner, blobs, rng):
+    twice = np.concatenate([blobs[:200]] * 2) + 0.002 * rng.random((400, 10, 11))
+    with pytest.warns(UserWarning, match="near copy"):
+        learner(2).fit(twice)
+    with warnings.catch_warnings(action="error"):
+        learner(2).fit(twice[:200])
+    with pytest.warns(UserWarning, match="Only 9 pairs"):
+        learner(1).fit_pairs(blobs[:9], np.roll(blobs[:9], 1, axis=2))

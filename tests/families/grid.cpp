@@ -27,6 +27,7 @@ int launch(void (*kernel)(Types...), unsigned grid, unsigned block, void** argum
     }
 EXPORT(solve_pairs)
 EXPORT(subtract_tangents)
-EXPORT(local_forward)
+EXPORT(local_gram)
+EXPORT(local_subtract)
 EXPORT(local_correlate)
 EXPORT(local_adjoint)

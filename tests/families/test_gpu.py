@@ -6,6 +6,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import array_api_strict
 import numpy as np
@@ -16,6 +17,7 @@ from liefit.families import Dense, Local
 from liefit.families.local.gpu import GpuStencilProblem
 from liefit.families.passes import gpu
 from liefit.families.passes.problem import Problem
+from liefit.fitting import planning
 from liefit.model import generators, moving
 from liefit.pairs import space
 from liefit.pairs.differences import Pairs
@@ -60,7 +62,9 @@ def put(request, monkeypatch):
 
 
 @pytest.mark.parametrize("loss", ["squared", "norm"])
-@pytest.mark.parametrize(("rank", "dtype"), [(0, np.float32), (3, np.float32), (4, np.float64)])
+@pytest.mark.parametrize(
+    ("rank", "dtype"), [(0, np.float32), (3, np.float32), (4, np.float64), (20, np.float32)]
+)
 @pytest.mark.parametrize("fused", [False, True])
 def test_kernels_match_the_plain_passes(put, loss, rank, dtype, fused, rng):
     points, differences = rng.random((2, 150, 24), dtype)
@@ -81,12 +85,15 @@ def test_kernels_match_the_plain_passes(put, loss, rank, dtype, fused, rng):
         np.testing.assert_allclose(kernel, plain, atol=1e-4 * np.abs(plain).max(initial=0))
 
 
-@pytest.mark.parametrize(("rank", "itemsize"), [(0, 4), (5, 4), (20, 8)])
+@pytest.mark.parametrize(("rank", "itemsize"), [(64, 4), (64, 8)])
 def test_every_kernel_compiles_with_nvrtc(rank, itemsize):
     nvrtc = pytest.importorskip("cupy").cuda.nvrtc
     program = nvrtc.createProgram(gpu.SOURCE.read_text("ascii"), "kernels.cu", [], [])
     nvrtc.compileProgram(program, ["--gpu-architecture=compute_90", *gpu.options(rank, itemsize)])
-    assert nvrtc.getPTX(program).count(b".entry") == gpu.SOURCE.read_text().count("__global__")
+    code = nvrtc.getPTX(program)
+    assert code.count(b".entry") == gpu.SOURCE.read_text().count("__global__")
+    assert b"__local_depot" not in code  # no thread has a stack
+    assert gpu.options(rank, itemsize) == gpu.options(1, itemsize)
 
 
 @pytest.mark.parametrize("device", ["strict", "gpu"])
@@ -132,3 +139,26 @@ def test_a_cupy_that_cannot_be_imported_is_no_gpu(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "cupy", raising=False)
     assert backend._cupy.__wrapped__() is None
+
+
+def test_a_gpu_that_cannot_compute_is_no_gpu(monkeypatch, caplog):
+    def ones(*_):
+        raise RuntimeError("libnvrtc is missing")
+
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(is_available=lambda: True, ones=ones))
+    assert backend._cupy.__wrapped__() is None
+    assert "libnvrtc is missing" in caplog.text
+
+
+def test_a_small_or_full_gpu_gets_a_message(blobs, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(planning, "free_gpu_bytes", lambda device: 1000)
+        with pytest.raises(ValueError, match="GB on the GPU"):
+            TransformationLearner().fit(blobs)
+
+    def full(*_):
+        raise type("OutOfMemoryError", (MemoryError,), {"__module__": "cupy.cuda.memory"})
+
+    monkeypatch.setattr(space, "to_device", full)
+    with pytest.raises(MemoryError, match="set device to 'cpu'"):
+        TransformationLearner().fit(blobs)

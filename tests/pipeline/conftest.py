@@ -38,10 +38,25 @@ class Checkout:
         assert bool(done.returncode) == fails, output[-5000:]
         return output
 
+    def liefit(self, *arguments, fails=False, cwd="."):
+        environment = os.environ | {"PYTHONPATH": str(self.folder / "lib"), "LIEFIT_DATA": ""}
+        done = subprocess.run(
+            [sys.executable, "-c", "from liefit.cli import main; main()", *map(str, arguments)],
+            cwd=self.folder / cwd,
+            env=environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert bool(done.returncode) == fails, done.stdout[-5000:]
+        assert len(done.stdout.splitlines()) <= 40
+        assert "Traceback" not in done.stdout
+        return done.stdout
+
     def pending(self, *arguments):
         """The rules that would run, less the targets that only gather files."""
         rules = re.findall(r"^(?:local)?rule (\w+):", self.run("-n", *arguments), re.MULTILINE)
-        return sorted(rule for rule in rules if rule not in {"all", "digits"})
+        return sorted(rule for rule in rules if rule not in {"all", "digits", "figure2"})
 
 
 @pytest.fixture(scope="session")

@@ -67,5 +67,25 @@ def test_the_gpu_profile_is_the_plain_one_with_gpus():
     plain, with_gpus = profiles
     added = set(with_gpus.pop("set-resources")) ^ set(plain.pop("set-resources"))
     assert with_gpus == plain
-    assert {"fit:gpu=1", "neighbors:gpu=1"} <= added
+    assert {"fit:gpu=1", "neighbors:gpu=1", "race:gpu=1"} <= added
     assert all(entry.endswith(":gpu=1") for entry in added)
+
+
+def test_a_variant_copies_what_it_changes_and_what_needs_that():
+    config = parse("variants: {low: {fits: {digits: {penalty: 0.5}}}}")
+    assert (config.fits["digits"].penalty, config.fits["digits-low"].penalty) == ("auto", 0.5)
+    assert config.fits["digits-low"].dataset == "mnist"
+    assert config.variants == {"low": ["figure2-low", "figure4-low", "figure7-low"]}
+
+
+def test_a_sweep_varies_a_datasets_key():
+    config = parse("datasets: {celeba_whole: {n_samples: [100, 200]}}")
+    fits = [config.fits[name] for name in config.sweeps["warp_faces"]]
+    assert [config.datasets[fit.dataset].n_samples for fit in fits] == [100, 200]
+
+
+def test_a_crop_goes_to_a_warp_fit_or_else_to_the_reading(tmp_path):
+    given = f"{{images: {tmp_path}, crop: [0, 0, 0.5, 1], estimator: %s}}"
+    warp, linear = (parse(given % name) for name in ("auto", "transformation"))
+    assert warp.fits[tmp_path.name].crop == linear.datasets["custom"].crop == (0, 0, 0.5, 1)
+    assert warp.datasets["custom"].crop is None

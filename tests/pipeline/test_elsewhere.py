@@ -46,7 +46,7 @@ def test_the_installed_command_runs_in_any_folder(source, tmp_path, rng):
     if source == "git":
         assert "explorer" in run(*command, "-n", "--cores", "2", "--config", "images=ring.csv")
     else:
-        run(*command, "--cores", "2", "--config", "images=ring.csv")
+        assert "The data supports 1 of the 1" in run(*command, "learn", "ring.csv")
         assert liefit.load(tmp_path / "results/custom/ring/model.npz").item_shape_ == (2,)
 
 
@@ -56,7 +56,7 @@ def test_on_slurm(new_checkout, profile):
     flags = shlex.split(opted("LIEFIT_TEST_SLURM"))
     checkout = new_checkout()
     targets = ["all" if profile == "slurm" else "results/mnist/digits/model.npz"]
-    settings = ("--config", "stand_ins=allow", "shards=2" if profile == "slurm" else "shards=1")
+    settings = ("--config", "stand_ins=allow")
     output = checkout.run(
         *targets, "--profile", f"workflow/profiles/{profile}", *flags, *settings, cores=()
     )

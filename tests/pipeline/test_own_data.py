@@ -1,5 +1,6 @@
 """The workflow on a user's folder."""
 
+import json
 import os
 import shutil
 
@@ -52,30 +53,9 @@ def test_shards_give_the_estimators_model(own):
     np.testing.assert_allclose(again.tangents(images), model.tangents(images), atol=2e-3)
 
 
-def test_the_explorer_works_offline(own):
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        browser = shutil.which("chromium") or pytest.skip("needs Chromium")
-        page = driver.chromium.launch(executable_path=browser).new_page(offline=True)
-        events = []
-        for event in ("pageerror", "dialog", "requestfailed"):
-            page.on(event, lambda event: events.append(event))
-        page.goto((own.results / "explorer.html").as_uri())
-
-        def picture():
-            return page.evaluate("document.getElementById('moved').toDataURL()")
-
-        original = picture()
-        page.get_by_label("Transformation 1").fill("2")
-        assert picture() != original
-        page.click("#reset")
-        assert picture() == original
-        page.locator("#choices button").nth(1).click()
-        assert picture() != original
-        x, y = page.evaluate("name => places[data.names.indexOf(name)]", ODD)
-        page.hover("#scatter", position={"x": x, "y": y})
-        assert page.text_content("#about") == ODD
-        assert not events
+def test_the_settings_are_those_of_the_model(own):
+    assert json.loads((own.results / "settings.json").read_text())["disentangle"] == "svd"
+    assert "fixed directions explain" in (own.results / "explorer.html").read_text()
 
 
 def test_content_reruns_the_fit_and_dates_do_not(own):

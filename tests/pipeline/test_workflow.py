@@ -107,7 +107,7 @@ def test_a_typo_is_refused_before_any_job(finished):
 
 
 def test_the_timing_and_tuning_targets_run(finished):
-    finished.run("benchmark", "scaling", "tuning")
+    finished.run("benchmark", "scaling", "tuning", "augmentation", "regimes")
     speed, race, scaling, tuning = (
         pd.read_csv(finished.folder / f"results/tables/{name}.csv")
         for name in ("speed", "race", "scaling", "tuning")
@@ -116,4 +116,13 @@ def test_the_timing_and_tuning_targets_run(finished):
     assert race.method[0] == "adagrad"
     assert race.score.between(0, 1).all()
     assert {"neighbours", "solver", "disentangling", "dense solver"} <= set(scaling.stage)
+    for name, column, count in (
+        ("augmentation", "variations", 5),
+        ("recovery_regimes", "varied", 4),
+        ("editing_speed", "work", 4),
+        ("warp_speed", "n_train", 2),
+    ):
+        assert (
+            pd.read_csv(finished.folder / f"results/tables/{name}.csv")[column].nunique() == count
+        )
     assert set(tuning.groupby("method").value.nunique()) >= {5}

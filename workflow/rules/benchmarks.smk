@@ -23,6 +23,39 @@ rule speed:
         "../scripts/speed.py"
 
 
+rule warp_speed:
+    input:
+        dataset=lambda wildcards: dataset_of(CONFIG.benchmark.warp),
+    output:
+        table=TABLES / "warp_speed.csv",
+    log:
+        LOGS / "warp_speed.log",
+    conda:
+        ENVIRONMENT
+    threads: ALL_CORES
+    params:
+        task=task("warp_speed", lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"}) | {"learner": CONFIG.learner(CONFIG.benchmark.warp)}),
+    script:
+        "../scripts/warp_speed.py"
+
+
+rule editing_speed:
+    input:
+        dataset=lambda wildcards: dataset_of(CONFIG.benchmark.photos),
+        model=lambda wildcards: of_fit(CONFIG.benchmark.photos, "model.npz"),
+    output:
+        table=TABLES / "editing_speed.csv",
+    log:
+        LOGS / "editing_speed.log",
+    conda:
+        ENVIRONMENT
+    threads: ALL_CORES
+    params:
+        task=task("editing_speed", lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"})),
+    script:
+        "../scripts/editing_speed.py"
+
+
 rule race:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.fit),

@@ -10,6 +10,9 @@ MANIFOLDS = figures("kernel_fields")
 SPARSE = figures(*(f"sparse_{topic}" for topic in SPARSE_STUDIES)) if CONFIG.sparse else []
 SHOWN = [name for name in CONFIG.figures if WITH_INFOGAN or name not in of_kind("infogan")]
 FIGURES_OF_FITS = figures(*SHOWN, *(f"sweep_{fit}" for fit in CONFIG.sweeps))
+TIMINGS = [TABLES / "speed.csv", TABLES / "race.csv"]
+for key, name in (("warp", "warp_speed"), ("photos", "editing_speed")):
+    TIMINGS += [TABLES / f"{name}.csv"] if getattr(CONFIG.benchmark, key, None) in CONFIG.fits else []
 SCORES = [TABLES / "scores.csv"] if CONFIG.fits else []
 
 OWN_FILES = [

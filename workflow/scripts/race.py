@@ -12,8 +12,7 @@ job = Job(globals())
 dataset = Prepared.read(job.input.dataset)
 images = dataset.floats(slice(dataset.n_train))
 held_out = dataset.held_out()
-rival = job.settings["rival"]
-ours = job.settings["learner"]
+rival, ours = ({"device": job.site["device"]} | job.settings[key] for key in ("rival", "learner"))
 TransformationLearner(**ours).fit(images[:500])  # compiles
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
@@ -14,6 +15,7 @@ Array: TypeAlias = Any  # of NumPy, CuPy or another array-API library
 BLOCK_VALUES = 2**22
 """Values in one temporary: enough for fast matrix products, few enough to stay in the cache."""
 
+GPU_FULL = "the GPU's memory is full; use fewer or smaller items, or set device to 'cpu'"
 log = logging.getLogger("liefit")
 
 
@@ -52,6 +54,12 @@ def _cupy() -> Any:
         return None
     if not cupy.is_available():
         return None
+    try:  # a driver alone is not enough: this needs the compiler and cuBLAS too
+        ones = cupy.ones((2, 2), "float32")
+        float((ones @ ones + 1).sum())
+    except Exception as error:
+        log.warning("There is a GPU, but CuPy cannot compute on it: %s", error)
+        return None
     log.warning("Computing on the GPU; set device to 'cpu' to leave it free.")
     return cupy
 
@@ -62,6 +70,32 @@ def to_device(array: np.ndarray, device: str) -> Array:
     if device == "gpu":
         raise ValueError("device='gpu' needs CuPy and a working GPU; set device to 'auto' or 'cpu'")
     return array
+
+
+def free_gpu_bytes(device: str) -> int | None:
+    """None if the work is on the CPU."""
+    if device == "cpu" or not (cupy := _cupy()):
+        return None
+    return cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().total_bytes()
+
+
+@contextmanager
+def within_gpu_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError as error:
+        if not type(error).__module__.startswith("cupy"):
+            raise
+        raise MemoryError(GPU_FULL) from error
+
+
+def clip(array: Array, low: float | None = None, high: float | None = None) -> Array:
+    """The standard's wrapper for CuPy selects by a mask, for which the host must wait."""
+    if on_host(array):
+        return np.clip(array, low, high)
+    xp = namespace(array)
+    array = array if low is None else xp.maximum(array, low)
+    return array if high is None else xp.minimum(array, high)
 
 
 def take(rows: Array, indices: np.ndarray) -> Array:

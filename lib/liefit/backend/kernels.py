@@ -10,7 +10,7 @@ def compiled(fastmath: bool | set[str] = True) -> Callable[[Callable[..., Any]],
     """A decorator. The code is kept on disk, unless there is nowhere to write it."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
+        options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
         try:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # a read-only install, and a read-only home

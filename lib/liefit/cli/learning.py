@@ -132,7 +132,7 @@ def figures(
 
 
 def _results_folder(files: tuple[str, ...], changes: tuple[str, ...]) -> Path:
-    settings = {}
+    settings: dict[str, Any] = {}
     for file in (shipped.root() / "config.yaml", *map(Path, files)):
         try:
             settings |= yaml.load(file.read_bytes(), yaml.BaseLoader) or {}

@@ -79,7 +79,8 @@ class Preparation:
     @classmethod
     def kept(cls, item_shape: tuple[int, ...], stored: dict[str, Any] | None) -> "Preparation":
         """From what a model keeps, which is nothing if it was fitted to an array."""
-        return cls(**(stored or {"bit_depth": None}) | {"item_shape": item_shape})
+        known: dict[str, Any] = (stored or {"bit_depth": None}) | {"item_shape": item_shape}
+        return cls(**known)
 
     def white_of(self, picture: Picture) -> int:
         deep = picture.white == 65535 and self.bit_depth

@@ -65,7 +65,12 @@ def encoded(picture: Picture) -> bytes:
         return tiffs.encoded(picture, samples)
     height, width, count = samples.shape
     if picture.format == "PNG" and picture.white > 255:
-        return _with_profile(imagecodecs.png_encode(np.ascontiguousarray(samples)), picture)
+        return _with_profile(
+            imagecodecs.png_encode(
+                np.ascontiguousarray(samples[..., 0] if count == 1 else samples)
+            ),
+            picture,
+        )
     if picture.format == "PPM" and picture.white > 255:
         start = f"P{5 if count == 1 else 6} {width} {height} {picture.white}\n"
         return start.encode() + samples.astype(">u2").tobytes()
@@ -130,10 +135,10 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
     return Picture.of(samples, samples.shape[2] in (2, 4), white, kind, notes, orientation)
 
 
-def _with_profile(png: bytes, picture: Picture) -> bytes:
+def _with_profile(png: bytes | bytearray, picture: Picture) -> bytes:
     """Pillow writes the chunks that describe the colours, and imagecodecs the deep pixels."""
     Image.new("L", (1, 1)).save(buffer := BytesIO(), "PNG", **picture.notes)
     described = buffer.getvalue()
     pixels_start = described.rindex(b"IDAT") - 4
     header_end = 33
-    return png[:header_end] + described[header_end:pixels_start] + png[header_end:]
+    return bytes(png[:header_end]) + described[header_end:pixels_start] + png[header_end:]

@@ -50,7 +50,10 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
 def write(
     path: PathLike, arrays: Mapping[str, Any], header: Header | None = None, compress: bool = False
 ) -> None:
-    text = json.dumps({"format": 1, **(header or {})}, default=lambda value: value.tolist())
+    text = json.dumps(
+        {"format": 1, **(header or {}), "arrays": list(arrays)},
+        default=lambda value: value.tolist(),
+    )
     with atomic(path) as partial, partial.open("wb") as file:
         (np.savez_compressed if compress else np.savez)(
             file, allow_pickle=False, header=np.array(text), **arrays
@@ -68,6 +71,8 @@ def read(path: PathLike) -> tuple[Arrays, Header]:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(str(arrays.pop("header")))
+            if set(header.pop("arrays", arrays)) != set(arrays):
+                raise KeyError("an array is missing")
             newer = header["format"] > FORMAT
         except MemoryError as error:
             raise ValueError(f"{path} is damaged, or too large for the memory") from error

@@ -31,6 +31,7 @@ def stability(
 
     The model's settings are fitted to two disjoint halves, and the transformations are matched one
     to one by the cosine of what they do to images. `match` is the least of the three cosines.
+    Where it is low and `in_span` is high, the halves found the same motions on other axes.
 
     Args:
         groups: One for each item, such as its subject. No group has items in both halves.
@@ -61,6 +62,8 @@ def stability(
     table = pd.DataFrame({name: np.abs(products.sum(axis=1)) for name, products in sides.items()})
     table["match"] = table.min(axis=1)
     table["stable"] = table["match"] >= STABLE
+    spans = (np.linalg.lstsq(half.T, own.T, rcond=1e-3)[0].T @ half for half in matched)
+    table["in_span"] = np.min([np.linalg.norm(part, axis=1) for part in spans], axis=0)
     table.insert(0, "transformation", learned)
     return table
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from liefit.backend import Array, like, namespace
+from liefit.backend import Array, clip, like
 
 STRIDE = 0.5  # the most that a step may be, times the field's norm
 MAX_STEPS = 10_000
@@ -26,15 +26,16 @@ def follow(
 
     Each point has its own number of steps, so that its result does not depend on the others.
     """
+    counts = like(n_steps[:, None], points)
     for step in range(int(n_steps.max())):
-        size = like(((step < n_steps) / np.maximum(n_steps, 1))[:, None], points)
+        size = clip(counts - step, 0.0, 1.0) / clip(counts, 1.0)
         first = field(points)
         second = field(points + size / 2 * first)
         third = field(points + size / 2 * second)
         fourth = field(points + size * third)
         points = points + size / 6 * (first + 2 * (second + third) + fourth)
         if bounds is not None:
-            points = namespace(points).clip(points, *bounds)
+            points = clip(points, *bounds)
     return points
 
 

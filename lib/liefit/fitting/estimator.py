@@ -16,7 +16,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _n_features_out(self) -> int: ...
 
     def _note_columns(self, x: Any) -> None:
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if titles := _titles(x):
             self.feature_names_in_ = np.array(titles, object)
 

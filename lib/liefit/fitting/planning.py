@@ -5,6 +5,7 @@ from typing import Any
 
 import psutil
 
+from liefit.backend import free_gpu_bytes
 from liefit.families import FAMILIES, Family
 from liefit.families.base import Request
 from liefit.fitting.settings import Settings
@@ -13,6 +14,7 @@ from liefit.solvers.factored import SPARE
 MAX_DENSE = 4096  # values of an item; a generator has the square of it
 BASE_BYTES = 6e8  # the interpreter, the libraries and one block of work
 BASIS_COPIES = 5  # that subspace iteration holds
+PAIR_COPIES = 4  # points, differences, features and duals
 STRENGTH_COPIES = 8  # that the line search holds
 
 
@@ -86,4 +88,24 @@ def require_room(
         raise ValueError(
             f"this fit needs about {needed / 1e9:.1f} GB, and there are {room / 1e9:.1f}; lower "
             f"n_transformations or {'the size of the images' if on_pixels else 'n_components'}"
+        )
+
+
+def require_gpu_room(
+    settings: Settings, n_items: int, n_pairs: int, item_shape: tuple[int, ...]
+) -> None:
+    """A GPU holds the items and the pairs whole, since it cannot page them out."""
+    on_pixels = family_of(settings, item_shape).on_pixels
+    seen = math.prod(item_shape) if on_pixels else settings.n_components or math.prod(item_shape)
+    held = 4 * seen * (n_items + PAIR_COPIES * n_pairs)
+    require_gpu_bytes(
+        held + fit_cost(settings, n_items, item_shape)[0] - BASE_BYTES, settings.device
+    )
+
+
+def require_gpu_bytes(needed: float, device: str) -> None:
+    if (room := free_gpu_bytes(device)) is not None and needed > room:
+        raise ValueError(
+            f"this fit needs about {needed / 1e9:.1f} GB on the GPU, which has {room / 1e9:.1f}; "
+            "use fewer or smaller items, or set device to 'cpu'"
         )

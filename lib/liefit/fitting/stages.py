@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from liefit.backend import Array, blocks
+from liefit.backend import Array, blocks, within_gpu_memory
 from liefit.data.items import Items
 from liefit.fitting.axes import finish
-from liefit.fitting.planning import family_of, require_room
+from liefit.fitting.planning import family_of, require_gpu_room, require_room
 from liefit.fitting.span import Span, fit_span
 from liefit.pairs import space
 from liefit.pairs.differences import TWIN_SAMPLE, pair_indices, twin_pairs
@@ -41,6 +41,8 @@ class Fit:
 
 def plan(fit: Fit) -> None:
     require_room(fit.settings, len(fit.items.rows), fit.items.shape, fit.room)
+    if fit.room is None:  # a cluster's job is planned on another machine
+        require_gpu_room(fit.settings, len(fit.items.rows), len(fit.items.rows), fit.items.shape)
 
 
 def project(fit: Fit) -> None:
@@ -92,6 +94,7 @@ def warn_of_doubts(fit: Fit, x: Array, explained: Callable[[np.ndarray], float])
 def solve(fit: Fit) -> None:
     settings = fit.settings
     indices = take_pairs(fit, settings.n_neighbors, settings.step)
+    require_gpu_room(settings, len(fit.items.rows), len(indices), fit.items.shape)
     x = fit.coordinates
     basis = fit.basis
     if basis is not None and family_of(settings, fit.items.shape).on_pixels:
@@ -125,6 +128,7 @@ STAGES: Stages = {
 
 def run(fit: Fit, stages: Stages = STAGES) -> Any:
     """The model."""
-    for stage in stages.values():
-        stage(fit)
+    with within_gpu_memory():
+        for stage in stages.values():
+            stage(fit)
     return fit.model

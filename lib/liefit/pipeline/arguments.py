@@ -57,7 +57,7 @@ def refuse_dotted_keys() -> None:
 
 def restore_text(config: dict[str, Any], files: Iterable[Path], entries: Iterable[str]) -> None:
     """Give each name and path back its spelling, from the config files and `--config` entries."""
-    spelled = {}
+    spelled: dict[str, Any] = {}
     for file in files:
         spelled |= yaml.load(Path(file).read_bytes(), yaml.BaseLoader) or {}
     spelled |= dict(entry.split("=", 1) for entry in entries)

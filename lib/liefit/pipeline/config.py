@@ -146,6 +146,8 @@ class Sparse(Checked):
 class Benchmark(Checked):
     fit: Name
     rival: Name
+    warp: Name | None = None
+    photos: Name | None = None
     repeats: Count
     scale: Positive
 

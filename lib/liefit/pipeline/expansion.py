@@ -64,10 +64,8 @@ def _remove(config: dict[str, Any]) -> list[str]:
         if orphaned(config.get(study)):
             config[study] = None
             left_out.append(study)
-    if isinstance(study := config.get("augmentation"), dict) and isinstance(
-        study.get("fits"), list
-    ):
-        study["fits"] = [fit for fit in study["fits"] if fit not in gone["fits"]]
+    if isinstance(own := config.get("augmentation"), dict) and isinstance(own.get("fits"), list):
+        own["fits"] = [fit for fit in own["fits"] if fit not in gone["fits"]]
     return left_out
 
 

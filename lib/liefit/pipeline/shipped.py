@@ -15,5 +15,6 @@ def root() -> Path:
 def profile(name: str, resources: dict[str, Any]) -> dict[str, Any]:
     """A profile's settings, with further resources by rule."""
     settings = yaml.safe_load((root() / "workflow/profiles" / name / "config.yaml").read_bytes())
-    settings["set-resources"] |= resources
+    for rule, further in resources.items():
+        settings["set-resources"][rule] = settings["set-resources"].get(rule, {}) | further
     return settings

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any
 
+from liefit.backend import GPU_FULL
 from liefit.data.storage import PathLike, atomic
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror + (f": {error.filename}" if error.filename else "")
     if isinstance(error, MemoryError):
-        return "there is not enough memory; use fewer or smaller images"
+        on_gpu = type(error).__module__.startswith("cupy") or str(error) == GPU_FULL
+        return GPU_FULL if on_gpu else "there is not enough memory; use fewer or smaller images"
     return (
         str(error)
         if isinstance(error, ValueError | OSError)

@@ -58,7 +58,8 @@ def class_colours(labels: Iterable[str], given: Sequence[str] = ()) -> dict[str,
     classes = sorted(set(labels), key=lambda name: (name == "", len(name) * name.isdigit(), name))
     hues = (hsv_to_rgb((0.382 * i % 1, 0.75, (0.85, 0.65)[i % 2])) for i in range(len(classes)))
     own = (*COLOURS[:7], "#882255", "#332288", "#999933") if len(classes) <= 10 else hues
-    shades = map(to_hex, chain(given, own))
+    wanted: Iterable[Any] = chain(given, own)
+    shades = map(to_hex, wanted)
     return {name: next(shades) if name or len(classes) == 1 else "#bbbbbb" for name in classes}
 
 
@@ -103,6 +104,8 @@ def save(figure: Figure, paths: Iterable[PathLike], data: Iterable[str], key: st
     figure.set_layout_engine(None)
     box = figure.get_tightbbox().padded(0.1)
     for path in paths:
-        quickly = {"pil_kwargs": {"compress_level": 2}} if str(path).endswith(".png") else {}
+        quickly: dict[str, Any] = (
+            {"pil_kwargs": {"compress_level": 2}} if str(path).endswith(".png") else {}
+        )
         with atomic(path) as partial:
             figure.savefig(partial, bbox_inches=box, **quickly)

@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Callable
 
-from liefit.backend import Array, namespace
+import numpy as np
+
+from liefit.backend import Array, namespace, on_host
 from liefit.families.passes.problem import Problem, State
 
 MEMORY = 8  # pairs of steps and gradients kept
@@ -12,7 +14,7 @@ BACKTRACKS = 12  # each at least halves the step
 
 def descend(problem: Problem, state: State, n_steps: int) -> State:
     """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent."""
-    history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
+    history: deque[tuple[Array, Array, Array]] = deque(maxlen=MEMORY)
     precondition = problem.preconditioner(state)
     for _ in range(n_steps):
         moved = _line_search(problem, state, _direction(state.gradient, history, precondition))
@@ -20,7 +22,7 @@ def descend(problem: Problem, state: State, n_steps: int) -> State:
             break
         step = moved.coefficients - state.coefficients
         change = moved.gradient - state.gradient
-        if (curvature := _dot(step, change)) > 0:
+        if float(curvature := _dot(step, change)) > 0:
             history.append((step, change, curvature))
         state = moved
     return state
@@ -28,7 +30,7 @@ def descend(problem: Problem, state: State, n_steps: int) -> State:
 
 def _direction(
     gradient: Array,
-    history: deque[tuple[Array, Array, float]],
+    history: deque[tuple[Array, Array, Array]],
     precondition: Callable[[Array], Array],
 ) -> Array:
     """The two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
@@ -40,26 +42,29 @@ def _direction(
     direction = precondition(direction)
     if history:
         _, change, curvature = history[-1]
-        direction = direction * (curvature / max(_dot(change, precondition(change)), 1e-30))
+        direction = direction * (curvature / (abs(_dot(change, precondition(change))) + 1e-30))
     for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
         direction = direction + (share - _dot(change, direction) / curvature) * step
     return direction
 
 
 def _line_search(problem: Problem, state: State, direction: Array) -> State | None:
-    slope = _dot(state.gradient, direction)
+    slope = float(_dot(state.gradient, direction))
     length = 1.0
     rounding = float(namespace(direction).finfo(direction.dtype).eps) * state.objective
     for _ in range(BACKTRACKS if slope < 0 else 0):
         trial = problem.evaluate(state.coefficients + length * direction, state.penalty)
         rise = trial.objective - state.objective
         # Where rounding hides the decrease, the slope still shows it (Hager and Zhang, 2005).
-        level = rise <= rounding and _dot(trial.gradient, direction) <= -0.8 * slope
+        level = rise <= rounding and float(_dot(trial.gradient, direction)) <= -0.8 * slope
         if rise <= 1e-4 * length * slope or level:
             return trial
         length *= min(0.5, max(0.1, -slope * length / (2 * max(rise - slope * length, 1e-30))))
     return None
 
 
-def _dot(left: Array, right: Array) -> float:
-    return float(namespace(left).sum(left * right))
+def _dot(left: Array, right: Array) -> Array:
+    """It stays on a GPU, so that the two-loop recursion never waits for one."""
+    if on_host(left):
+        return float(np.sum(left * right))
+    return namespace(left).sum(left * right)

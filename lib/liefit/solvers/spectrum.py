@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liefit.backend import Array, like, namespace, squared_norms, to_numpy
+from liefit.backend import Array, clip, like, namespace, squared_norms, to_numpy
 
 MAX_ROUNDS = 100
 MAX_BLOCKS = 6  # in the basis before a restart, which bounds the memory
@@ -54,7 +54,7 @@ def top_spectrum(
 def orthonormal(rows: Array, against: Array | None = None) -> Array:
     """An orthonormal basis of what `rows` add to the orthonormal rows `against`."""
     xp = namespace(rows)
-    rows = rows / xp.sqrt(xp.clip(squared_norms(rows), min=1e-30))[:, None]
+    rows = rows / xp.sqrt(clip(squared_norms(rows), low=1e-30))[:, None]
     for _ in range(2):  # the second round removes the first one's rounding
         if against is not None:
             rows = rows - (rows @ against.T) @ against

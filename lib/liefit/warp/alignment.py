@@ -8,6 +8,7 @@ import numpy as np
 
 from liefit.backend import (
     Array,
+    clip,
     like,
     namespace,
     squared_norms,
@@ -57,7 +58,7 @@ def of_shape(starts: Array, ends: Array, components: list[int]) -> Linear:
 def of_light(starts: Array, ends: Array) -> Linear:
     """Exact for a gain of any size. A pixel that is black in either view counts for nothing."""
     xp = namespace(starts)
-    first, second = (xp.clip(_flat(views[..., BRIGHTNESS]), min=0.0) for views in (starts, ends))
+    first, second = (clip(_flat(views[..., BRIGHTNESS]), low=0.0) for views in (starts, ends))
     middle = xp.sqrt(first * second)
     return Linear({LIGHT: middle}, middle * xp.log((second + DARK) / (first + DARK)))
 
@@ -99,7 +100,7 @@ def regress(fields: Fields, pairs: Linear, taken: Array = None) -> Array:
     scaled = (
         gram / unit[:, None, None],
         projections / unit[:, None],
-        xp.clip(energies / unit, min=0.0),
+        clip(energies / unit, low=0.0),
     )
     return solve_strengths(*scaled, RIDGE, "norm")[0]
 
@@ -139,7 +140,9 @@ def tried(
     def work(rows: slice) -> Array:
         pairs = (take(starts, indices[rows, 0]), take(ends, indices[rows, 1]))
         found = align(fields, *pairs, rounds)
-        first, second = halfway(fields, *(side[..., : SHAPE + 1] for side in pairs), found)
+        first, second = halfway(
+            fields, pairs[0][..., : SHAPE + 1], pairs[1][..., : SHAPE + 1], found
+        )
         return namespace(found).concat(
             [found, squared_norms(_flat(second - first))[:, None]], axis=1
         )

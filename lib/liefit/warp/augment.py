@@ -52,7 +52,7 @@ class Augment:
             raise ValueError(f"p must be from 0 to 1, got {p}")
         names = model.names_
         if not isinstance(strength, Mapping) and np.ndim(strength) == 0:
-            strength = strength * ~model.model_.steered  # type: ignore[assignment]
+            strength = strength * ~model.model_.steered
         self.strength = np.abs(as_strengths(strength, names, 1)[0])
         self.p = p
         self._editor = model.model_.editor

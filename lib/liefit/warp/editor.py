@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from liefit.backend import Array, like, namespace, on_host, to_numpy
+from liefit.backend import clip as bounded
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
 from liefit.warp.filters import smoothed
 from liefit.warp.sampling import WHOLE, inverse, resample, resize, weights_at
@@ -119,7 +120,7 @@ class Editor:
         """Each image's own range, which the cubic would overshoot; and white."""
         xp = namespace(images)
         highest = xp.max(images, axis=(1, 2, 3))
-        top = xp.clip(highest, min=white * max(1, self.lens.peak))
+        top = bounded(highest, low=white * max(1, self.lens.peak))
         return xp.stack([xp.min(images, axis=(1, 2, 3)), highest, top], axis=1)
 
     def _wearing(self, moved: Array, look: np.ndarray, white: float, limits: Array) -> Array:
@@ -131,7 +132,7 @@ class Editor:
             channel = moved[..., c] + gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
             if limits is not None:
                 lowest, _, top = xp.unstack(limits[:, None, None, :], axis=3)
-                channel = xp.minimum(xp.maximum(channel, xp.clip(lowest, max=0.0)), top)
+                channel = xp.minimum(xp.maximum(channel, bounded(lowest, high=0.0)), top)
             moved[..., c] = channel
         return moved
 
@@ -145,9 +146,9 @@ class Editor:
         ) ** 2
         sigma = REGION * max(self.lens.size)
         levels = np.sqrt(smoothed(squares**2, sigma) / (smoothed(squares, sigma) + 1e-9))
-        levels = xp.clip(resample(like(levels[..., None], gain), displacement)[..., 0], 1e-3, 0.99)
-        knees = xp.clip(levels, min=KNEE)
-        excess = xp.clip(levels * xp.exp(gain) - knees, min=0.0)
+        levels = bounded(resample(like(levels[..., None], gain), displacement)[..., 0], 1e-3, 0.99)
+        knees = bounded(levels, low=KNEE)
+        excess = bounded(levels * xp.exp(gain) - knees, low=0.0)
         eased = xp.log((knees + excess / (1 + excess / (1 - knees))) / levels)
         return xp.where((excess > 0) & (gain > 0), eased, gain)
 

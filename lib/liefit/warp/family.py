@@ -5,7 +5,17 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from liefit.backend import Array, beside, blocks, like, namespace, squared_norms, take, to_numpy
+from liefit.backend import (
+    Array,
+    beside,
+    blocks,
+    clip,
+    like,
+    namespace,
+    squared_norms,
+    take,
+    to_numpy,
+)
 from liefit.families.base import Family
 from liefit.families.passes.problem import Problem, Sweep
 from liefit.families.passes.strengths import solve_strengths
@@ -101,7 +111,7 @@ class MomentProblem(Problem):
         gram = self._gram(generators)
         strengths, scales = solve_strengths(gram, projections, self.energies, penalty, self.loss)
         overlaps = self.energies - xp.sum(strengths * projections, axis=1)
-        squares = xp.clip(overlaps - penalty * scales * squared_norms(strengths), min=0.0)
+        squares = clip(overlaps - penalty * scales * squared_norms(strengths), low=0.0)
         pull = self._pull(generators, strengths, scales)
         duals = self._duals(generators, strengths, scales) if keep_duals else None
         return Sweep(strengths, scales, squares, overlaps, pull, duals)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numba
 import numpy as np
 
-from liefit.backend import Array, like, namespace, on_host
+from liefit.backend import Array, clip, like, namespace, on_host
 from liefit.backend.kernels import compiled
 from liefit.data.dataset import Box
 
@@ -120,7 +120,7 @@ def plain_compose(first: Array, second: Array) -> Array:
 
 def _cubic(distance: Array) -> Array:
     xp = namespace(distance)
-    far = xp.clip(distance, 1.0, 2.0)
+    far = clip(distance, 1.0, 2.0)
     inner = (1.5 * distance - 2.5) * distance**2 + 1
     return xp.where(distance < 1, inner, ((-0.5 * far + 2.5) * far - 4) * far + 2)
 
@@ -131,12 +131,12 @@ def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
 
     def along(axis: int, side: int, shape: tuple[int, ...]) -> list[tuple[Array, Array]]:
         pixels = like(np.arange(side).reshape(shape), displacement)
-        places = xp.clip(pixels + displacement[:, axis, ...], 0.0, side - 1.0)
+        places = clip(pixels + displacement[:, axis, ...], 0.0, side - 1.0)
         nodes = [xp.floor(places) + tap for tap in taps]
         gaps = [xp.abs(places - node) for node in nodes]
         return [
             (
-                xp.astype(xp.clip(node, 0.0, side - 1.0), xp.int64),
+                xp.astype(clip(node, 0.0, side - 1.0), xp.int64),
                 _cubic(gap) if len(taps) > 2 else 1 - gap,
             )
             for node, gap in zip(nodes, gaps, strict=True)

@@ -13,6 +13,7 @@ from liefit.backend.streaming import mapped, spaced, subset
 from liefit.backend.threads import in_blocks
 from liefit.data.storage import Arrays, Header
 from liefit.fitting import stages
+from liefit.fitting.planning import require_gpu_bytes
 from liefit.fitting.span import checkpoint_of
 from liefit.pairs.neighbors import distinct_rows
 from liefit.solvers.certificate import Certificate
@@ -27,6 +28,7 @@ SAMPLE = 500  # images from which the units, the ground and the kinds are judged
 PLACED_SAMPLE = 1000  # images whose coordinates set the unit of strength
 LOOK_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
+VIEW_COPIES = 3  # as they are, normalised, and gathered
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
 log = logging.getLogger("liefit")
 
@@ -128,6 +130,7 @@ def solve(fit: Fit) -> None:
             "fields of one kind; lower n_transformations"
         )
     checkpoint = checkpoint_of(fit.views.reshape(len(fit.views), -1), fit.indices, settings)
+    require_gpu_bytes(VIEW_COPIES * fit.views.nbytes, settings.device)
     views = to_device(fit.views, settings.device)
     fields, certificates = fit_fields(views, fit.indices, fit.kinds, settings, checkpoint)
     views = coordinates.needed(fields, views)

@@ -1,8 +1,11 @@
-# The profile `slurm`, with a GPU for each stage of a fit. Your site's settings go into that one.
+# The profile `slurm`, with a GPU for each stage of a fit and each timing.
+# Your site's settings go into that one.
 __use_yte__: true
 __definitions__:
   - from liefit.pipeline.shipped import profile
-  - 'gpus = {rule: {"gpu": 1} for rule in ("project", "coordinates", "neighbors", "fit")}'
+  - 'stages = ["project", "coordinates", "neighbors", "fit", "stability"]'
+  - 'timings = ["speed", "warp_speed", "race", "scaling_point"]'
+  - 'gpus = dict.fromkeys(stages + timings, {"gpu": 1})'
 
 ?for key, value in profile("slurm", gpus).items():
   ?key: ?value

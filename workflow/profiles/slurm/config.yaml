@@ -22,5 +22,7 @@ set-resource-scopes: {turn: local}
 
 set-resources:
   speed: {slurm_extra: "'--exclusive'"}
+  warp_speed: {slurm_extra: "'--exclusive'"}
+  editing_speed: {slurm_extra: "'--exclusive'"}
   race: {slurm_extra: "'--exclusive'"}
   scaling_point: {slurm_extra: "'--exclusive'"}

@@ -6,7 +6,6 @@ from liefit.backend import Array, namespace
 from liefit.backend.streaming import whole
 from liefit.families.passes.gpu import LANES, GpuProblem
 from liefit.families.passes.problem import Sweep
-from liefit.families.passes.strengths import NEWTON_ROUNDS
 from liefit.pairs.differences import Pairs
 
 if TYPE_CHECKING:
@@ -26,26 +25,36 @@ class GpuStencilProblem(GpuProblem):
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
         d, n = self.features.shape
         rank = len(generators)
-        strengths = self._empty(rank, n)
+        images = self._images(generators)
+        grams = self._empty(n, rank, rank)
+        self._launch("local_gram", rank, n * rank * rank, n, d, *images, grams)
+        projections = self._correlate(generators, self.differences)
+        strengths, scales = self._solve(grams, projections.T, self.energies, penalty)
         duals = self._empty(d, n)
-        scales, squares, overlaps = self._empty(3, n)
         self._launch(
-            "local_forward", rank, n, d, self.around, self.features, generators.transpose(2, 0, 1),
-            self.differences, self.energies, float(penalty), NEWTON_ROUNDS[self.loss],
-            strengths, scales, squares, overlaps, duals,
-        )  # fmt: skip
-        pull = self._adjoint(strengths, duals)
-        return Sweep(strengths.T, scales, squares, overlaps, pull, duals if keep_duals else None)
+            "local_subtract", rank, d * n, n, *images, self.differences, strengths.T, duals
+        )
+        squares = (duals * duals).sum(axis=0)
+        overlaps = (duals * self.differences).sum(axis=0)
+        duals /= scales
+        pull = self._adjoint(strengths.T, duals)
+        return Sweep(strengths, scales, squares, overlaps, pull, duals if keep_duals else None)
 
     def normal_sweep(self, generators: Array, duals: Array, weights: Array) -> Array:
+        return self._adjoint(self._correlate(generators, duals) * weights, duals)
+
+    def _images(self, generators: Array) -> tuple[Array, Array, Array]:
+        """What a kernel needs to form a tangent."""
+        return self.around, self.features, generators.transpose(2, 0, 1)
+
+    def _correlate(self, generators: Array, columns: Array) -> Array:
         d, n = self.features.shape
         rank = len(generators)
         products = self._empty(rank, n)
-        by_pixel = generators.transpose(2, 0, 1)
         self._launch(
-            "local_correlate", rank, n, d, self.around, self.features, by_pixel, duals, products
+            "local_correlate", rank, rank * n, n, d, *self._images(generators), columns, products
         )
-        return self._adjoint(products * weights, duals)
+        return products
 
     def _adjoint(self, strengths: Array, duals: Array) -> Array:
         d, n = duals.shape

@@ -17,11 +17,8 @@ LANES = 32
 
 
 def options(rank: int, itemsize: int) -> tuple[str, ...]:
-    values: dict[str, object] = {
-        "K": rank,
-        "REAL": "float" if itemsize == 4 else "double",
-        "LANES": LANES,
-    }
+    """The same for every rank, so that the kernels compile once."""
+    values: dict[str, object] = {"REAL": "float" if itemsize == 4 else "double", "LANES": LANES}
     values |= {"FLOOR": FLOOR, "TINY": TINY, "SETTLED": SETTLED}
     return tuple(f"-D{name}={value}" for name, value in values.items())
 
@@ -37,16 +34,25 @@ class GpuProblem(Problem):
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
         n, rank, d = tangents.shape
         differences = self.differences[rows]
-        strengths = self._empty(n, rank)
-        scales = self._empty(n)
+        strengths, scales = self._solve(
+            tangents @ tangents.mT, tangents @ differences[:, :, None], self.energies[rows], penalty
+        )
         residuals = self._empty(n, d)
-        moments = (tangents @ tangents.mT, tangents @ differences[:, :, None], self.energies[rows])
-        rounds = NEWTON_ROUNDS[self.loss]
-        self._launch("solve_pairs", rank, n, *moments, float(penalty), rounds, strengths, scales)
         self._launch(
             "subtract_tangents", rank, n * d, d, differences, tangents, strengths, residuals
         )
         return strengths, scales, residuals
+
+    def _solve(
+        self, grams: Array, projections: Array, energies: Array, penalty: float
+    ) -> tuple[Array, Array]:
+        n, rank, _ = grams.shape
+        strengths = self._empty(n, rank)
+        scales = self._empty(n)
+        workspace = namespace(energies).empty((rank * (rank + 5) // 2, n), dtype=np.float64)
+        given = (grams, projections, energies, float(penalty), NEWTON_ROUNDS[self.loss])
+        self._launch("solve_pairs", rank, n, *given, workspace, strengths, scales)
+        return strengths, scales
 
     def _empty(self, *shape: int) -> Array:
         return namespace(self.energies).empty(shape, dtype=self.energies.dtype)
@@ -56,7 +62,7 @@ class GpuProblem(Problem):
         xp = namespace(self.energies)
         scalars = {int: np.int64, float: np.float64}
         passed = tuple(
-            scalars.get(type(a), xp.ascontiguousarray)(a) for a in (n_threads, *arguments)
+            scalars.get(type(a), xp.ascontiguousarray)(a) for a in (n_threads, rank, *arguments)
         )
         if n_threads:
             kernel = compiled(options(rank, self.energies.itemsize)).get_function(name)

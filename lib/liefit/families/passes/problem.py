@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from liefit.backend import Array, blocks, namespace, on_host, squared_norms, total
+from liefit.backend import Array, blocks, namespace, on_host, squared_norms, to_numpy
 from liefit.backend.streaming import allocate, mapped, whole
 from liefit.families.passes.strengths import FLOOR, TINY, solve_strengths
 from liefit.pairs.differences import Pairs
@@ -64,14 +64,17 @@ class Problem:
     def evaluate(self, coefficients: Array, penalty: float, keep_duals: bool = False) -> State:
         xp = namespace(coefficients)
         sweep = self.sweep(self.family.expand(coefficients), penalty, keep_duals)
-        if self.loss == "squared":
-            loss = smooth_loss = total(sweep.residuals) / 2
-        else:
-            lengths = xp.sqrt(sweep.residuals)
-            floored = xp.maximum(lengths, FLOOR * (xp.sqrt(self.energies) + TINY))
-            loss = total(lengths)
-            smooth_loss = total(sweep.residuals / floored + floored) / 2
-        size = total(sweep.strengths**2) + total(coefficients**2)
+        losses = smooth_losses = sweep.residuals / 2
+        if self.loss != "squared":
+            losses = xp.sqrt(sweep.residuals)
+            floored = xp.maximum(losses, FLOOR * (xp.sqrt(self.energies) + TINY))
+            smooth_losses = (sweep.residuals / floored + floored) / 2
+        parts = (losses, smooth_losses, sweep.strengths**2, coefficients**2)
+        # One transfer from a GPU, in the double precision that objectives need.
+        loss, smooth_loss, *sizes = to_numpy(
+            xp.stack([xp.sum(part, dtype=xp.float64) for part in parts])
+        ).tolist()
+        size = sum(sizes)
         gradient = penalty * coefficients - self.family.contract(sweep.pull)
         return State(coefficients, penalty, loss, smooth_loss + penalty * size / 2, gradient, sweep)
 

@@ -7,7 +7,7 @@ as the root of the concave function ρ / ‖δ - J t(ρ)‖ - 1, as in a trust-r
 
 import numpy as np
 
-from liefit.backend import Array, blocks, namespace, on_host
+from liefit.backend import Array, blocks, clip, namespace, on_host
 from liefit.backend.kernels import compiled
 
 NEWTON_ROUNDS = {"squared": 0, "norm": 16}  # at most; only a pair fitted exactly needs over four
@@ -41,7 +41,7 @@ def solve_by_eigenvalues(
     dtype = gram.dtype
     gram, projections, energies = (xp.astype(a, xp.float64) for a in (gram, projections, energies))
     values, vectors = xp.linalg.eigh(gram)
-    values = xp.clip(values, min=0.0)
+    values = clip(values, low=0.0)
     rotated = (projections[:, None, :] @ vectors)[:, 0, :]
     scale = xp.sqrt(energies) + TINY if rounds else xp.ones_like(energies)
     floor = FLOOR * scale
@@ -49,9 +49,9 @@ def solve_by_eigenvalues(
         shifted = values + penalty * scale[:, None]
         t = rotated / shifted
         residual = energies - xp.sum(t * (rotated + penalty * scale[:, None] * t), axis=1)
-        residual = xp.clip(residual, min=TINY**2)
+        residual = clip(residual, low=TINY**2)
         bend = (penalty * scale) ** 2 * xp.sum(t * t / shifted, axis=1) / residual
-        step = (scale - xp.sqrt(residual)) / xp.clip(1 - bend, min=1e-6)
+        step = (scale - xp.sqrt(residual)) / clip(1 - bend, low=1e-6)
         previous = scale
         scale = xp.maximum(scale - step, floor)
         if bool(xp.all(xp.abs(scale - previous) <= SETTLED * scale)):

@@ -235,4 +235,6 @@ columns.forEach(({ title }) => $("colour").add(new Option(title, title)));
 // A browser restores its own idea of the controls after a return to the page, so ours comes last.
 onpopstate = onhashchange = onpageshow = () => setTimeout(() => { plotted = null; readAddress(); });
 onresize = showMap;
+// Of a text box, a browser would show only the caret's line.
+document.addEventListener("keyup", ({ key, target }) => key === "Tab" && target.scrollIntoView({ block: "nearest" }));
 readAddress();

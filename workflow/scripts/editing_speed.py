@@ -1,0 +1,67 @@
+"""The time of `Augment` beside Pillow's rotation, and of `liefit edit` on a large photograph."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from liefit import Augment, load
+from liefit.backend.threads import serial_blas
+from liefit.data.pixels import as_picture
+from liefit.data.prepared import Prepared
+from liefit.evaluate.speed import timed
+from liefit.pipeline.job import Job
+from PIL import Image
+
+# A run of the command that says its own peak memory.
+COMMAND = """
+import atexit
+from liefit.cli import main
+from liefit.evaluate.speed import peak_gigabytes
+atexit.register(lambda: print(peak_gigabytes()))
+main()
+"""
+
+job = Job(globals())
+model = load(job.input.model)
+dataset = Prepared.read(job.input.dataset)
+photo = as_picture(dataset.held_out(1)[0]).convert("RGB")
+small = photo.resize((224, 224))
+rows = []
+works = {
+    "Augment": partial(Augment(model), small),
+    "Pillow's bicubic rotate": partial(small.rotate, 10, Image.Resampling.BICUBIC),
+}
+with serial_blas():
+    for name, work in works.items():
+        rows.append({"work": name, "seconds": np.median([timed(work)[1] for _ in range(200)])})
+
+zoom = (12e6 * job.settings["scale"] / (photo.width * photo.height)) ** 0.5
+with TemporaryDirectory() as folder:
+    photo.resize((round(zoom * photo.width), round(zoom * photo.height))).save(
+        path := Path(folder, "a.jpg")
+    )
+    command = [
+        sys.executable,
+        "-c",
+        COMMAND,
+        "edit",
+        job.input.model,
+        path,
+        "--out",
+        Path(folder, "out"),
+    ]
+    for name, flags in {"edit": [], "edit --look": ["--look"]}.items():
+        run = partial(
+            subprocess.check_output,
+            [*command, "--by=0=1", f"--by={model.kinds_.index('motion')}=2", *flags],
+            text=True,
+        )
+        printed, seconds = min(
+            (timed(run) for _ in range(job.settings["repeats"])), key=lambda done: done[1]
+        )
+        rows.append({"work": name, "seconds": seconds, "peak_gb": float(printed.split()[-1])})
+job.write_table(pd.DataFrame(rows).assign(data=dataset.title))
