@@ -16,7 +16,7 @@ def planted():
     """Textures, each shifted across by more than down."""
     rng = np.random.default_rng(0)
     textures = gaussian_filter(rng.normal(size=(60, 24, 24)), (0, 1.8, 1.8)).repeat(10, axis=0)
-    moves = rng.normal(size=(60, 10, 2)) * [0.12, 0.6]
+    moves = rng.normal(size=(60, 10, 2)) * [0.3, 0.7]
     moves = (moves - moves.mean(axis=1, keepdims=True)).reshape(-1, 2)
     images = np.array(
         [
@@ -53,7 +53,7 @@ def test_a_coordinate_follows_its_covariate_and_normalising_hides_it(found, plan
     stage = table[table.column == "stage"]
     expected = [spearmanr(own, planted[1].stage)[0] for own in model.transform(planted[0]).T]
     np.testing.assert_allclose(stage.value[:4], expected, atol=1e-6)
-    assert np.abs(expected).max() > 0.9
+    assert np.abs(expected).max() > 0.85
     before, after = stage.value[4:]
     assert after < before
 

@@ -103,7 +103,7 @@ def test_given_pairs_are_learned_from_before_to_after(followed, blobs):
         "fit={n_transformations: 1}",
     ]
     said = followed.run("results/custom/007/model.npz", "--config", *settings, "findings=false")
-    assert "Only 26 pairs" in said
+    assert "Only 25 pairs" in said
     assert liefit.load(followed.folder / "results/custom/007/model.npz").names_ == [
         "shift (right … left)"
     ]

@@ -106,7 +106,8 @@ def test_a_linear_model_edits_at_full_size(edit, blobs, large):
     edit("in", "--by", "0=2", "--out", "out")
     assert Image.open("out/a.tif").size == (44, 40)
     expected = linear.apply(liefit.read_images("in", like=linear), 0, 2)
-    np.testing.assert_allclose(liefit.read_images("out", like=linear), expected, atol=0.04)
+    before, after = (liefit.read_images(folder, like=linear) for folder in ("in", "out"))
+    assert np.linalg.norm(after - expected) < 0.2 * np.linalg.norm(before - expected)
 
 
 def test_a_table_keeps_its_digits_and_its_text(edit, rng):

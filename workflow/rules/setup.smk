@@ -39,7 +39,7 @@ CONFIG = or_exit(Config.read, {key: value for key, value in config.items() if ke
 LEFT_OUT = [f"{name}, whose data or fit was taken out" for name in CONFIG.left_out]
 WITH_INFOGAN = bool(CONFIG.infogan and find_spec("jax") and find_spec("optax"))
 if not WITH_INFOGAN:
-    reason = "JAX is missing (install liefit[infogan])" if CONFIG.infogan else "infogan is null"
+    reason = "JAX is missing (install the extra `infogan`)" if CONFIG.infogan else "infogan is null"
     LEFT_OUT.append(f"InfoGAN in Figures 4 and 7, as {reason}")
 
 ENVIRONMENT = str(ROOT / "envs" / "liefit.yaml")

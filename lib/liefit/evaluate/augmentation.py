@@ -1,6 +1,7 @@
 """What each kind of augmentation is worth to a small network with few labels."""
 
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from liefit.warp.learner import WarpLearner
 N_VARIATIONS = 30  # of each labelled image, beside a few copies of itself
 N_COPIES = 3
 N_TUNING = 3000  # training images, on which each kind's strength is chosen
-STRENGTHS = (0.25, 0.5, 1.0, 1.5)
+STRENGTHS = (0.1, 0.2, 0.35, 0.6, 1.0, 1.5, 2.2, 3.2, 4.5)
 Kind = Callable[[np.ndarray, float, np.random.Generator], np.ndarray]
 
 
@@ -46,9 +47,16 @@ def errors(
         return float(np.mean(predict(dataset.floats(tested)) != dataset.labels[tested]))
 
     for name, kind in kinds_of(model).items():
-        tuning = slice(n_drawable, dataset.n_train)
-        tried = {s: error(kind, s, n_seeds, tuning) for s in (STRENGTHS if name != "none" else ())}
-        best = min(tried, key=tried.__getitem__, default=0)
+        tuning = partial(error, kind, seed=n_seeds, tested=slice(n_drawable, dataset.n_train))
+        best = 0 if name == "none" else _climbed(cache(tuning))
         for seed in range(n_seeds):
             found = error(kind, best, seed, slice(dataset.n_train, None))
             yield {"variations": name, "strength": best, "seed": seed, "error": found}
+
+
+def _climbed(error: Callable[[float], float]) -> float:
+    """From strength 1 to one that neither neighbour beats."""
+    here = STRENGTHS.index(1.0)
+    while (best := min(STRENGTHS[max(0, here - 1) : here + 2], key=error)) != STRENGTHS[here]:
+        here = STRENGTHS.index(best)
+    return best

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import Ridge, RidgeClassifier
 
 from liefit.backend.streaming import subset
 from liefit.data.dataset import Dataset
@@ -22,7 +22,7 @@ COLUMNS = ["column", "measure", "transformation", "value", "n_items"]
 HELD_OUT = 0.2
 PREDICTED_ITEMS = (2000, 1000)  # the most to learn from, and to test on
 N_COMPONENTS = 100
-RIDGES = np.logspace(-1, 3, 3)
+RIDGE = 10.0  # on components of mean variance 1
 RELATED = 0.1  # the least share of a coordinate's variance that is worth a mention
 CHANCES = 16  # times 1/n, which is four standard errors of a correlation
 FEWEST = 10  # items with an entry
@@ -144,9 +144,7 @@ def _predictions(views: dict[str, np.ndarray], values: pd.Series, n_train: int) 
     if test.sum() < 2 or values[train].nunique() < 2 or (named and values.nunique() > MOST_CLASSES):
         return
     for when, rows in views.items():
-        fitted = (RidgeClassifierCV if named else RidgeCV)(alphas=RIDGES).fit(
-            rows[train], values[train]
-        )
+        fitted = (RidgeClassifier if named else Ridge)(RIDGE).fit(rows[train], values[train])
         value = fitted.score(rows[test], values[test])
         yield {
             "measure": f"{'accuracy' if named else 'R²'} {when}",

@@ -34,6 +34,7 @@ ATLAS_PIXELS = 2**20  # of all landmarks together
 LANDMARKS_TRIED = 6
 TEMPLATES_TRIED = 4
 SHARPNESS = 6
+DIGIT_PIXELS = 1024  # past this half as many are tried, which on faces placed them as well
 
 
 def compared(views: Array) -> Array:
@@ -160,13 +161,18 @@ class Atlas:
     def place(self, fields: Fields, views: Array) -> np.ndarray:
         """(n, K): from the nearest landmarks, and once normalised from the nearest templates."""
         views = needed(fields, views)
+        thinning = 1 if math.prod(fields.size) <= DIGIT_PIXELS else 2
         rough = _from_nearest(
-            fields, like(self.landmarks, views), self.coordinates, views, LANDMARKS_TRIED
+            fields,
+            like(self.landmarks, views),
+            self.coordinates,
+            views,
+            LANDMARKS_TRIED // thinning,
         )
         normalised = alignment.normalised(fields, views, rough)
         origins = np.zeros((len(self.templates), len(fields)))
         return rough + _from_nearest(
-            fields, like(self.templates, views), origins, normalised, TEMPLATES_TRIED
+            fields, like(self.templates, views), origins, normalised, TEMPLATES_TRIED // thinning
         )
 
 
