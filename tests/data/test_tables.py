@@ -31,6 +31,7 @@ def written(tmp_path):
         FILES.rename(columns={"label": "kind", "filename": "picture"}).to_csv(),
         FILES.assign(filename="C:\\photos\\" + FILES.filename).to_csv(index=False),
         FILES.assign(filename=FILES.filename.str.removesuffix(".png")).to_csv(),
+        "files,sizes,kinds\n" + FILES.to_csv(index=False),
         FILES.drop(columns="width").to_csv(index=False, header=False),
     ],
 )
@@ -89,4 +90,8 @@ def test_frames_follow_by_number_within_their_folder():
 def test_numbers_as_people_write_them():
     np.testing.assert_array_equal(numbers_of(["1,5", "NA", "-2", ""]), [1.5, np.nan, -2, np.nan])
     np.testing.assert_array_equal(numbers_of(["1,200", "900"]), [1200, 900])
+    np.testing.assert_array_equal(
+        numbers_of(["1.200,5", "(2,5)", "3-", "−4", "1 000", "#DIV/0!"]),
+        [1200.5, -2.5, -3, -4, 1000, np.nan],
+    )
     assert numbers_of(["1", "left"]) is None

@@ -15,7 +15,7 @@ from liefit.data.files import metadata_file
 from liefit.data.sources import SOURCES
 from liefit.pipeline import arguments, own, records, summary
 from liefit.pipeline.config import Config, Figure, folder_name
-from liefit.pipeline.fingerprint import fingerprint
+from liefit.pipeline.fingerprint import remembered
 from liefit.pipeline.receipts import revision
 from liefit.pipeline.resources import needs
 from liefit.pipeline.stages import STAGE_MODULES
@@ -72,7 +72,7 @@ def task(script, settings=lambda wildcards: {}, stage=None):
         given = settings(wildcards)
         stages = STAGE_MODULES[given.get("estimator")]
         names = [f"{stages}.{name}" for name in (stage, "Fit")] if stage else []
-        code = fingerprint(ROOT / "workflow" / "scripts" / f"{script}.py", *names)
+        code = remembered(Path(".snakemake/fingerprints"), ROOT / "workflow" / "scripts" / f"{script}.py", *names)
         return json.dumps({"settings": given, "code": code}, sort_keys=True)
 
     return describe

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from liefit.backend import Array
 from liefit.backend.streaming import lazy, tall_blocks
@@ -40,7 +39,7 @@ class Items:
 def as_numbers(x: Any) -> np.ndarray:
     """A finite, real array of two to four axes, in its own type."""
     x = x if hasattr(x, "iloc") else getattr(x, "images", x)  # what read_dataset returns
-    if issparse(x):
+    if hasattr(x, "tocsr"):
         raise ValueError("sparse input is not supported; pass x.toarray()")
     if hasattr(x, "iloc") and not all(isinstance(own, np.dtype) for own in np.ravel(x.dtypes)):
         x = x.to_numpy(object, na_value=np.nan)  # nullable columns

@@ -62,6 +62,8 @@ def read_metadata(path: Path, names: list[str]) -> dict[str, list[str]]:
     cells = read_cells(path)
     items = Names(names)
     key = _key_column(cells, items, path)
+    if len(cells) > 1 and cells[key].iloc[1].lower() in NAME_COLUMNS:  # under a row of headings
+        cells = cells.iloc[1:]
     top = cells[key].iloc[0]
     titled = not (
         items.find(top) or NUMBER.fullmatch(top) or PurePosixPath(top).suffix.lower() in SUFFIXES
@@ -133,16 +135,21 @@ def column_named(columns: dict[str, list[str]], title: str, origin: object) -> s
 
 def numbers_of(cells: list[str]) -> np.ndarray | None:
     """With NaN for no entry; or None if the column holds text."""
-    text = pd.Series(cells, dtype=str).str.strip()
-    present = ~text.str.lower().isin(MISSING)
-    grouping = (
-        text.str.contains(".", regex=False).any()
-        or text[present].str.fullmatch(r"[-+]?\d{1,3}(,\d{3})*").all()
-    )
-    numbers = pd.to_numeric(
-        text.where(present).str.replace(",", "" if grouping else "."), errors="coerce"
-    )
-    return numbers.to_numpy(float) if numbers.count() == present.sum() else None
+    numbers, texts = parsed(cells)
+    return None if texts else numbers
+
+
+def parsed(cells: list[str]) -> tuple[np.ndarray, list[str]]:
+    """The cells as numbers, as people write them; and those that are neither that nor missing."""
+    given = pd.Series(cells, dtype=object).map(lambda cell: normalize("NFKC", cell).strip())
+    missing = given.str.lower().isin(MISSING) | given.str.fullmatch(r"#[A-Z/0]+[!?]")
+    text = given[~missing].str.replace("−", "-").str.replace(r"(?<=\d) (?=\d{3})", "", regex=True)
+    text = text.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
+    # A comma is decimal unless every one of them could part thousands.
+    if not text[text.str.contains(",")].str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
+        text = text.str.replace(r"\.(?=\d{3}\b)", "", regex=True).str.replace(",", ".")
+    numbers = pd.to_numeric(text.str.replace(",", ""), errors="coerce").astype(float)
+    return numbers.reindex(given.index).to_numpy(), given[~missing][numbers.isna()].tolist()
 
 
 def read_labels(path: Path, names: list[str]) -> list[str]:
@@ -169,6 +176,8 @@ def read_pairs(path: Path, names: list[str]) -> np.ndarray:
             if len(found := items.one_file(cell, f"{path}, line {line}")) != 1:
                 raise ValueError(f"{path}, line {line}: {cell!r} is not one of the images")
             pairs += found
+    if not pairs:
+        raise ValueError(f"{path} lists no pairs")
     return np.array(pairs, int).reshape(-1, 2)
 
 

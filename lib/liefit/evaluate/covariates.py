@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from liefit.backend.streaming import subset
 from liefit.data.dataset import Dataset
 from liefit.data.items import as_numbers
-from liefit.data.metadata import numbers_of
+from liefit.data.metadata import parsed
 from liefit.data.tables import MISSING
 from liefit.evaluate.sizes import reduced
 from liefit.pairs.pca import principal_axes
@@ -110,8 +110,13 @@ def told(table: pd.DataFrame) -> dict[int, str]:
 
 def _typed(cells: pd.Series, named: bool) -> pd.Series:
     text = cells.astype(object).where(cells.notna(), "").map(str)
-    numbers = None if named else numbers_of(text.tolist())
-    if numbers is None:
+    numbers, words = parsed(text.tolist())
+    if not named and 0 < len(words) < 0.1 * np.isfinite(numbers).sum():
+        raise ValueError(
+            f"the column {cells.name!r} has numbers and {words[0]!r}; correct that, "
+            "or list the column in classes"
+        )
+    if named or words:
         return text.where(~text.str.lower().isin(MISSING[:4])).astype(object)
     return pd.Series(numbers).replace([np.inf, -np.inf], np.nan)
 

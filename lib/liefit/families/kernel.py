@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
 from liefit.backend.streaming import spaced
@@ -70,6 +69,8 @@ class Kernel(MatrixFamily):
         The convex stage's fields are concentrated in one region, and polished from there they
         reverse at places.
         """
+        from scipy.spatial.distance import cdist
+
         frames = to_numpy(self.directions)[:, :count]
         anchors = to_numpy(self.anchors)
         r, m, d = frames.shape

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from liefit.data.storage import atomic
+
 LIBRARY = Path(__file__).parents[2]
 ASSETS = (".cu", ".html", ".css", ".js")  # files that code names, and that count as part of it
 LOOSE = ""  # stands for the statements of a module that define no name
@@ -35,6 +37,24 @@ def fingerprint(script: Path, *names: str) -> str:
             reached[id(definition)] = definition.code
             pending += [found for name in definition.uses for found in _resolve(name)]
     return hashlib.sha256("".join(sorted(reached.values())).encode()).hexdigest()[:16]
+
+
+@cache
+def remembered(folder: Path, script: Path, *names: str) -> str:
+    """`fingerprint`, kept in `folder` for as long as no file changes. Parsing takes seconds."""
+    key = hashlib.sha256(_all_sources() + script.read_bytes() + repr(names).encode()).hexdigest()
+    if not (path := folder / key[:32]).exists():
+        with atomic(path) as partial:
+            partial.write_text(fingerprint(script, *names), "ascii")
+    return path.read_text("ascii")
+
+
+@cache
+def _all_sources() -> bytes:
+    files = (file for file in (LIBRARY / "liefit").rglob("*") if file.suffix in (".py", *ASSETS))
+    return hashlib.sha256(
+        b"".join(bytes(file) + file.read_bytes() for file in sorted(files))
+    ).digest()
 
 
 @cache

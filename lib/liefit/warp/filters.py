@@ -3,8 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.fft import dct
-from scipy.ndimage import correlate1d, gaussian_filter1d
 
 from liefit.backend import Array, like, namespace
 
@@ -59,14 +57,23 @@ def _along_rows(planes: Array, matrix: Array) -> Array:
 
 @lru_cache(maxsize=32)
 def _stencil(side: int, weights: tuple[float, ...]) -> np.ndarray:
-    return correlate1d(np.eye(side, dtype=np.float32), weights, axis=0, mode="nearest")
+    """The weights of each pixel's neighbours, as a matrix. The image is mirrored at its border."""
+    places = np.pad(np.arange(side), len(weights) // 2, "symmetric")
+    matrix = np.zeros((side, side), np.float32)
+    for offset, weight in enumerate(weights):
+        matrix[np.arange(side), places[offset : offset + side]] += weight
+    return matrix
 
 
 @lru_cache(maxsize=32)
 def _gaussian(side: int, sigma: float) -> np.ndarray:
-    return gaussian_filter1d(np.eye(side, dtype=np.float32), sigma, axis=0, mode="reflect")
+    reach = int(4 * sigma + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return _stencil(side, tuple(weights / weights.sum()))
 
 
 @lru_cache(maxsize=2)
 def _cosines(side: int) -> np.ndarray:
+    from scipy.fft import dct
+
     return dct(np.eye(side, dtype=np.float32), axis=0, norm="ortho")

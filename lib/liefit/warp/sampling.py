@@ -11,9 +11,12 @@ import numpy as np
 
 from liefit.backend import Array, clip, like, namespace, on_host
 from liefit.backend.kernels import compiled
+from liefit.backend.streaming import shard
+from liefit.backend.threads import in_threads
 from liefit.data.dataset import Box
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+SHARED_VALUES = 2**22  # of an image that is worth several threads by itself
 kernel = compiled({"contract", "nnan"})
 
 
@@ -27,14 +30,16 @@ def resample(images: Array, displacement: Array, gain: Array = None, limits: Arr
     if not on_host(images):
         return plain_resample(images, displacement, gain, limits)
     moved = np.empty(images.shape, np.float64 if images.dtype == np.float64 else np.float32)
-    _resample(
-        np.ascontiguousarray(images),
-        np.ascontiguousarray(displacement),
-        gain,
-        limits,
-        tuple(range(images.shape[3])),
-        moved,
-    )
+    given = (np.ascontiguousarray(images), np.ascontiguousarray(displacement), gain, limits)
+
+    def work(thread: int, n_threads: int) -> None:
+        band = shard(images.shape[1], thread, n_threads)
+        _resample(*given, tuple(range(images.shape[3])), band.start, band.stop, moved)
+
+    if images[0].size > SHARED_VALUES:
+        in_threads(work)
+    else:
+        work(0, 1)
     return moved
 
 
@@ -183,7 +188,7 @@ def _weights(t: np.float32) -> tuple[np.float32, ...]:
 @kernel
 def _resample(
     images: Array, displacement: Array, gain: Array, limits: Array, channels: tuple[int, ...],
-    moved: Array,
+    first_row: int, end_row: int, moved: Array,
 ) -> None:  # fmt: skip
     """`channels` numbers them. As a tuple, its length is known to the compiler."""
     n, height, width, _ = images.shape
@@ -193,7 +198,7 @@ def _resample(
         flat = images[i].ravel()
         if limits is not None:
             lowest, highest, top = limits[i, 0], limits[i, 1], limits[i, 2]
-        for y in range(height):
+        for y in range(first_row, end_row):
             for x in range(width):  # a loop of its own, so that it vectorises
                 pixels[0, x], down = _split(y, displacement[i, 0, y, x], height)
                 pixels[1, x], across = _split(x, displacement[i, 1, y, x], width)
