@@ -8,6 +8,7 @@ rule infogan:
         CACHE / "infogan-{seed}.npz",
     log:
         LOGS / "infogan/{dataset}-{seed}.log",
+    priority: LONG
     conda:
         ENVIRONMENT
     params:

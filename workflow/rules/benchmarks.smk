@@ -34,7 +34,11 @@ rule warp_speed:
         ENVIRONMENT
     threads: ALL_CORES
     params:
-        task=task("warp_speed", lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"}) | {"learner": CONFIG.learner(CONFIG.benchmark.warp)}),
+        task=task(
+            "warp_speed",
+            lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"})
+            | {"learner": CONFIG.learner(CONFIG.benchmark.warp)},
+        ),
     script:
         "../scripts/warp_speed.py"
 
@@ -51,7 +55,10 @@ rule editing_speed:
         ENVIRONMENT
     threads: ALL_CORES
     params:
-        task=task("editing_speed", lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"})),
+        task=task(
+            "editing_speed",
+            lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"}),
+        ),
     script:
         "../scripts/editing_speed.py"
 

@@ -9,6 +9,7 @@ rule recover:
         table=STUDIES / "recovery-{seed}.csv",
     log:
         LOGS / "recover/{seed}.log",
+    priority: LONG
     conda:
         ENVIRONMENT
     params:

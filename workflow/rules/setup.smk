@@ -45,6 +45,7 @@ if not WITH_INFOGAN:
 ENVIRONMENT = str(ROOT / "envs" / "liefit.yaml")
 THREADS = 16  # at most; Snakemake lowers it to the cores at hand
 FRESH_SEED = CONFIG.seed + 1000  # of the studies; their methods were developed on lower ones
+LONG = 20  # the priority of the longest jobs, so that short ones fill the end of a run
 BUSY_JOBS = 8  # that a whole run can keep going side by side
 LOCAL = workflow.resource_settings.nodes is None and not workflow.remote_exec
 
@@ -72,7 +73,9 @@ def task(script, settings=lambda wildcards: {}, stage=None):
         given = settings(wildcards)
         stages = STAGE_MODULES[given.get("estimator")]
         names = [f"{stages}.{name}" for name in (stage, "Fit")] if stage else []
-        code = remembered(Path(".snakemake/fingerprints"), ROOT / "workflow" / "scripts" / f"{script}.py", *names)
+        code = remembered(
+            Path(".snakemake/fingerprints"), ROOT / "workflow" / "scripts" / f"{script}.py", *names
+        )
         return json.dumps({"settings": given, "code": code}, sort_keys=True)
 
     return describe

@@ -7,6 +7,7 @@ rule sparse_study:
         pictures=STUDIES / "sparse-{study}.npz",
     log:
         LOGS / "sparse/{study}.log",
+    priority: LONG
     conda:
         ENVIRONMENT
     params:

@@ -12,7 +12,9 @@ SHOWN = [name for name in CONFIG.figures if WITH_INFOGAN or name not in of_kind(
 FIGURES_OF_FITS = figures(*SHOWN, *(f"sweep_{fit}" for fit in CONFIG.sweeps))
 TIMINGS = [TABLES / "speed.csv", TABLES / "race.csv"]
 for key, name in (("warp", "warp_speed"), ("photos", "editing_speed")):
-    TIMINGS += [TABLES / f"{name}.csv"] if getattr(CONFIG.benchmark, key, None) in CONFIG.fits else []
+    TIMINGS += (
+        [TABLES / f"{name}.csv"] if getattr(CONFIG.benchmark, key, None) in CONFIG.fits else []
+    )
 SCORES = [TABLES / "scores.csv"] if CONFIG.fits else []
 
 OWN_FILES = [

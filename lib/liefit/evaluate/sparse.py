@@ -124,7 +124,8 @@ def denoising(effort: Effort) -> Study:
     for name, clean in zip(names, _photos(names)[:, :side, :side], strict=True):
         image = noisy(clean, SIGMA, rng)
         patches = random_patches(image[None], 8, max(200, int(12_000 * effort.scale)), rng)
-        coder = DoubleSparseCoder(128, 8, 24, basis="dct", noise=SIGMA).fit(patches)
+        # The best of five settings, on three other photographs.
+        coder = DoubleSparseCoder(128, 4, 32, basis="dct", noise=0.9 * SIGMA).fit(patches)
         flat = patches.reshape(len(patches), -1) / SIGMA
         dictionaries = {
             "fixed DCT": np.transpose(basis_matrix("dct", (8, 8))),  # type: ignore[arg-type]

@@ -129,8 +129,7 @@ class Family(ABC):
         bounds: tuple[float, float] | None, basis: Array | None,
     ) -> Array:  # fmt: skip
         """Where the (n, d) `points` end. Unless a family knows better, by steps along `field`."""
-        field = flow.through(basis, self.field(generators, strengths))
-        return flow.follow(field, points, n_steps, bounds)
+        return flow.follow(self.field(generators, strengths), points, n_steps, bounds, basis)
 
     def preconditioner(
         self, strengths: Array, features: Array, penalty: float

@@ -21,19 +21,23 @@ def follow(
     points: Array,
     n_steps: np.ndarray,
     bounds: tuple[float, float] | None,
+    basis: Array | None = None,
 ) -> Array:
     """Where unit time takes each point, by Runge-Kutta steps that each end within `bounds`.
 
     Each point has its own number of steps, so that its result does not depend on the others.
+    With an (m, d) `basis` the field is on the coordinates, and a step passes through it only once.
     """
     counts = like(n_steps[:, None], points)
     for step in range(int(n_steps.max())):
         size = clip(counts - step, 0.0, 1.0) / clip(counts, 1.0)
-        first = field(points)
-        second = field(points + size / 2 * first)
-        third = field(points + size / 2 * second)
-        fourth = field(points + size * third)
-        points = points + size / 6 * (first + 2 * (second + third) + fourth)
+        start = points if basis is None else points @ basis.T
+        first = field(start)
+        second = field(start + size / 2 * first)
+        third = field(start + size / 2 * second)
+        fourth = field(start + size * third)
+        change = size / 6 * (first + 2 * (second + third) + fourth)
+        points = points + like(change if basis is None else change @ basis, points)
         if bounds is not None:
             points = clip(points, *bounds)
     return points
