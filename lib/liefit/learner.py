@@ -12,7 +12,7 @@ from liefit.backend.streaming import whole
 from liefit.data.dataset import Dataset
 from liefit.data.items import Items, as_items, as_numbers, as_pairs, fits_shape, require_pairs
 from liefit.data.storage import Arrays, Header, PathLike
-from liefit.data.units import WHITES, white_for, white_of
+from liefit.data.units import white_for, white_of
 from liefit.fitting.estimator import Estimator
 from liefit.fitting.settings import POLISH_PENALTY, Settings
 from liefit.fitting.stages import Fit, run
@@ -289,9 +289,9 @@ class TransformationLearner(Estimator):
         """Rows. Images in units of 1, 255 or 65,535 are brought to those of the training images."""
         rows = self._checked(x).rows
         low, high = self.model_.value_range
-        if len(self.item_shape_) == 1 or low < -0.25 * high or not 0 < high <= WHITES[-1]:
-            return rows
         own = white_for(high)
+        if len(self.item_shape_) == 1 or low < -0.25 * high or not 0.25 < high / own <= 1.5:
+            return rows  # the training items had no such units
         return rows * (own / white_of(as_numbers(x), own, high / own))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 from joblib import cpu_count
 from snakemake.dag import DAG
+from snakemake.script import PythonScript
 
 from liefit.backend import to_device
 from liefit.data.files import metadata_file
@@ -16,6 +17,7 @@ from liefit.data.sources import SOURCES
 from liefit.pipeline import arguments, own, records, summary
 from liefit.pipeline.config import Config, Figure, folder_name
 from liefit.pipeline.fingerprint import remembered
+from liefit.pipeline.forking import fork_scripts
 from liefit.pipeline.receipts import revision
 from liefit.pipeline.resources import needs
 from liefit.pipeline.stages import STAGE_MODULES
@@ -56,6 +58,9 @@ if LOCAL and workflow.resource_settings.cores:
         workflow.register_resource("mem_mb", psutil.virtual_memory().total // 10**6)
 if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")
+RUNNING = {"-n", "--dry-run", "--dryrun", "--lint", "--report", "--unlock"}.isdisjoint(sys.argv)
+if LOCAL and RUNNING and sys.platform == "linux":  # elsewhere, system libraries forbid a fork
+    fork_scripts(PythonScript)
 ALL_CORES = workflow.resource_settings.cores or THREADS
 
 OWN_METADATA = CONFIG.own_path and metadata_file(CONFIG.own_path, CONFIG.metadata)

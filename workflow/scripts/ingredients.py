@@ -18,7 +18,7 @@ if study == "samples":
     table = pd.concat(run(both, recipe="one", n_faces=count) for count in counts)
 elif study == "noise":
     table = pd.concat(
-        run([*both, "WarpLearner's field"], recipe="one", noise=noise)
+        run(both + ["WarpLearner's field"] * (noise == 1e-2), recipe="one", noise=noise)
         for noise in (1e-4, 1e-3, 1e-2)
     )
 else:

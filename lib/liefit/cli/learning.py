@@ -89,7 +89,13 @@ def learn(
     ]
     out.mkdir(parents=True, exist_ok=True)
     # From within the folder, whose name may hold what Snakemake would take for a wildcard.
-    arguments = ["--directory", str(out), "--config", *entries, *map(nested, changes)]
+    arguments = [
+        "--directory",
+        str(out),
+        "--config",
+        *entries,
+        *(nested(_anchored(c)) for c in changes),
+    ]
     if plan := run(arguments, out / "logs" / "run.log", cores, profile, dry_run):
         click.echo(summary.of_own_data(out, [out / name for name in plan["made"]]))
 
@@ -129,6 +135,13 @@ def figures(
     results = _results_folder(files, changes)
     if plan := run(arguments, results / "logs" / "run.log", cores, profile, dry_run):
         click.echo(summary.of_figures(results, plan["left_out"]))
+
+
+def _anchored(change: str) -> str:
+    """With a path that holds from the results' folder too."""
+    key, _, value = change.partition("=")
+    paths = ("metadata", "pairs", "apply_to")
+    return f"{key}={Path(value).expanduser().resolve()}" if key in paths and value else change
 
 
 def _results_folder(files: tuple[str, ...], changes: tuple[str, ...]) -> Path:

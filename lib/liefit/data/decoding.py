@@ -38,11 +38,8 @@ def headers_of(files: ImageFiles, pages: str, skip: bool) -> dict[str, Header]:
 
 def report(files: ImageFiles, headers: dict[str, Header]) -> None:
     """Say what is left out or left alone."""
-    kinds = Counter(
-        PurePosixPath(name).suffix.lower() or name
-        for name in files.others
-        if name != "metadata.csv"
-    )
+    kinds = Counter(PurePosixPath(name).suffix.lower() or name for name in files.others)
+    del kinds[".csv"]  # metadata and pairs
     if kinds:
         listed = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(5))
         log.warning(

@@ -21,7 +21,7 @@ from liefit.plots.style import COLOURS, WIDTH, mosaic, panels, show
 
 EFFECTS_KEY = (
     '"+1.6 σ in 99%": from strength −2 to 2, the measure rises by 1.6 of its standard deviations '
-    "on average, and rises in 99% of held-out images."
+    "on average, and rises in 99% of the images."
 )
 
 

@@ -40,8 +40,10 @@ def spectral_start(
             supports = np.tile(np.arange(n), (BATCH, 1))
             least = (0.53 if noisy else 0.75) * q
             ratio = 2
-        sizes, vectors = top_directions(weighted_moments(rest, weights, supports), supports, n)
-        accepted = vectors[(sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])]
+        moments = weighted_moments(rest, weights, supports)
+        sizes = _sizes(np.linalg.eigvalsh(moments))  # few pass, and vectors cost most
+        passed = (sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])
+        accepted = top_directions(moments[passed], supports[passed], n)[1]
         atoms = distinct(np.vstack([atoms, as_atoms(accepted, r)]), m, 0.5)
         if len(atoms) == m:
             break
@@ -67,7 +69,11 @@ def top_directions(
     top = np.abs(values).argmax(axis=1)
     directions = np.zeros((len(moments), n), moments.dtype)
     np.put_along_axis(directions, supports, vectors[np.arange(len(top)), :, top], axis=1)
-    return np.pad(-np.sort(-np.abs(values)), ((0, 0), (0, 1))), directions
+    return _sizes(values), directions
+
+
+def _sizes(values: np.ndarray) -> np.ndarray:
+    return np.pad(-np.sort(-np.abs(values)), ((0, 0), (0, 1)))
 
 
 def descend(y: np.ndarray, atoms: np.ndarray, m: int, k: int, r: int) -> np.ndarray:
