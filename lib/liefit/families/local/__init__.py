@@ -11,6 +11,7 @@ from liefit.backend.streaming import spaced
 from liefit.families.base import SOLVER_COPIES, Cost, Family, Request
 from liefit.families.local.cpu import LANES, StencilProblem
 from liefit.families.local.gpu import GpuStencilProblem
+from liefit.families.local.moving import follow
 from liefit.families.passes.problem import Problem
 from liefit.pairs.differences import Pairs
 from liefit.pairs.pca import inverse_root
@@ -96,6 +97,15 @@ class Local(Family):
         return lambda points: sum(
             weights[:, j, :] * xp.take(points, self.surroundings[j, :], axis=1) for j in range(9)
         )
+
+    def move(
+        self, generators: Array, strengths: Array, points: Array, n_steps: np.ndarray,
+        bounds: tuple[float, float] | None, basis: Array | None,
+    ) -> Array:  # fmt: skip
+        if not on_host(points):
+            return super().move(generators, strengths, points, n_steps, bounds, basis)
+        weights = np.tensordot(strengths, generators, axes=1)
+        return follow(self.surroundings, weights, points, n_steps, bounds)
 
     def _patches(self, points: Array) -> Array:
         """(d, 9, n)."""

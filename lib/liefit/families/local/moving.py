@@ -1,0 +1,75 @@
+"""The `local` family's flow, fused for the CPU. `flow.follow` defines what it computes."""
+
+import numpy as np
+
+from liefit.backend import Array
+from liefit.backend.kernels import compiled
+
+
+def follow(
+    surroundings: np.ndarray, weights: np.ndarray, points: np.ndarray, n_steps: np.ndarray,
+    bounds: tuple[float, float] | None,
+) -> np.ndarray:  # fmt: skip
+    """`weights` are (n, 9, d) and `n_steps` (n,); or one of each, for all the (n, d) `points`."""
+    lags = surroundings - np.arange(points.shape[1])
+    offsets = np.median(lags, axis=1).astype(np.int64)
+    border = np.flatnonzero((lags != offsets[:, None]).any(axis=0))
+    low, high = np.array(bounds or (-np.inf, np.inf), points.dtype)
+    moved = np.array(points, order="C")
+    _follow(
+        surroundings,
+        offsets,
+        border,
+        np.ascontiguousarray(weights, points.dtype),
+        n_steps,
+        low,
+        high,
+        moved,
+    )
+    return moved
+
+
+@compiled({"contract"})
+def _follow(
+    surroundings: Array, offsets: Array, border: Array, weights: Array, n_steps: Array, low: float,
+    high: float, points: Array,
+) -> None:  # fmt: skip
+    d = points.shape[1]
+    trial = np.empty(d, points.dtype)
+    slopes = np.empty((4, d), points.dtype)
+    for i in range(len(points)):
+        x = points[i]
+        own = weights[i % len(weights)]
+        count = int(n_steps[i % len(n_steps)])
+        for _ in range(count):
+            _field(surroundings, offsets, border, own, x, slopes[0])
+            for stage in range(1, 4):
+                size = points.dtype.type((1 if stage == 3 else 0.5) / count)
+                for p in range(d):
+                    trial[p] = x[p] + size * slopes[stage - 1, p]
+                _field(surroundings, offsets, border, own, trial, slopes[stage])
+            size = points.dtype.type(1 / (6 * count))
+            for p in range(d):
+                middle = slopes[1, p] + slopes[2, p]
+                end = x[p] + size * (slopes[0, p] + middle + middle + slopes[3, p])
+                x[p] = low if end < low else high if end > high else end
+
+
+@compiled({"contract"})
+def _field(
+    surroundings: Array, offsets: Array, border: Array, weights: Array, x: Array, out: Array
+) -> None:
+    """Within the border each neighbour lies at a fixed offset, so that those loops vectorise."""
+    out[:] = 0
+    for j in range(9):
+        first = max(0, -offsets[j])
+        last = len(x) - max(0, offsets[j])
+        sums = out[first:last]
+        factors = weights[j, first:last]
+        values = x[first + offsets[j] : last + offsets[j]]
+        for p in range(len(sums)):
+            sums[p] += factors[p] * values[p]
+    for p in border:
+        out[p] = 0
+        for j in range(9):
+            out[p] += weights[j, p] * x[surroundings[j, p]]
