@@ -62,10 +62,10 @@ figures:  # a fit, and how to show it; the kind is a traversal sheet unless one 
   warp_embedding: {fit: warp_digits, kind: thumbnails, show: [slant, thickness]}
   warp_faces: {fit: warp_faces, strength: 2.5, n_steps: 1, n_rows: 2}
   warp_smile: {fit: warp_faces, kind: smile, strength: 2.5, n_rows: 8}
-  figure2: {fit: digits, strength: 5, n_steps: 2, also: kannada, show: [thickness, slant, blur]}
+  figure2: {fit: digits, strength: 6, n_steps: 2, also: kannada, show: [thickness, slant, blur], panels: {thickness: {fit: digits_ten}, blur: {scale: 0.5}}}
   figure3: {fit: digits_ten, kind: thumbnails, show: [thickness, loop size]}
   figure4: {fit: digits, kind: baselines, strength: 3, n_steps: 2}
-  figure5: {fit: faces, strength: 3, show: [sharpness, smile]}
+  figure5: {fit: faces, strength: 3, n_steps: 2, n_rows: 5, show: [sharpness, smile], panels: {sharpness: {fit: faces_local, scale: 0.3}}}
   figure6: {fit: digits_ten, kind: embedding, show: [thickness, loop size]}
   figure7: {fit: digits, kind: infogan}
   usefulness: {fit: digits_midpoint, kind: usefulness}

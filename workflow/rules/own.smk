@@ -73,7 +73,7 @@ rule own_embedding:
 
 rule own_sheet:
     input:
-        model=OWN_FIT / "model.npz",
+        models=[OWN_FIT / "model.npz"],
         stability=finding("stability.csv"),
         score=OWN_FIT / "score.csv",
         datasets=[OWN_DATASET],

@@ -139,13 +139,19 @@ def of_figure(**names):
 
 
 def sheet_inputs(figure):
-    shown = [CONFIG.fits[figure.fit].dataset, *filter(None, [figure.also])]
+    """For each of its fits in turn. Each has its own dataset, and then the figure's second one."""
+    fits = CONFIG.fits_of(figure)
+    shown = [
+        (fit, name)
+        for fit in fits
+        for name in filter(None, [CONFIG.fits[fit].dataset, figure.also])
+    ]
     measured = [] if CONFIG.is_warp(figure.fit) else shown  # a warp's fields name themselves
     return {
-        "model": of_fit(figure.fit, "model.npz"),
+        "models": [of_fit(fit, "model.npz") for fit in fits],
         "score": of_fit(figure.fit, "score.csv"),
-        "datasets": [filled(DATASET, dataset=name) for name in shown],
-        "effects": [of_fit(figure.fit, f"effects-{name}.csv") for name in measured],
+        "datasets": [filled(DATASET, dataset=name) for _, name in shown],
+        "effects": [of_fit(fit, f"effects-{name}.csv") for fit, name in measured],
     }
 
 

@@ -102,7 +102,14 @@ def figure2_first(wildcards):
         return 10
     dataset = CONFIG.fits[figure.fit].dataset
     sources = [CONFIG.datasets[name].source for name in (dataset, figure.also) if name]
-    needed = {"figure2", figure.fit, dataset, figure.also, *sources, *space_of(figure.fit).values()}
+    needed = {
+        "figure2",
+        *CONFIG.fits_of(figure),
+        dataset,
+        figure.also,
+        *sources,
+        *space_of(figure.fit).values(),
+    }
     return 100 if set(wildcards) <= needed | set(SHARDS) else 10
 
 
@@ -153,7 +160,7 @@ def own_sheet_settings(wildcards):
         if CONFIG.estimator == "warp"
         else {"n_rows": 8}
     )
-    return Figure(fit="own", **shape).model_dump() | {"names": CONFIG.names}
+    return Figure(fit="own", **shape).model_dump() | {"names": CONFIG.names, "fits": ["own"]}
 
 
 def span_settings(wildcards):
@@ -163,7 +170,8 @@ def span_settings(wildcards):
 
 
 def figure_settings(wildcards):
-    return CONFIG.figures[wildcards.figure].model_dump()
+    figure = CONFIG.figures[wildcards.figure]
+    return figure.model_dump() | {"fits": CONFIG.fits_of(figure)}
 
 
 def recovery_settings(**further):

@@ -4,51 +4,69 @@ import numpy as np
 import pandas as pd
 from liefit import load
 from liefit.data.prepared import Prepared
-from liefit.evaluate.effects import clearest, named, varied
+from liefit.evaluate.effects import clearest, named, traverse, varied
 from liefit.pipeline.findings import own_names, stability_of
 from liefit.pipeline.job import Job
 from liefit.plots.models import names_of, sheet, titles_of
 from liefit.plots.style import save
-from liefit.plots.traversals import EFFECTS_KEY, effect_titles
+from liefit.plots.traversals import EFFECTS_KEY, effect_titles, traversal_sheet
 
 job = Job(globals())
-model = load(job.input.model)
+fits = job.settings["fits"]
+models = list(map(load, job.input.models))
+model = models[0]
 score = pd.read_csv(job.input.score).iloc[0]
-datasets = [Prepared.read(path) for path in job.input.datasets]
-tables = [pd.read_csv(path) for path in job.input.effects]
+datasets = list(map(Prepared.read, job.input.datasets))
+each = len(datasets) // len(fits)
+tables = [pd.read_csv(path).assign(fit=fits[i // each]) for i, path in enumerate(job.input.effects)]
 n_rows = 40 if len(model.item_shape_) == 1 else job.settings["n_rows"]
-
+steps = (job.settings["strength"], job.settings["n_steps"])
 shown = [
-    dataset.floats(dataset.n_train + varied(dataset.held_out_labels(), count))
-    for dataset, count in zip(datasets, (n_rows, max(1, n_rows // 2)), strict=False)
+    dataset.floats(
+        dataset.n_train
+        + varied(dataset.held_out_labels(), max(1, n_rows // 2) if i % each else n_rows)
+    )
+    for i, dataset in enumerate(datasets)
 ]
-groups = list(zip(("held out", job.settings["also"]), map(len, shown), strict=False))
-if tables:
-    measures = clearest(tables[0], job.settings["show"])
-    kept = list(measures.index)
-    titles = effect_titles(tables[0], measures if kept else named(tables[0]))
-    method = "The paper's algorithm" if model.solver == "adagrad" else f"The {score.family} family"
-    if job.settings.get("names"):
-        titles = [
-            f"{k}: {name}\n" + title.partition("\n")[2]
-            for k, (name, title) in enumerate(zip(own_names(job, model), titles, strict=True))
-        ]
-    if (stability := stability_of(job)) is not None:
-        titles = [
-            title + "\nunstable" * (not stable)
-            for title, stable in zip(titles, stability.stable, strict=True)
-        ]
-else:
+items = [np.concatenate(shown[i : i + each]) for i in range(0, len(shown), each)]
+groups = list(zip(("held out", job.settings["also"]), map(len, shown[:each]), strict=False))
+
+if not tables:
     about = {"name": model.names_, "kind": model.kinds_, "share": model.shares_}
     tables = [pd.DataFrame(about).reset_index(names="transformation").assign(data=score.data)]
     known = [name.partition(" (")[0] for name in model.names_]
     kept = [known.index(title) for title in job.settings["show"] if title in known]
     titles = titles_of(names_of(model, job.settings.get("names")), stability_of(job))
-    method = "WarpLearner"
-steps = (job.settings["strength"], job.settings["n_steps"])
-figure = sheet(
-    model, np.concatenate(shown), *steps, {k: titles[k] for k in kept or range(len(titles))}, groups
-)
+    figure = sheet(
+        model, items[0], *steps, {k: titles[k] for k in kept or range(len(titles))}, groups
+    )
+elif measures := list(clearest(tables[0], job.settings["show"]).measure):
+    strips = []
+    ranges = []
+    titles = []
+    for measure in measures:
+        panel = job.settings["panels"].get(measure, {"fit": None, "scale": 1})
+        i = fits.index(panel["fit"]) if panel["fit"] in fits else 0
+        picked = clearest(tables[i * each], [measure] if i else measures)
+        k = picked.index[picked.measure == measure][0]
+        ranges.append(np.linspace(-1, 1, 2 * steps[1] + 1) * steps[0] * panel["scale"])
+        strips.append(traverse(models[i], items[i], ranges[-1], [k])[0])
+        titles.append((f"{fits[i]}, " if i else "") + effect_titles(tables[i * each], picked)[k])
+    figure = traversal_sheet(strips, np.array(ranges), titles, groups)
+else:
+    titles = effect_titles(tables[0], named(tables[0]))
+    if job.settings.get("names"):
+        sizes = (title.partition("\n")[2] for title in titles)
+        titles = [f"{k}: {name}\n{next(sizes)}" for k, name in enumerate(own_names(job, model))]
+    if (stability := stability_of(job)) is not None:
+        titles = [
+            title + "\nunstable" * (not stability.stable[k]) for k, title in enumerate(titles)
+        ]
+    figure = sheet(model, items[0], *steps, dict(enumerate(titles)), groups)
+
+method = f"The {score.family} family" if job.input.effects else "WarpLearner"
+if getattr(model, "solver", None) == "adagrad":
+    method = "The paper's algorithm"
 figure.suptitle(
     f"{method}, from {score.n_train:,} items. "
     f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}.",

@@ -13,6 +13,7 @@ import pandas as pd
 from skimage import data as photos
 from skimage.color import rgb2gray
 from skimage.metrics import peak_signal_noise_ratio
+from sklearn import config_context
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 from liefit.evaluate.dictionaries import (
@@ -49,7 +50,8 @@ def _by_scikit_learn(samples: np.ndarray, m: int, alpha: float, visits: float) -
         m, alpha=alpha, batch_size=128, fit_algorithm="cd", tol=0, max_no_improvement=None,
         max_iter=max(1, round(visits / len(samples))), random_state=0,
     )  # fmt: skip
-    return as_atoms(learner.fit(samples).components_, samples.shape[1])
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # of every sample
+        return as_atoms(learner.fit(samples).components_, samples.shape[1])
 
 
 def _scores(truth: np.ndarray, learn: Callable[[], np.ndarray]) -> dict[str, Any]:

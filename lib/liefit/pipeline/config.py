@@ -80,6 +80,13 @@ def _either_fit(values: Any) -> Any:
     return (WarpFit if warp else Fit).model_validate(values)
 
 
+class Panel(Checked):
+    """How one measure of a sheet is shown."""
+
+    fit: Name | None = None  # in place of the figure's own, if the config has it
+    scale: Positive = 1  # of the figure's strength
+
+
 class Figure(Checked):
     fit: Name
     kind: Literal[
@@ -110,6 +117,7 @@ class Figure(Checked):
             "smile",
         ]
     ] = Field(default_factory=list)
+    panels: dict[str, Panel] = Field(default_factory=dict)
 
 
 class Recovery(Checked):
@@ -291,6 +299,16 @@ class Config(Reading):
     def data_folder(self) -> Path:
         chosen = os.environ.get("LIEFIT_DATA") if self.data_dir == "data" else None
         return Path(chosen or self.data_dir).expanduser()
+
+    def fits_of(self, figure: Figure) -> list[str]:
+        """The figure's own, then the linear ones that its panels ask for."""
+        asked = (figure.panels[measure].fit for measure in figure.show if measure in figure.panels)
+        others = [
+            fit
+            for fit in asked
+            if fit in self.fits and not self.is_warp(fit) and not self.is_warp(figure.fit)
+        ]
+        return list(dict.fromkeys([figure.fit, *others]))
 
     def is_warp(self, fit: str) -> bool:
         return isinstance(self.fits[fit], WarpFit)

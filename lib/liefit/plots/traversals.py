@@ -26,7 +26,7 @@ EFFECTS_KEY = (
 
 
 def traversal_sheet(
-    strips: np.ndarray,
+    strips: np.ndarray | Sequence[np.ndarray],
     strengths: np.ndarray,
     titles: Sequence[str],
     groups: Sequence[tuple[str, int]] = (),
@@ -35,9 +35,10 @@ def traversal_sheet(
 ) -> Figure:
     """A panel for each of `strips`, of shape (panels, items, strengths, h, w[, c]).
 
-    `groups` are the names and sizes of runs of items.
+    `strengths` may have a row for each panel. `groups` are the names and sizes of runs of items.
     """
-    count, n_items, n_steps, height, width = strips.shape[:5]
+    count = len(strips)
+    n_items, n_steps, height, width = strips[0].shape[:4]
     n_columns = min(n_columns, count)
     n_rows = math.ceil(count / n_columns)
     panel_width = min(WIDTH / n_columns, 4.5)
@@ -46,6 +47,8 @@ def traversal_sheet(
     figure, axes = panels(n_rows, n_columns, n_rows * panel_height + 0.3, n_columns * panel_width)
     for index, (panel, strip, title) in enumerate(zip(axes, strips, titles, strict=False)):
         show(panel, mosaic(strip))
+        height, width = strip.shape[2:4]
+        own = np.broadcast_to(strengths, (count, n_steps))[index]
         panel.set_title(
             title, size=8.5 if max(map(len, title.split("\n"))) < 34 else 7.5, parse_math=False
         )
@@ -53,7 +56,7 @@ def traversal_sheet(
         frame = Rectangle(corner, width, n_items * height, fill=False, ec=COLOURS[4], clip_on=False)
         panel.add_patch(frame)
         marked = [0, n_steps // 2, n_steps - 1]
-        panel.set_xticks([(i + 0.5) * width for i in marked], [f"{strengths[i]:g}" for i in marked])
+        panel.set_xticks([(i + 0.5) * width for i in marked], [f"{own[i]:g}" for i in marked])
         panel.set_xlabel(units[index % len(units)], labelpad=0, size=8)
         panel.tick_params(length=0, labelsize=8)
         sizes = np.array([size for _, size in groups]) * height
