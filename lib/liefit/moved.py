@@ -18,6 +18,7 @@ MOVED = {
     "data.tables": ["data.metadata"],
     "disentangle": ["fitting.disentangle"],
     "embed": ["model.coordinates"],
+    "evaluate.recovery": ["evaluate.rivals"],
     "fitting": ["fitting.span", "fitting.settings"],
     "flow": ["families.flow"],
     "generators": ["model.generators", "model.moving", "model.regression"],

@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 from liefit.data.prepared import Prepared
-from liefit.evaluate.recovery import INGREDIENTS, compare
+from liefit.evaluate.recovery import compare
+from liefit.evaluate.rivals import INGREDIENTS
 from liefit.pipeline.job import Job
 
 job = Job(globals())

@@ -2,7 +2,8 @@
 
 import pandas as pd
 from liefit.data.prepared import Prepared
-from liefit.evaluate.recovery import RIVALS, compare
+from liefit.evaluate.recovery import compare
+from liefit.evaluate.rivals import RIVALS
 from liefit.pipeline.job import Job
 
 job = Job(globals())

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import solve
 
 from liefit.families.passes.problem import Problem
 
@@ -30,7 +29,7 @@ def em_steps(
         system = moment.reshape(count * d, -1)
         cross = problem.family.adjoint(means[:, :, 0].astype(z.dtype), deltas, z)
         cross = cross.transpose(0, 2, 1).reshape(count * d, d)
-        solved = solve(system + ridge * n * np.eye(count * d), cross, assume_a="gen")
+        solved = np.linalg.solve(system + ridge * n * np.eye(count * d), cross)
         generators = solved.reshape(count, d, d).transpose(0, 2, 1).astype(z.dtype)
         noise = max((energy - np.sum(solved * (2 * cross - system @ solved))) / (n * d), 1e-12)
         yield generators.reshape(count, -1), noise

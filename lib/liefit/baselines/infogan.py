@@ -22,6 +22,7 @@ BATCH = 16
 KEPT = 0.7  # by the critic's dropout
 CODE_WEIGHT = 0.3  # of the continuous codes' squared error
 LEARNING_RATE = 1e-3  # with BATCH and CODE_WEIGHT, the best of eight settings on another seed
+CHUNK = 100
 AVERAGING = 0.01  # the newest step's share in the generator that is kept
 
 
@@ -69,20 +70,23 @@ def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
     networks = (generator, critic)
     adam = optax.adam(LEARNING_RATE, b1=0.5)
 
-    @jax.jit
-    def step(networks: Any, moments: Any, average: Any, real: Any, index: int) -> Any:
-        batch = (real, jax.random.fold_in(key, index))
+    def step(state: Any, batch: Any) -> Any:
+        networks, moments, average = state
         gradients = (
             jax.grad(lambda own: _losses(own, networks[1], *batch)[0])(networks[0]),
             jax.grad(lambda own: _losses(networks[0], own, *batch)[1])(networks[1]),
         )
         updates, moments = adam.update(gradients, moments)
         networks = optax.apply_updates(networks, updates)
-        return networks, moments, optax.incremental_update(networks[0], average, AVERAGING)
+        return (networks, moments, optax.incremental_update(networks[0], average, AVERAGING)), None
 
+    # Many steps a call, so that the weights are updated in place.
+    steps = jax.jit(lambda state, batches: jax.lax.scan(step, state, batches)[0])
     state = (networks, adam.init(networks), generator)
-    for index in trange(n_steps, desc=f"InfoGAN {seed}", mininterval=5):
-        state = step(*state, images[rng.integers(len(images), size=BATCH)], index)
+    for first_step in trange(0, n_steps, CHUNK, desc=f"InfoGAN {seed}", mininterval=5):
+        count = min(CHUNK, n_steps - first_step)
+        real = images[rng.integers(len(images), size=(count, BATCH))]
+        state = steps(state, (real, jax.random.split(jax.random.fold_in(key, first_step), count)))
     return {name: np.asarray(array) for name, array in state[2].items()}
 
 

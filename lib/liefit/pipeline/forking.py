@@ -19,6 +19,9 @@ def fork_scripts(script_class: Any) -> None:
 
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["liefit.pipeline.preloaded"])
+    # glibc would hand each large temporary back, and fault its pages in again for the next.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
     forkserver.ensure_running()  # now, so that it imports while Snakemake plans
     atexit.register(os.kill, forkserver._forkserver._forkserver_pid, signal.SIGTERM)  # type: ignore[attr-defined]
     execute = script_class.execute_script
@@ -45,7 +48,7 @@ def _run(path: str, threads: int, scratch: str | None) -> None:
     try:
         runpy.run_path(path, run_name="__main__")
     except Exception:
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
         sys.exit(1)
     except KeyboardInterrupt:
         atexit._clear()  # so that no record says that the job has ended well

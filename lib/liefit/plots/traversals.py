@@ -39,7 +39,9 @@ def traversal_sheet(
     """
     count = len(strips)
     n_items, n_steps, height, width = strips[0].shape[:4]
-    n_columns = min(n_columns, count)
+    n_columns = min(
+        n_columns - (count % n_columns == 1 and count > n_columns), count
+    )  # no row of one
     n_rows = math.ceil(count / n_columns)
     panel_width = min(WIDTH / n_columns, 4.5)
     text_height = 0.5 + 0.15 * max(title.count("\n") + 1 for title in titles)
