@@ -64,7 +64,7 @@ figures:  # a fit, and how to show it; the kind is a traversal sheet unless one 
   warp_smile: {fit: warp_faces, kind: smile, strength: 2.5, n_rows: 8}
   figure2: {fit: digits, strength: 6, n_steps: 2, also: kannada, show: [thickness, slant, blur], panels: {thickness: {fit: digits_ten}, blur: {scale: 0.5}}}
   figure3: {fit: digits_ten, kind: thumbnails, show: [thickness, loop size]}
-  figure4: {fit: digits, kind: baselines, strength: 3, n_steps: 2}
+  figure4: {fit: digits, kind: baselines, strength: 4.5, n_steps: 2}
   figure5: {fit: faces, strength: 3, n_steps: 2, n_rows: 5, show: [sharpness, smile], panels: {sharpness: {fit: faces_local, scale: 0.45}}}
   figure6: {fit: digits_ten, kind: embedding, show: [thickness, loop size]}
   figure7: {fit: digits, kind: infogan}

@@ -24,7 +24,8 @@ n_steps = job.settings["n_steps"]
 
 def title(row: pd.Series) -> str:
     name = f"InfoGAN seed {row.seed:.0f}, code" if row.method == "InfoGAN" else row.method
-    return f"{name} {row.direction}\nchanges the digit in {row.changed:.0%}"
+    told = f"changes the digit in {row.changed:.0%}" if row.reached else "hardly changes the image"
+    return f"{name} {row.direction}\n{told}"
 
 
 strips = []
