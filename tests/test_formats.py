@@ -1,4 +1,4 @@
-"""Files of format 1, which every release must open. Never write these again."""
+"""Files of formats 1 and 2, which every release must open. Never write these again."""
 
 import inspect
 import pickle
@@ -22,6 +22,16 @@ def test_a_stored_model_gives_its_stored_output(family):
     x = EXPECTED["x"]
     np.testing.assert_allclose(model.apply(x, 1, 2), EXPECTED[f"{family}.moved"], atol=1e-5)
     np.testing.assert_allclose(model.transform(x), EXPECTED[f"{family}.placed"], atol=1e-5)
+
+
+def test_a_stored_warp_gives_its_stored_output():
+    folder = FILES.with_name("format2")
+    model = liefit.load(folder / "warp.npz")
+    expected = np.load(folder / "expected.npz")
+    np.testing.assert_allclose(
+        model.move(expected["x"], {0: 1, "own": 2}), expected["moved"], atol=1e-3
+    )
+    np.testing.assert_allclose(model.transform(expected["x"]), expected["placed"], atol=1e-3)
 
 
 def test_a_stored_dictionary_gives_its_stored_codes():

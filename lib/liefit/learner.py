@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from liefit.backend.streaming import whole
 from liefit.data.dataset import Dataset
 from liefit.data.items import Items, as_items, as_numbers, as_pairs, fits_shape, require_pairs
 from liefit.data.storage import Arrays, Header, PathLike
 from liefit.data.units import white_for, white_of
-from liefit.fitting.estimator import Estimator
+from liefit.fitting.estimator import Learner
 from liefit.fitting.settings import POLISH_PENALTY, Settings
 from liefit.fitting.stages import Fit, run
 from liefit.model.coordinates import embed
@@ -21,7 +20,7 @@ from liefit.model.fitted import Model
 from liefit.solvers.certificate import Certificate
 
 
-class TransformationLearner(Estimator):
+class TransformationLearner(Learner):
     """Learns the continuous transformations that relate items to their nearest neighbours.
 
     It finds generators A_k such that each difference x̄ - x is near Σ_k t_k A_k x.
@@ -214,19 +213,9 @@ class TransformationLearner(Estimator):
         """(K, d, d): the generators, acting on row-major flattened items."""
         return self._fitted.generators.matrices(self.n_features_in_)
 
-    def save(self, path: PathLike) -> None:
-        """Write a file for `liefit.load`."""
-        self._fitted.save(path)
-
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> Self:
         return cls.from_model(Model.from_file(arrays, header, Settings.parse))
-
-    @classmethod
-    def from_model(cls, model: Model) -> Self:
-        learner = cls(**model.settings.model_dump())
-        learner.model_ = model
-        return learner
 
     @property
     def certificate_(self) -> Certificate | None:
@@ -237,33 +226,6 @@ class TransformationLearner(Estimator):
     def n_iter_(self) -> int:
         """Steps of the convex stage, or epochs of Adagrad."""
         return self.certificate_.n_steps if self.certificate_ else self.n_epochs[0]
-
-    @property
-    def shares_(self) -> np.ndarray:
-        """Each transformation's share of the explained variation. Near ties are not identified."""
-        return self._fitted.shares
-
-    @property
-    def recall_(self) -> float:
-        """The share of true neighbours that the search found: 1 unless it was approximate."""
-        return self._fitted.recall
-
-    @property
-    def item_shape_(self) -> tuple[int, ...]:
-        return self._fitted.item_shape
-
-    @property
-    def n_features_in_(self) -> int:
-        return int(np.prod(self.item_shape_))
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.shares_)
-
-    @property
-    def _fitted(self) -> Model:
-        check_is_fitted(self, "model_")
-        return self.model_
 
     def _settings(self) -> Settings:
         return Settings.parse(self.get_params())

@@ -56,26 +56,24 @@ def two_body(seed: int) -> pd.DataFrame:
         # Neighbours differ in radius too, which takes a generator of its own.
         return learner(2, n_neighbors=4).fit(rng.permutation(orbits[seen]))
 
+    def cosine(model: TransformationLearner) -> float:
+        tangents = model.tangents(states).mT.reshape(truth.size, -1)
+        nearest = tangents @ np.linalg.lstsq(tangents, truth.ravel())[0]
+        return float(np.linalg.norm(nearest) / np.linalg.norm(truth))
+
     rows = []
-    for given, ridge in (
-        ("pairs", POLISH_PENALTY),
-        ("pairs", EXACT_RIDGE),
-        ("unpaired states", EXACT_RIDGE),
-    ):
-        model, seconds = timed(partial(fit, given, ridge))
-        tangents = model.tangents(states)
-        weights = np.linalg.lstsq(tangents.mT.reshape(truth.size, -1), truth.ravel())[0]
-        nearest = weights @ tangents
+    for given in ("pairs", "unpaired states"):
+        model, seconds = timed(partial(fit, given, EXACT_RIDGE))
+        count = len(model.shares_)
         rows.append(
             {
                 "given": given,
-                "n_transformations": len(weights),
-                "polish_penalty": ridge,
-                "cosine": np.linalg.norm(nearest) / np.linalg.norm(truth),
-                "mean_cosine_of_states": span_cosines(truth, nearest[:, None]).mean(),
+                "n_transformations": count,
+                "cosine": cosine(model),
                 "seconds": seconds,
             }
         )
+    rows[0]["cosine_with_default_penalty"] = cosine(fit("pairs", POLISH_PENALTY))
     return pd.DataFrame(rows)
 
 

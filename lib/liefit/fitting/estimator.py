@@ -1,11 +1,13 @@
 """What scikit-learn asks of each of our transformers, beyond its own work."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
+
+from liefit.data.storage import PathLike
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -39,6 +41,49 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 f"{np.prod(expected)} features as input"
             )
         return ValueError(message)
+
+
+class Learner(Estimator):
+    """An estimator of transformations, all of whose fitted state is one model."""
+
+    model_: Any
+
+    def save(self, path: PathLike) -> None:
+        """Write a file for `liefit.load`."""
+        self._fitted.save(path)
+
+    @classmethod
+    def from_model(cls, model: Any) -> Self:
+        learner = cls(**model.settings.model_dump())
+        learner.model_ = model
+        return learner
+
+    @property
+    def shares_(self) -> np.ndarray:
+        """Each transformation's share of the explained variation. Near ties are not identified."""
+        return self._fitted.shares
+
+    @property
+    def recall_(self) -> float:
+        """The share of true neighbours that the search found: 1 unless it was approximate."""
+        return self._fitted.recall
+
+    @property
+    def item_shape_(self) -> tuple[int, ...]:
+        return self._fitted.item_shape
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(np.prod(self.item_shape_))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.shares_)
+
+    @property
+    def _fitted(self) -> Any:
+        check_is_fitted(self, "model_")
+        return self.model_
 
 
 def _titles(x: Any) -> list[str]:

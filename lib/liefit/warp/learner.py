@@ -1,6 +1,5 @@
 """The estimator for images: it checks its input, and runs the stages."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -10,13 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from liefit.backend import blocks
 from liefit.data.dataset import Dataset
 from liefit.data.items import as_items, as_numbers, as_pairs
 from liefit.data.storage import Arrays, Header, PathLike
-from liefit.fitting.estimator import Estimator
+from liefit.fitting.estimator import Learner
 from liefit.fitting.stages import run
 from liefit.pairs.neighbors import neighbor_graph
 from liefit.solvers.certificate import Certificate
@@ -33,7 +31,7 @@ Key = int | str
 Strengths = ArrayLike | Mapping[Key, ArrayLike]
 
 
-class WarpLearner(Estimator):
+class WarpLearner(Learner):
     """Learns smooth fields of motion, light, thickness and blur that relate unlabelled images.
 
     Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
@@ -228,19 +226,9 @@ class WarpLearner(Estimator):
             self.model_.fitted, views[graph.items], views[graph.neighbors[:, 0]]
         )
 
-    def save(self, path: PathLike) -> None:
-        """Write a file for `liefit.load`."""
-        self._fitted.save(path)
-
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> Self:
         return cls.from_model(WarpModel.from_file(arrays, header))
-
-    @classmethod
-    def from_model(cls, model: WarpModel) -> Self:
-        learner = cls(**model.settings.model_dump())
-        learner.model_ = model
-        return learner
 
     @property
     def names_(self) -> list[str]:
@@ -259,11 +247,6 @@ class WarpLearner(Estimator):
         return list(self._fitted.kinds)
 
     @property
-    def shares_(self) -> np.ndarray:
-        """Each transformation's share of the pixels' variation that all of them explain."""
-        return self._fitted.shares
-
-    @property
     def certificate_(self) -> Certificate | None:
         """Of the convex stages of motion and light, before the polish. Other kinds need none."""
         return Certificate.of_all(list(self._fitted.certificates.values()))
@@ -273,32 +256,11 @@ class WarpLearner(Estimator):
         """Steps of the longest convex stage."""
         return self.certificate_.n_steps if self.certificate_ else 0
 
-    @property
-    def recall_(self) -> float:
-        return self._fitted.recall
-
-    @property
-    def item_shape_(self) -> tuple[int, ...]:
-        return self._fitted.item_shape
-
-    @property
-    def n_features_in_(self) -> int:
-        return math.prod(self.item_shape_)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = self.image_shape is not None
         tags.input_tags.three_d_array = tags.input_tags.positive_only = True
         return tags
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.shares_)
-
-    @property
-    def _fitted(self) -> WarpModel:
-        check_is_fitted(self, "model_")
-        return self.model_
 
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
         """(n, H, W, c), and white in their units."""
