@@ -41,7 +41,7 @@ datasets:  # a source or a path, and how it is prepared; null takes an entry out
   kannada: {source: kannada}
   celeba: {source: celeba, n_samples: 20000, crop: [48, 94, 130, 183], max_side: 48}
   mnist10k: {like: mnist, n_samples: 10000}
-  celeba_small: {like: celeba, n_samples: 6000, max_side: 40}
+  celeba_small: {like: celeba, n_samples: 4000, n_held_out: 1000, max_side: 40}
   celeba_whole: {like: celeba, n_samples: 6000, crop: null, max_side: 218}
 
 fits:  # a dataset and the estimator's arguments; a list in place of a value is a sweep
@@ -53,7 +53,7 @@ fits:  # a dataset and the estimator's arguments; a list in place of a value is 
   digits_dense: {dataset: mnist, n_transformations: 5, family: dense, n_components: 100}
   digits_paper: {dataset: mnist, n_transformations: 5, solver: adagrad, n_components: 100}
   faces: {dataset: celeba, n_transformations: 20, family: dense, n_components: 60, step: midpoint, disentangle: ica}
-  faces_local: {dataset: celeba_small, n_transformations: 16, family: local, n_components: 60, step: midpoint, n_neighbors: 1, tol: 0.01}
+  faces_local: {dataset: celeba_small, n_transformations: 15, family: local, n_components: 60, step: midpoint, n_neighbors: 1, tol: 0.01}
 
 figures:  # a fit, and how to show it; the kind is a traversal sheet unless one is given
   warp_digits: {fit: warp_digits, strength: 2.5, n_steps: 2, n_rows: 4, also: kannada}

@@ -186,6 +186,7 @@ def test_the_local_family_uses_a_projection_for_neighbours_only(blobs):
 def test_transform_is_the_same_in_other_units(blobs, trained):
     whole = np.round(255 * blobs[:150])
     model = TransformationLearner(2).fit(whole / 255 * trained)
+    whole = np.round(255 * blobs[150:200])
     expected = model.transform(whole / 255 * trained)
     for given in (whole.astype(np.uint8), whole / 255, (257 * whole).astype(np.uint16)):
         np.testing.assert_allclose(model.transform(given), expected, atol=0.02)

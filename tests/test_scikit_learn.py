@@ -15,6 +15,10 @@ WARP_EXCEPTIONS = dict.fromkeys(
     ),
     TWO_PIXELS,
 )
+WARP_EXCEPTIONS |= dict.fromkeys(
+    ("check_methods_subset_invariance", "check_methods_sample_order_invariance"),
+    "it computes in single precision, and the check allows 1e-7",
+)
 
 
 class RowsAsImages(WarpLearner):

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from liefit.evaluate import measures
 from liefit.evaluate.measures import digit_measures
 from scipy import ndimage
+from skimage.measure import perimeter
 
 
 def ring(inner, outer):
@@ -23,3 +25,8 @@ def test_a_leaning_bar_has_its_slope_and_no_loop():
     assert sharp[1] == pytest.approx(0.3, abs=1e-3)
     assert np.isnan(sharp[3])
     assert soft[2] > sharp[2]
+
+
+def test_the_perimeter_is_scikit_images(rng):
+    for ink in np.pad(rng.random((20, 15, 15)) > 0.4, ((0, 0), (2, 2), (2, 2))):
+        assert measures._perimeter(ink) == pytest.approx(perimeter(ink))

@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 from scipy import ndimage
-from skimage.measure import perimeter
 
 ZOOM = 3
 MOST_COLUMNS = 50
 DIGIT_MEASURES = ("thickness", "slant", "blur", "loop size")
+# Of an edge pixel, by how many others lie beside it and diagonally from it.
+EDGE_LENGTHS = np.zeros((5, 5))
+EDGE_LENGTHS[2:4, :3] = 1
+EDGE_LENGTHS[[0, 1], [2, 3]] = np.sqrt(2)
+EDGE_LENGTHS[1, 1:3] = (1 + np.sqrt(2)) / 2
 
 
 def measured(items: np.ndarray, kind: str, probe: np.ndarray | None = None) -> pd.DataFrame:
@@ -46,16 +50,29 @@ def digit_measures(images: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         images = images / images.max(axis=(1, 2), keepdims=True)
         rows, columns = (ndimage.zoom(np.eye(n), (ZOOM, 1), order=1) for n in images.shape[1:])
-        shapes = np.array([_stroke_measures(rows @ image @ columns.T > 0.5) for image in images])
+        shapes = np.array(
+            [_stroke_measures(np.pad(rows @ image @ columns.T > 0.5, 2)) for image in images]
+        )
         return np.stack([shapes[:, 0], slant(images), blur(images), shapes[:, 1]], axis=1)
 
 
 def _stroke_measures(ink: np.ndarray) -> tuple[float, float]:
     """Twice the area over the perimeter, and the root of the enclosed area, in pixels."""
-    regions, _ = ndimage.label(~np.pad(ink, 1))
+    regions, _ = ndimage.label(~ink)
     enclosed = np.count_nonzero(regions > 1)  # region 1 holds the corner, and so is the outside
-    thickness = 2 * ink.sum() / (perimeter(ink) or np.nan)
+    thickness = 2 * np.count_nonzero(ink) / (_perimeter(ink) or np.nan)
     return thickness / ZOOM, (np.sqrt(enclosed) or np.nan) / ZOOM
+
+
+def _perimeter(ink: np.ndarray) -> float:
+    """Benkrid and Crookes's estimate, as scikit-image's but faster. `ink` has a blank margin."""
+    edge = np.zeros(ink.shape, np.uint8)
+    inner = ink[:-2, 1:-1] & ink[2:, 1:-1] & ink[1:-1, :-2] & ink[1:-1, 2:]
+    edge[1:-1, 1:-1] = ink[1:-1, 1:-1] & ~inner
+    beside = edge[:-2, 1:-1] + edge[2:, 1:-1] + edge[1:-1, :-2] + edge[1:-1, 2:]
+    diagonal = edge[:-2, :-2] + edge[:-2, 2:] + edge[2:, :-2] + edge[2:, 2:]
+    on_edge = edge[1:-1, 1:-1].view(bool)
+    return float(EDGE_LENGTHS[beside[on_edge], diagonal[on_edge]].sum())
 
 
 def slant(images: np.ndarray) -> np.ndarray:

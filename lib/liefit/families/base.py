@@ -99,6 +99,10 @@ class Family(ABC):
     def adjoint(self, strengths: Array, duals: Array, features: Array) -> Array:
         """The gradient, in the generators, of Σ_ik strengths_ik ⟨duals_i, tangent_ik⟩."""
 
+    def tangents(self, generators: Array, points: Array) -> Array:
+        """`forward` from points, for a fitted model. A family may have a faster way."""
+        return self.forward(generators, self.features(points))
+
     def pose(self, pairs: Pairs, loss: str) -> Problem:
         """The problem, with the fastest passes that this family has on the pairs' device."""
         kind = GpuProblem if is_cupy_array(pairs.differences[:1, :]) else Problem

@@ -41,7 +41,7 @@ class Generators:
     def tangents(self, x: np.ndarray) -> np.ndarray:
         """(n, K, d)."""
         points = x if self.basis is None else x @ self.basis.T
-        tangents = self.family.forward(self.expanded, self.family.features(points))
+        tangents = self.family.tangents(self.expanded, points)
         if self.basis is not None:
             tangents = tangents.reshape(-1, len(self.basis)) @ self.basis
         return np.ascontiguousarray(tangents.reshape(len(x), len(self), -1), x.dtype)

@@ -12,6 +12,8 @@ from typing import Any
 from snakemake.exceptions import WorkflowError
 from threadpoolctl import threadpool_limits
 
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PJRT_NPROC")  # the last is JAX's
+
 
 def fork_scripts(script_class: Any) -> None:
     """Make Snakemake's Python scripts fork, unless they have an environment of their own."""
@@ -41,7 +43,7 @@ def fork_scripts(script_class: Any) -> None:
 
 
 def _run(path: str, threads: int, scratch: str | None) -> None:
-    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+    os.environ |= dict.fromkeys(THREAD_LIMITS, str(threads))
     tempfile.tempdir = scratch
     threadpool_limits(threads)
     atexit._clear()

@@ -5,7 +5,8 @@ from typing import Protocol, cast
 import numpy as np
 from tqdm import trange
 
-from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy, total
+from liefit.backend import Array, like, namespace, on_host, squared_norms, take, to_numpy, total
+from liefit.backend.kernels import compiled
 from liefit.backend.streaming import allocate, mapped, spaced
 from liefit.families.base import Family
 from liefit.families.passes.problem import Problem, State
@@ -105,7 +106,8 @@ def solve_sampled(
             descent = (_loss_gradient(residuals, problem.loss) @ family.outputs.T) * overlaps
             squares += total(squared_norms(descent)) / n
             step = settings.step_sizes[0] / squares**0.5
-            batch = batch + step * descent
+            descent *= step
+            batch += descent
             values, vectors = _top_singular(batch, count + SPARE_RANK, rng)
             kept = np.maximum(1 - step * batch_penalty(penalty, len(rows), n) / (values + 1e-30), 0)
             weights[rows] = (batch @ vectors.T * like(kept, batch)) @ vectors
@@ -131,7 +133,6 @@ def descend_jointly(
     first = 0
     t_squares = xp.full_like(strengths, 1e-20)
     a_squares = xp.full_like(coefficients, 1e-20)
-    scratch = xp.empty_like(coefficients)
     if saved := checkpoint.resume("gradient"):
         t_squares, a_squares = (like(saved[name], strengths) for name in ("T²", "A²"))
         steps, first = saved["progress"]
@@ -148,12 +149,24 @@ def descend_jointly(
             a_descent = family.contract(family.adjoint(t, duals, features))
             t_squares[rows] += t_descent**2
             strengths[rows] = t + steps[0] * t_descent / xp.sqrt(t_squares[rows])
-            # In place: a new array of this size costs as much as the arithmetic on it.
-            a_squares += xp.multiply(a_descent, a_descent, out=scratch)
-            a_descent /= xp.sqrt(a_squares, out=scratch)
-            a_descent *= steps[1]
-            coefficients += a_descent
+            _step(coefficients, a_squares, a_descent, steps[1])
     return strengths, coefficients
+
+
+def _step(values: Array, squares: Array, descent: Array, size: float) -> None:
+    """Adagrad's, in place. On the CPU it is one pass over the arrays."""
+    if on_host(values):
+        return _fused_step(values, squares, descent, values.dtype.type(size))
+    squares += descent**2
+    values += size * descent / namespace(values).sqrt(squares)
+
+
+@compiled()
+def _fused_step(values: Array, squares: Array, descent: Array, size: float) -> None:
+    for k in range(len(values)):
+        for j in range(values.shape[1]):
+            squares[k, j] += descent[k, j] * descent[k, j]
+            values[k, j] += size * descent[k, j] / np.sqrt(squares[k, j])
 
 
 def _loss_gradient(residuals: Array, loss: str) -> Array:

@@ -41,7 +41,11 @@ def spectral_start(
             least = (0.53 if noisy else 0.75) * q
             ratio = 2
         moments = weighted_moments(rest, weights, supports)
-        sizes = _sizes(np.linalg.eigvalsh(moments))  # few pass, and vectors cost most
+        # No eigenvalue exceeds the Frobenius norm. Few moments pass, and vectors cost most.
+        large = np.linalg.norm(moments, axis=(1, 2)) > least
+        moments = moments[large]
+        supports = supports[large]
+        sizes = _sizes(np.linalg.eigvalsh(moments))
         passed = (sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])
         accepted = top_directions(moments[passed], supports[passed], n)[1]
         atoms = distinct(np.vstack([atoms, as_atoms(accepted, r)]), m, 0.5)

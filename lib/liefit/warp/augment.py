@@ -118,7 +118,9 @@ class Augment:
             return image, values.shape[1:3]
         white = self._editor.lens.white_of(values)
         floats = values if values.dtype == np.float64 else values.astype(np.float32, copy=False)
-        return form.restored(self._editor.move(floats, strengths, white)[0]), values.shape[1:3]
+        return form.restored(
+            self._editor.move(floats, strengths, white, seen=values)[0]
+        ), values.shape[1:3]
 
     def _mask(self, mask: Any, strengths: np.ndarray, size: tuple[int, ...]) -> Any:
         form = Form.of_mask(mask, size)

@@ -1,6 +1,7 @@
 """Fields applied to images, masks and points of any size."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -141,9 +142,8 @@ class Editor:
     ) -> Array:
         """A log gain, eased where its region nears white, so that the detail there survives."""
         xp = namespace(gain)
-        squares = (
-            self.lens.planes(to_numpy(images), white).max(axis=1) * min(1, self.lens.peak)
-        ) ** 2
+        brightest = reduce(np.maximum, np.moveaxis(to_numpy(images), 3, 0))[..., None]
+        squares = (self.lens.planes(brightest, white)[:, 0] * min(1, self.lens.peak)) ** 2
         sigma = REGION * max(self.lens.size)
         levels = np.sqrt(smoothed(squares**2, sigma) / (smoothed(squares, sigma) + 1e-9))
         levels = bounded(resample(like(levels[..., None], gain), displacement)[..., 0], 1e-3, 0.99)

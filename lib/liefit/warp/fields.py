@@ -1,5 +1,6 @@
 """Generators as fields on a grid, and the displacement that following them makes."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,7 +46,12 @@ class Fields:
 
     def summed(self, strengths: Array, component: int | slice) -> Array:
         """(n, h, w), or (n, components, h, w) for a slice, from (n, K) strengths."""
-        return namespace(strengths).tensordot(strengths, self.values[:, component, ...], axes=1)
+        xp = namespace(strengths)
+        own = self.values[:, component, ...]
+        return xp.reshape(
+            strengths @ xp.reshape(own, (len(self), math.prod(own.shape[1:]))),
+            (strengths.shape[0], *own.shape[1:]),
+        )
 
     def motion(self, strengths: Array, halvings: int = HALVINGS) -> Array:
         """Where each pixel is read from. The opposite strengths give where it goes to."""

@@ -51,8 +51,7 @@ class Form:
         if values.dtype.kind == "f" and dtype.kind != "f":
             largest = 1 if dtype.kind == "b" else np.iinfo(dtype).max
             values = np.rint(values, out=values)
-            if values.max() > largest:
-                values = np.minimum(values, largest)
+            values = np.minimum(values, largest, out=values)
         values = np.moveaxis(values, 2, 0) if self.channels_first else values
         array = np.ascontiguousarray(values, dtype).reshape(self.array.shape)
         if isinstance(self.given, Image.Image):

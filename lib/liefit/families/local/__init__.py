@@ -11,7 +11,7 @@ from liefit.backend.streaming import spaced
 from liefit.families.base import SOLVER_COPIES, Cost, Family, Request
 from liefit.families.local.cpu import LANES, StencilProblem
 from liefit.families.local.gpu import GpuStencilProblem
-from liefit.families.local.moving import follow
+from liefit.families.local.moving import follow, tangents
 from liefit.families.passes.problem import Problem
 from liefit.pairs.differences import Pairs
 from liefit.pairs.pca import inverse_root
@@ -86,6 +86,11 @@ class Local(Family):
         xp = namespace(features)
         by_pixel = xp.permute_dims(generators, (2, 0, 1)) @ self._patches(features)
         return xp.permute_dims(by_pixel, (2, 1, 0))
+
+    def tangents(self, generators: Array, points: Array) -> Array:
+        if not on_host(points):
+            return super().tangents(generators, points)
+        return tangents(self.surroundings, generators, points)
 
     def adjoint(self, strengths: Array, duals: Array, features: Array) -> Array:
         weighted = self._patches(features) * duals.T[:, None, :]

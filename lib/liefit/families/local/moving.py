@@ -1,4 +1,4 @@
-"""The `local` family's flow, fused for the CPU. `flow.follow` defines what it computes."""
+"""The `local` family's tangents and flow, fused for the CPU. Its plain passes define them."""
 
 import numpy as np
 
@@ -11,15 +11,11 @@ def follow(
     bounds: tuple[float, float] | None,
 ) -> np.ndarray:  # fmt: skip
     """`weights` are (n, 9, d) and `n_steps` (n,); or one of each, for all the (n, d) `points`."""
-    lags = surroundings - np.arange(points.shape[1])
-    offsets = np.median(lags, axis=1).astype(np.int64)
-    border = np.flatnonzero((lags != offsets[:, None]).any(axis=0))
     low, high = np.array(bounds or (-np.inf, np.inf), points.dtype)
     moved = np.array(points, order="C")
     _follow(
         surroundings,
-        offsets,
-        border,
+        *_layout(surroundings),
         np.ascontiguousarray(weights, points.dtype),
         n_steps,
         low,
@@ -27,6 +23,31 @@ def follow(
         moved,
     )
     return moved
+
+
+def tangents(surroundings: np.ndarray, generators: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(n, K, d)."""
+    dtype = np.result_type(generators, points)
+    found = np.empty((len(points), len(generators), points.shape[1]), dtype)
+    given = (np.ascontiguousarray(array, dtype) for array in (generators, points))
+    _tangents(surroundings, *_layout(surroundings), *given, found)
+    return found
+
+
+def _layout(surroundings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each neighbour's usual offset, and the pixels at which some neighbour lies elsewhere."""
+    lags = surroundings - np.arange(surroundings.shape[1])
+    offsets = np.median(lags, axis=1).astype(np.int64)
+    return offsets, np.flatnonzero((lags != offsets[:, None]).any(axis=0))
+
+
+@compiled({"contract"})
+def _tangents(
+    surroundings: Array, offsets: Array, border: Array, generators: Array, points: Array, out: Array
+) -> None:
+    for k in range(len(generators)):
+        for i in range(len(points)):
+            _field(surroundings, offsets, border, generators[k], points[i], out[i, k])
 
 
 @compiled({"contract"})

@@ -46,8 +46,9 @@ function warpMover(model) {
     return slopes.map(plane => plane.map((v, i) => v / Math.sqrt(squares[i] + floor)));
   }
 
-  function withinHeadroom(gain, seen, displacement) {
-    const squares = gain.map((_, i) => (seen.reduce((most, plane) => Math.max(most, plane[i]), 0) * Math.min(1, lens.peak)) ** 2);
+  function withinHeadroom(gain, item, displacement) {
+    item.brightest ??= seenOf({ ...item, planes: [item.planes.reduce((most, plane) => most.map((v, i) => Math.max(v, plane[i])))] })[0];
+    const squares = item.brightest.map(v => (v * Math.min(1, lens.peak)) ** 2);
     const [fourth, second] = [squares.map(v => v * v), squares].map(plane => smoothed(plane, grid, model.region * Math.max(...grid)));
     const [levels] = resample([fourth.map((v, i) => Math.sqrt(v / (second[i] + 1e-9)))], grid, displacement);
     return gain.map((log, i) => {
@@ -78,7 +79,7 @@ function warpMover(model) {
       const time = summed(strengths, BLUR)[(grid[0] >> 1) * grid[1] + (grid[1] >> 1)] * ((zoom[0] + zoom[1]) / 2) ** 2, within = spread(fade);
       planes = planes.map(plane => diffused(plane, size, Math.abs(time)).map((v, i) => plane[i] + within[i] * Math.sign(time) * (v - plane[i])));
     }
-    const gain = acts(strengths, LIGHT) && spread(withinHeadroom(summed(strengths, LIGHT), seen, displacement)).map(Math.exp);
+    const gain = acts(strengths, LIGHT) && spread(withinHeadroom(summed(strengths, LIGHT), item, displacement)).map(Math.exp);
     planes = resample(planes, size, displacement.map((plane, axis) => spread(scaled(plane, zoom[axis]))));
     for (const plane of planes)
       for (let i = 0; i < plane.length; i++) plane[i] = Math.min(clamp(plane[i], lowest, highest) * (gain ? gain[i] : 1), white);
