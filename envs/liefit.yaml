@@ -21,7 +21,7 @@ dependencies:
   - pydantic >=2.9
   - pywavelets >=1.7
   - scikit-image >=0.25
-  - scikit-learn >=1.6
+  - scikit-learn >=1.6.1
   - scipy >=1.14
   - threadpoolctl >=3.5
   - tifffile >=2025.1

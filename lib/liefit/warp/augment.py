@@ -92,7 +92,7 @@ class Augment:
             self._rng = np.random.default_rng(self._seeds)
             self._home = (os.getpid(), _forks)
         tail = ndtr(-CLEAN / np.maximum(self.strength, CLEAN / 5))
-        draws = self.strength * ndtri(self._rng.uniform(tail, 1 - tail))
+        draws = self.strength * ndtri(tail + (1 - 2 * tail) * self._rng.random(len(tail)))
         return (draws * (self._rng.random() < self.p)).astype(np.float32)[None]
 
     def _named(self, data: dict[str, Any], strengths: np.ndarray) -> dict[str, Any]:

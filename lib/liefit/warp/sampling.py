@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from liefit.backend import Array, clip, like, namespace, on_host
-from liefit.backend.kernels import compiled
+from liefit.backend.kernels import compiled, mixed_runs
 from liefit.backend.streaming import shard
 from liefit.backend.threads import in_threads
 from liefit.data.dataset import Box
@@ -30,7 +30,12 @@ def resample(images: Array, displacement: Array, gain: Array = None, limits: Arr
     if not on_host(images):
         return plain_resample(images, displacement, gain, limits)
     moved = np.empty(images.shape, np.float64 if images.dtype == np.float64 else np.float32)
-    given = (np.ascontiguousarray(images), np.ascontiguousarray(displacement), gain, limits)
+    given = (
+        np.ascontiguousarray(images, moved.dtype),
+        np.ascontiguousarray(displacement),
+        gain,
+        limits,
+    )
 
     def work(thread: int, n_threads: int) -> None:
         band = shard(images.shape[1], thread, n_threads)
@@ -209,13 +214,22 @@ def _resample(
                 columns = _taps(pixels[1, x], width, len(channels))
                 by_row = (weights[0, x], weights[1, x], weights[2, x], weights[3, x])
                 by_column = (weights[4, x], weights[5, x], weights[6, x], weights[7, x])
-                for c in range(np.uint64(len(channels))):
-                    value = (
-                        by_row[0] * _line(flat, rows[0] + c, columns, by_column)
-                        + by_row[1] * _line(flat, rows[1] + c, columns, by_column)
-                        + by_row[2] * _line(flat, rows[2] + c, columns, by_column)
-                        + by_row[3] * _line(flat, rows[3] + c, columns, by_column)
-                    )
+                if 0 < pixels[1, x] < width - 2:  # the four pixels of each row are adjacent
+                    left = columns[0]
+                    starts = (rows[0] + left, rows[1] + left, rows[2] + left, rows[3] + left)
+                    line = mixed_runs(flat, starts, by_row, channels)
+                    for c in range(np.uint64(len(channels))):
+                        moved[i, y, x, c] = _line(line, c, _taps(1, 4, len(channels)), by_column)
+                else:
+                    for c in range(np.uint64(len(channels))):
+                        moved[i, y, x, c] = (
+                            by_row[0] * _line(flat, rows[0] + c, columns, by_column)
+                            + by_row[1] * _line(flat, rows[1] + c, columns, by_column)
+                            + by_row[2] * _line(flat, rows[2] + c, columns, by_column)
+                            + by_row[3] * _line(flat, rows[3] + c, columns, by_column)
+                        )
+                for c in range(len(channels)):
+                    value = moved[i, y, x, c]
                     if limits is not None:
                         value = min(max(value, lowest), highest)
                     if gain is not None:
