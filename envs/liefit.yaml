@@ -5,11 +5,11 @@ dependencies:
   - python >=3.11
   - array-api-compat >=1.12
   - faiss-cpu >=1.9
-  - imagecodecs >=2024.9
+  - imagecodecs >=2026.3
   - jax >=0.5
   - jinja2 >=3.1
   - joblib >=1.4
-  - matplotlib-base >=3.9
+  - matplotlib-base >=3.11
   - mlxtend >=0.23
   - numba >=0.61
   - numpy >=2.2
@@ -21,7 +21,7 @@ dependencies:
   - pydantic >=2.9
   - pywavelets >=1.7
   - scikit-image >=0.25
-  - scikit-learn >=1.6.1
+  - scikit-learn >=1.9
   - scipy >=1.14
   - threadpoolctl >=3.5
   - tifffile >=2025.1
