@@ -1,6 +1,7 @@
 """The workflow outside a checkout: installed, on Slurm, and in conda environments."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
+MODEL = "results/mnist/digits/model.npz"
 
 
 def opted(name):
@@ -50,18 +52,33 @@ def test_the_installed_command_runs_in_any_folder(source, tmp_path, rng):
         assert liefit.load(tmp_path / "results/custom/ring/model.npz").item_shape_ == (2,)
 
 
-@pytest.mark.parametrize("profile", ["slurm", "slurm-gpu"])
-def test_on_slurm(new_checkout, profile):
+def on_slurm(checkout, profile, *arguments, fails=False):
     """LIEFIT_TEST_SLURM holds the flags that the cluster needs, such as its partition."""
-    flags = shlex.split(opted("LIEFIT_TEST_SLURM"))
-    checkout = new_checkout()
-    targets = ["all" if profile == "slurm" else "results/mnist/digits/model.npz"]
-    settings = ("--config", "stand_ins=allow")
-    output = checkout.run(
-        *targets, "--profile", f"workflow/profiles/{profile}", *flags, *settings, cores=()
-    )
+    flags = [*shlex.split(opted("LIEFIT_TEST_SLURM")), "--profile", f"workflow/profiles/{profile}"]
+    output = checkout.run(*arguments, *flags, "--config", "stand_ins=allow", cores=(), fails=fails)
     assert "SLURM jobid" in output
-    assert liefit.load(checkout.folder / "results/mnist/digits/model.npz").certificate_.converged
+    assert "-1of4.npz" in output  # the profile's shards outlive --config
+    return output
+
+
+def test_on_slurm(new_checkout):
+    checkout = new_checkout()
+    on_slurm(checkout, "slurm", "all")
+    assert liefit.load(checkout.folder / MODEL).certificate_.converged
+
+
+def test_a_slurm_job_that_holds_a_gpu_uses_it_or_fails(new_checkout):
+    """Set LIEFIT_GPU=1 where the cluster's GPUs are real."""
+    checkout = new_checkout()
+    real = bool(os.environ.get("LIEFIT_GPU"))
+    own = ("--retries", "0", "--set-resources", "neighbors:runtime=7")
+    output = on_slurm(checkout, "slurm-gpu", MODEL, *own, fails=not real)
+    assert re.search(r"resources: (?=.*gpu=1)(?=.*runtime=7)", output)
+    if real:
+        assert liefit.load(checkout.folder / MODEL).certificate_.converged
+    else:
+        logs = checkout.folder.glob("results/logs/neighbors/*.log")
+        assert any("needs CuPy and a working GPU" in log.read_text() for log in logs)
 
 
 def test_in_conda_environments(new_checkout):
