@@ -28,5 +28,5 @@ def test_a_leaning_bar_has_its_slope_and_no_loop():
 
 
 def test_the_perimeter_is_scikit_images(rng):
-    for ink in np.pad(rng.random((20, 15, 15)) > 0.4, ((0, 0), (2, 2), (2, 2))):
-        assert measures._perimeter(ink) == pytest.approx(perimeter(ink))
+    inks = np.pad(rng.random((20, 15, 17)) > 0.4, measures.MARGIN)
+    assert measures._perimeters(inks) == pytest.approx([perimeter(ink) for ink in inks])

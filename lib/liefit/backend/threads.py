@@ -37,6 +37,8 @@ def serial_blas() -> AbstractContextManager[Any]:
 def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
     """`work(thread, n_threads)` on every thread. Unlike Numba's own pool, this survives a fork."""
     count = thread_count()
+    if count == 1:
+        return [work(0, 1)]
     with serial_blas(), ThreadPoolExecutor(count) as pool:
         return list(pool.map(work, range(count), [count] * count))
 

@@ -8,7 +8,12 @@ def span_error(truth: np.ndarray, learned: np.ndarray) -> float:
     """‖G - P G‖₂ / ‖G‖₂, with P the projection onto the span of the `learned` matrices."""
     rows = learned.reshape(len(learned), -1).astype(float)
     fitted = np.linalg.lstsq(rows.T, truth.ravel())[0] @ rows
-    return float(np.linalg.norm(truth - fitted.reshape(truth.shape), 2) / np.linalg.norm(truth, 2))
+    return _spectral_norm(truth - fitted.reshape(truth.shape)) / _spectral_norm(truth)
+
+
+def _spectral_norm(matrix: np.ndarray) -> float:
+    """A few times faster than by the SVD."""
+    return float(np.linalg.eigvalsh(matrix.T @ matrix)[-1]) ** 0.5
 
 
 def matched_errors(truths: np.ndarray, learned: np.ndarray) -> np.ndarray:

@@ -4,7 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from liefit.backend import blocks
+
 ZOOM = 3
+MARGIN = ((0, 0), (1, 1), (1, 1))
+CACHED_VALUES = 2**18
 MOST_COLUMNS = 50
 DIGIT_MEASURES = ("thickness", "slant", "blur", "loop size")
 # Of an edge pixel, by how many others lie beside it and diagonally from it.
@@ -50,29 +54,31 @@ def digit_measures(images: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         images = images / images.max(axis=(1, 2), keepdims=True)
         rows, columns = (ndimage.zoom(np.eye(n), (ZOOM, 1), order=1) for n in images.shape[1:])
-        shapes = np.array(
-            [_stroke_measures(np.pad(rows @ image @ columns.T > 0.5, 2)) for image in images]
-        )
-        return np.stack([shapes[:, 0], slant(images), blur(images), shapes[:, 1]], axis=1)
+        parts = blocks(len(images), len(rows) * len(columns), CACHED_VALUES)
+        inks = (np.pad(rows @ images[part] @ columns.T > 0.5, MARGIN) for part in parts)
+        thickness, loop = np.concatenate([_stroke_measures(ink) for ink in inks], axis=1)
+        return np.stack([thickness, slant(images), blur(images), loop], axis=1)
 
 
-def _stroke_measures(ink: np.ndarray) -> tuple[float, float]:
-    """Twice the area over the perimeter, and the root of the enclosed area, in pixels."""
-    regions, _ = ndimage.label(~ink)
-    enclosed = np.count_nonzero(regions > 1)  # region 1 holds the corner, and so is the outside
-    thickness = 2 * np.count_nonzero(ink) / (_perimeter(ink) or np.nan)
-    return thickness / ZOOM, (np.sqrt(enclosed) or np.nan) / ZOOM
+def _stroke_measures(ink: np.ndarray) -> np.ndarray:
+    """(2, n): twice the area over the perimeter, and the root of the enclosed area, in pixels."""
+    # Laid end to end, the images' margins join into region 1, the outside.
+    regions, _ = ndimage.label(~ink.reshape(-1, ink.shape[2]))
+    enclosed = np.count_nonzero(regions.reshape(ink.shape) > 1, axis=(1, 2))
+    sizes = np.stack([2 * np.count_nonzero(ink, axis=(1, 2)) / _perimeters(ink), np.sqrt(enclosed)])
+    return np.where(np.isfinite(sizes) & (sizes > 0), sizes / ZOOM, np.nan)
 
 
-def _perimeter(ink: np.ndarray) -> float:
+def _perimeters(ink: np.ndarray) -> np.ndarray:
     """Benkrid and Crookes's estimate, as scikit-image's but faster. `ink` has a blank margin."""
-    edge = np.zeros(ink.shape, np.uint8)
-    inner = ink[:-2, 1:-1] & ink[2:, 1:-1] & ink[1:-1, :-2] & ink[1:-1, 2:]
-    edge[1:-1, 1:-1] = ink[1:-1, 1:-1] & ~inner
-    beside = edge[:-2, 1:-1] + edge[2:, 1:-1] + edge[1:-1, :-2] + edge[1:-1, 2:]
-    diagonal = edge[:-2, :-2] + edge[:-2, 2:] + edge[2:, :-2] + edge[2:, 2:]
-    on_edge = edge[1:-1, 1:-1].view(bool)
-    return float(EDGE_LENGTHS[beside[on_edge], diagonal[on_edge]].sum())
+    _, height, width = ink.shape
+    flat = ink.ravel()
+    sides = (-width, -1, 1, width)
+    corners = (-width - 1, -width + 1, width - 1, width + 1)
+    edge = flat & ~np.logical_and.reduce([np.roll(flat, lag) for lag in sides])
+    places = np.flatnonzero(edge)
+    beside, diagonal = (sum(edge[places + lag] for lag in lags) for lags in (sides, corners))
+    return np.bincount(places // (height * width), EDGE_LENGTHS[beside, diagonal], len(ink))
 
 
 def slant(images: np.ndarray) -> np.ndarray:

@@ -248,16 +248,23 @@ def _line(flat: Array, start: Array, taps: Array, weights: Array) -> Array:
 @kernel
 def _compose(first: Array, second: Array, both: Array) -> None:
     n, _, height, width = first.shape
+    rows, columns = np.divmod(np.arange(height * width, dtype=np.int32), np.int32(width))
+    corners = np.empty((3, len(rows)), np.uint32)  # the top left one; the steps down and across
+    ways = np.empty((2, len(rows)), np.float32)
     for i in range(n):
-        for y in range(height):
-            for x in range(width):
-                row, down = _split(y, first[i, 0, y, x], height)
-                column, across = _split(x, first[i, 1, y, x], width)
-                _, top, bottom, _ = _taps(row, height, 1)
-                _, left, right, _ = _taps(column, width, 1)
-                for axis in range(2):
-                    above = second[i, axis, top, left]
-                    above += across * (second[i, axis, top, right] - above)
-                    below = second[i, axis, bottom, left]
-                    below += across * (second[i, axis, bottom, right] - below)
-                    both[i, axis, y, x] = first[i, axis, y, x] + above + down * (below - above)
+        shifts = first[i].reshape(2, -1)
+        for p in range(len(rows)):  # a loop of its own, so that it vectorises
+            row, ways[0, p] = _split(rows[p], shifts[0, p], height)
+            column, ways[1, p] = _split(columns[p], shifts[1, p], width)
+            corners[0, p] = row * width + column
+            corners[1, p] = width * (row < height - 1)
+            corners[2, p] = column < width - 1
+        for axis in range(2):
+            plane = second[i, axis].ravel()
+            out = both[i, axis].ravel()
+            for p in range(len(rows)):
+                top = corners[0, p]
+                bottom = top + corners[1, p]
+                above = plane[top] + ways[1, p] * (plane[top + corners[2, p]] - plane[top])
+                below = plane[bottom] + ways[1, p] * (plane[bottom + corners[2, p]] - plane[bottom])
+                out[p] = shifts[axis, p] + above + ways[0, p] * (below - above)

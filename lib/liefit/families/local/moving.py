@@ -38,7 +38,7 @@ def _layout(surroundings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each neighbour's usual offset, and the pixels at which some neighbour lies elsewhere."""
     lags = surroundings - np.arange(surroundings.shape[1])
     offsets = np.median(lags, axis=1).astype(np.int64)
-    return offsets, np.flatnonzero((lags != offsets[:, None]).any(axis=0))
+    return offsets, np.flatnonzero((lags != offsets[:, None]).any(axis=0)).astype(np.uint64)
 
 
 @compiled({"contract"})
@@ -81,16 +81,21 @@ def _field(
     surroundings: Array, offsets: Array, border: Array, weights: Array, x: Array, out: Array
 ) -> None:
     """Within the border each neighbour lies at a fixed offset, so that those loops vectorise."""
+    first = np.uint64(-offsets.min())
+    inside = np.uint64(max(0, len(x) + offsets.min() - offsets.max()))
     out[:] = 0
-    for j in range(9):
-        first = max(0, -offsets[j])
-        last = len(x) - max(0, offsets[j])
-        sums = out[first:last]
-        factors = weights[j, first:last]
-        values = x[first + offsets[j] : last + offsets[j]]
-        for p in range(len(sums)):
-            sums[p] += factors[p] * values[p]
+    for j in range(0, 9, 3):
+        left = first + np.uint64(offsets[j])
+        middle = first + np.uint64(offsets[j + 1])
+        right = first + np.uint64(offsets[j + 2])
+        for p in range(inside):
+            out[first + p] += (
+                weights[j, first + p] * x[left + p]
+                + weights[j + 1, first + p] * x[middle + p]
+                + weights[j + 2, first + p] * x[right + p]
+            )
     for p in border:
-        out[p] = 0
-        for j in range(9):
-            out[p] += weights[j, p] * x[surroundings[j, p]]
+        total = weights[0, p] * x[np.uint64(surroundings[0, p])]
+        for j in range(1, 9):
+            total += weights[j, p] * x[np.uint64(surroundings[j, p])]
+        out[p] = total
