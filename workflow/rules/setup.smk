@@ -58,7 +58,8 @@ if LOCAL and workflow.resource_settings.cores:
         workflow.register_resource("mem_mb", psutil.virtual_memory().total // 10**6)
 # Under a limit on jobs a second, each job that ends adds a timer that wakes the scheduler for good.
 # After a hundred jobs those take most of a core. No local run could reach the default limit.
-if LOCAL and not any(word.startswith("--max-jobs-per") for word in sys.argv):
+RATE_GIVEN = any(word.startswith("--max-jobs-per") for word in sys.argv)
+if LOCAL and workflow.scheduling_settings and not RATE_GIVEN:
     workflow.scheduling_settings.max_jobs_per_timespan = None
 if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")

@@ -5,7 +5,9 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.extending import intrinsic
+from numba import extending
+
+intrinsic: Any = extending.intrinsic  # its annotations count the typing context as an argument
 
 
 def compiled(fastmath: bool | set[str] = True) -> Callable[[Callable[..., Any]], Any]:
