@@ -49,13 +49,11 @@ def reader_layers(
     return initial(key, (16, shallow), (16 * shallow, deep), (flat, units), (units, n_outputs))
 
 
-def read(layers: Layers, images: Any, dropout_key: Any = None, kept: float = 0.7) -> Any:
-    """Two convolutions and two dense layers, on (n, h, w) images."""
+def read(layers: Layers, images: Any, dropout: Any = 1.0) -> Any:
+    """Two convolutions and two dense layers, on (n, h, w) images. `dropout` scales the units."""
     x = active(halved(layers, 1, active(halved(layers, 0, 2 * images[..., None]))))
     x = active(dense(layers, 2, x.reshape(len(x), -1)))
-    if dropout_key is not None:
-        x *= jax.random.bernoulli(dropout_key, kept, x.shape) / kept
-    return dense(layers, 3, x)
+    return dense(layers, 3, x * dropout)
 
 
 def _windows(x: Any) -> Any:

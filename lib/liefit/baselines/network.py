@@ -13,6 +13,7 @@ from liefit.baselines.layers import Layers, read, reader_layers
 
 SIZES = (128, 32, 16)
 BATCH = 32
+KEPT = 0.7  # by dropout
 LEARNING_RATE = 3e-3  # at first; it falls to zero along a cosine
 
 
@@ -45,7 +46,8 @@ def _step(
     n_steps: int, layers: Layers, moments: Any, images: Any, codes: Any, key: Any, index: int
 ) -> Any:
     def loss(own: Layers) -> Any:
-        scores = read(own, images, jax.random.fold_in(key, index))
+        kept = jax.random.bernoulli(jax.random.fold_in(key, index), KEPT, (BATCH, SIZES[0]))
+        scores = read(own, images, kept / KEPT)
         return optax.softmax_cross_entropy_with_integer_labels(scores, codes).mean()
 
     updates, moments = _adam(n_steps).update(jax.grad(loss)(layers), moments)
