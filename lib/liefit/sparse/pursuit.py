@@ -23,12 +23,13 @@ def encode(
     parts = list(blocks(len(samples), 1, 256))
     masks = np.empty((len(samples), 0), bool) if seen is None else seen
     by_entry = np.ascontiguousarray(atoms.T, np.float32)
+    squares = atoms.T**2
 
     def work(thread: int, n_threads: int) -> None:
         for rows in parts[thread::n_threads]:
             block = samples[rows]
             norms = (
-                np.tile(np.diag(gram), (len(block), 1)) if seen is None else seen[rows] @ atoms.T**2
+                np.tile(np.diag(gram), (len(block), 1)) if seen is None else seen[rows] @ squares
             )
             _pursue(
                 block @ atoms.T, norms, squared_norms(block), gram, by_entry, masks[rows], enough,
@@ -55,6 +56,7 @@ def _pursue(
         overlap = overlaps[i]
         norm = norms[i]
         energy = energies[i]
+        entries = np.flatnonzero(masks[i])
         count = 0
         while count < chosen.shape[1] and energy > max(enough, 1e-14 * energies[i]):
             best = -1
@@ -67,12 +69,7 @@ def _pursue(
                 break
             new = directions[count]
             length = np.sqrt(norm[best])
-            masked[:] = 0
-            for entry in range(masks.shape[1]):
-                if masks[i, entry]:
-                    value = by_entry[entry, best]
-                    for j in range(m):
-                        masked[j] += value * by_entry[entry, j]
+            _overlaps_on(entries, by_entry, best, masked)
             for j in range(m):
                 new[j] = masked[j] if masks.shape[1] else gram[best, j]
             for earlier in range(count):
@@ -92,3 +89,22 @@ def _pursue(
             for later in range(step + 1, count):
                 weights[i, step] -= directions[step, chosen[i, later]] * weights[i, later]
             weights[i, step] /= directions[step, chosen[i, step]]
+
+
+@compiled()
+def _overlaps_on(entries: Array, by_entry: Array, atom: int, out: Array) -> None:
+    """Of one atom with every atom. Four entries a pass, since writing `out` costs most."""
+    out[:] = 0
+    spare = len(entries) % 4
+    for entry in entries[:spare]:
+        value = by_entry[entry, atom]
+        for j in range(len(out)):
+            out[j] += value * by_entry[entry, j]
+    for first in range(spare, len(entries), 4):
+        a = by_entry[entries[first]]
+        b = by_entry[entries[first + 1]]
+        c = by_entry[entries[first + 2]]
+        d = by_entry[entries[first + 3]]
+        values = (a[atom], b[atom], c[atom], d[atom])
+        for j in range(len(out)):
+            out[j] += values[0] * a[j] + values[1] * b[j] + values[2] * c[j] + values[3] * d[j]
