@@ -43,6 +43,7 @@ rule ingredients:
         table=STUDIES / "ingredients-{study}.csv",
     log:
         LOGS / "ingredients/{study}.log",
+    priority: LONG
     conda:
         ENVIRONMENT
     params:
@@ -93,6 +94,7 @@ rule manifolds:
         two_body=table("two_body", "two_body"),
     log:
         LOGS / "manifolds.log",
+    priority: LONG
     conda:
         ENVIRONMENT
     params:
