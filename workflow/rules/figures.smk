@@ -48,7 +48,6 @@ rule warp_figure:
         LOGS / "figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(of_kind("normalised", "smile")),
-    priority: LONG
     conda:
         ENVIRONMENT
     threads: stage_threads
@@ -68,7 +67,6 @@ rule usefulness_figure:
         LOGS / "figures/{figure}.log",
     wildcard_constraints:
         figure=one_of(of_kind("usefulness")),
-    priority: LONG
     conda:
         ENVIRONMENT
     params:

@@ -43,7 +43,6 @@ rule ingredients:
         table=STUDIES / "ingredients-{study}.csv",
     log:
         LOGS / "ingredients/{study}.log",
-    priority: LONG
     conda:
         ENVIRONMENT
     params:
@@ -94,7 +93,6 @@ rule manifolds:
         two_body=table("two_body", "two_body"),
     log:
         LOGS / "manifolds.log",
-    priority: LONG
     conda:
         ENVIRONMENT
     params:
