@@ -72,6 +72,7 @@ include: "workflow/rules/named.smk"
 
 
 onstart:
+    lift_rate_limit()
     own.stake_claims(CLAIMS, OWN if APART else RESULTS)
 
 

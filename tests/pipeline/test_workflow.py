@@ -61,10 +61,9 @@ def test_repeating_the_command_reruns_nothing(finished):
     assert finished.pending() == []
 
 
-def test_the_scheduler_sets_no_timers_for_local_jobs(finished):
-    limit = "Submitting maximum"
-    assert limit not in finished.run("figure1", "--verbose")
-    assert limit in finished.run("figure1", "--verbose", "--max-jobs-per-timespan", "5/1s")
+def test_the_scheduler_wakes_only_when_a_local_job_ends(finished):
+    log = finished.run("--verbose", "--forcerun", "embedding_figure", cores=("--cores", "1"))
+    assert 2 < log.count("Ready jobs:") == log.count("Finished jobid")
 
 
 def test_a_figures_setting_reruns_that_figure_alone(finished):

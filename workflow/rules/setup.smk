@@ -56,11 +56,6 @@ if LOCAL and workflow.resource_settings.cores:
     workflow.register_resource("_cores", min(workflow.resource_settings.cores, cpu_count()))
     if workflow.global_resources.get("mem_mb").value is None:
         workflow.register_resource("mem_mb", psutil.virtual_memory().total // 10**6)
-# Under a limit on jobs a second, each job that ends adds a timer that wakes the scheduler for good.
-# After a hundred jobs those take most of a core. No local run could reach the default limit.
-RATE_GIVEN = any(word.startswith("--max-jobs-per") for word in sys.argv)
-if LOCAL and workflow.scheduling_settings and not RATE_GIVEN:
-    workflow.scheduling_settings.max_jobs_per_timespan = None
 if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")
 RUNNING = {"-n", "--dry-run", "--dryrun", "--lint", "--report", "--unlock"}.isdisjoint(sys.argv)
@@ -74,6 +69,16 @@ OWN_METADATA = CONFIG.own_path and metadata_file(CONFIG.own_path, CONFIG.metadat
 SITE = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"})
 SITE |= {"data_dir": str(CONFIG.data_folder), "memory": None if LOCAL else float("inf")}
 config["site"] = SITE
+
+
+def lift_rate_limit():
+    """No local run could reach Snakemake's default limit on jobs a second.
+
+    Under it, each job that ends adds a timer that wakes the scheduler for good, and a hundred of
+    those take most of a core. The scheduler exists only once the run has started.
+    """
+    if LOCAL and not any(word.startswith("--max-jobs-per") for word in sys.argv):
+        workflow.scheduler.job_rate_limiter = None
 
 
 def task(script, settings=lambda wildcards: {}, stage=None):
