@@ -1,10 +1,14 @@
 """scikit-learn's own checks, and its habits."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from liefit import DoubleSparseCoder, TransformationLearner, WarpLearner
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted
 
 TWO_PIXELS = "its images of two pixels have only two shapes, and so give one pair"
 WARP_EXCEPTIONS = dict.fromkeys(
@@ -12,6 +16,10 @@ WARP_EXCEPTIONS = dict.fromkeys(
         "check_estimators_overwrite_params",
         "check_estimators_fit_returns_self",
         "check_readonly_memmap_input",
+        # These three pass or fail by how the processor rounds the two shapes.
+        "check_fit_idempotent",
+        "check_fit_check_is_fitted",
+        "check_n_features_in",
     ),
     TWO_PIXELS,
 )
@@ -51,6 +59,19 @@ def test_every_check_passes(estimator):
     assert len(results) > 40
     failed = (result for result in results if result["status"] == "failed")
     assert "\n".join(f"{own['check_name']}: {own['exception']!r}" for own in failed) == ""
+
+
+def test_what_those_checks_ask_holds_for_a_warp_of_real_images():
+    images = np.random.default_rng(0).random((40, 6, 6))
+    model = WarpLearner(kinds={"light": 1}, tol=0.1)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
+    with warnings.catch_warnings(action="ignore"):  # noise has no transformations
+        first = model.fit(images).transform(images)
+        again = model.fit(images).transform(images)
+    check_is_fitted(model)
+    assert model.n_features_in_ == 36
+    np.testing.assert_allclose(again, first)
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ class Fit(stages.Fit):
                 "WarpLearner needs images: pass the shape (n, h, w), or image_shape. For vectors, "
                 "use TransformationLearner"
             )
+        if math.prod(self.items.shape) == 1:
+            raise ValueError("an image of one pixel has no shape to learn from (n_features=1)")
         return Lens.suited_to(
             self.images(self.some(SAMPLE)), self.settings.max_side, self.settings.crop
         )
