@@ -17,10 +17,10 @@ HELP = """\
 liefit learns, from unlabelled images, the continuous transformations that relate them, such as
 stroke thickness, slant or a smile, and applies them to new images.
 
-  liefit learn photos --out run                          find them, and make a page to try them
-  liefit edit run/model.npz new --by 3=2 --out edited    move images along them, at full size
-  liefit normalize run/model.npz new --out plain         bring images to the average
-  liefit steer run/model.npz photos --labels labels.csv --column Smiling --out smile.npz
+  liefit learn photos --out found                          find them, and make a page to try them
+  liefit edit found/model.npz new --by 3=2 --out edited    move images along them, at full size
+  liefit normalize found/model.npz new --out plain         bring images to the average
+  liefit steer found/model.npz photos --labels labels.csv --column Smiling --out smile.npz
                                                          add one that follows a label
   liefit figures figure2                                 draw the paper's figures
 

@@ -49,7 +49,7 @@ def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
 
     \b
     Example:
-      liefit edit run/model.npz photos --by smile=2 --by 3=-1 --out edited
+      liefit edit found/model.npz photos --by smile=2 --by 3=-1 --out edited
     """
     by: dict[str, float] = defaultdict(float)
     for move in moves:
@@ -74,7 +74,7 @@ def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> Non
 
     \b
     Example:
-      liefit normalize run/model.npz digits --only slant thickness --out upright
+      liefit normalize found/model.npz digits --only slant thickness --out upright
     """
     if more and not only:
         raise click.UsageError(f"Got an extra argument, {more[0]!r}; names follow --only")
@@ -99,7 +99,7 @@ def steer(
 
     \b
     Example:
-      liefit steer run/model.npz faces --labels faces.csv --column Smiling \\
+      liefit steer found/model.npz faces --labels faces.csv --column Smiling \\
           --name smile --out smile.npz
     """
     from liefit import WarpLearner, load, read_dataset

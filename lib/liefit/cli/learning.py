@@ -69,7 +69,7 @@ def learn(
 
     \b
     Example:
-      liefit learn faces --crop 0.2 0.3 0.8 0.9 --out run
+      liefit learn faces --crop 0.2 0.3 0.8 0.9 --out found
     """
     out = (out or Path("results", "custom", folder_name(photos))).expanduser()
     check_folder(out, Path(photos))
