@@ -13,7 +13,7 @@ from liefit.cli import VERBS
 from PIL import Image
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8")
-LEARN = shlex.split("learn photos --metadata photos.csv --out run")
+LEARN = shlex.split("learn photos --metadata photos.csv --out found")
 
 
 def as_picture(image):
@@ -41,9 +41,9 @@ def followed(new_checkout, blobs):
 def test_learning_says_what_it_found_and_where(followed):
     for words in ("follows Smiling", "The data supports", "explorer.html"):
         assert words in followed.said[0]
-    assert "rule fit:" in (followed.folder / "run/logs/run.log").read_text()
-    model = liefit.load(followed.folder / "run/model.npz")
-    assert list(pd.read_csv(followed.folder / "run/stability.csv").name) == model.names_
+    assert "rule fit:" in (followed.folder / "found/logs/run.log").read_text()
+    model = liefit.load(followed.folder / "found/model.npz")
+    assert list(pd.read_csv(followed.folder / "found/stability.csv").name) == model.names_
 
 
 def test_the_edits_are_the_librarys(followed, monkeypatch):
@@ -69,12 +69,12 @@ def test_names_colours_and_metadata_refit_nothing(followed):
 
 
 def test_results_know_their_cause_from_any_folder(followed):
-    shutil.rmtree(followed.folder / "run/.snakemake")
+    shutil.rmtree(followed.folder / "found/.snakemake")
     home = followed.folder
     given = [
         f"images={home}/photos",
         f"metadata={home}/photos.csv",
-        f"out={home}/run",
+        f"out={home}/found",
         "estimator=auto",
     ]
     assert followed.pending("--directory", "new", "--config", *given) == []
@@ -82,7 +82,7 @@ def test_results_know_their_cause_from_any_folder(followed):
         "--directory", "new", "--config", *given, "fit={n_transformations: 3}"
     )
     image = (home / "photos/7.png").rename(home / "7.png")
-    plan = followed.liefit("learn", "../photos", "--out", "../run", "-n", cwd="new")
+    plan = followed.liefit("learn", "../photos", "--out", "../found", "-n", cwd="new")
     image.rename(home / "photos/7.png")
     assert "the data of" in plan
 
