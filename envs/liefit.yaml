@@ -13,7 +13,7 @@ dependencies:
   - mlxtend >=0.23
   - numba >=0.61
   - numpy >=2.2
-  - optax >=0.2
+  - optax >=0.2.5
   - pandas >=2.2
   - pillow >=11
   - pip
@@ -24,6 +24,6 @@ dependencies:
   - scikit-learn >=1.9
   - scipy >=1.14
   - threadpoolctl >=3.5
-  - tifffile >=2025.1
+  - tifffile >=2026.3
   - tqdm >=4.66
   - pip: [gdown>=7]
