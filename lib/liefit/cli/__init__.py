@@ -21,8 +21,8 @@ stroke thickness, slant or a smile, and applies them to new images.
   liefit edit found/model.npz new --by 3=2 --out edited    move images along them, at full size
   liefit normalize found/model.npz new --out plain         bring images to the average
   liefit steer found/model.npz photos --labels labels.csv --column Smiling --out smile.npz
-                                                         add one that follows a label
-  liefit figures figure2                                 draw the paper's figures
+                                                           add one that follows a label
+  liefit figures figure2                                   draw the paper's figures
 
 `liefit VERB --help` tells more. Anything else goes to Snakemake, on the same workflow:
 
