@@ -66,6 +66,12 @@ def test_the_scheduler_wakes_only_when_a_local_job_ends(finished):
     assert 2 < log.count("Ready jobs:") == log.count("Finished jobid")
 
 
+def test_a_rate_limit_that_the_user_gives_is_kept(finished):
+    limit = ("--max-jobs-per-timespan", "1/3s")
+    log = finished.run("--forcerun", "embedding_figure", *limit)
+    assert "Job rate limit reached" in log
+
+
 def test_a_figures_setting_reruns_that_figure_alone(finished):
     assert finished.pending("--config", "figures={figure2: {strength: 2}}") == ["traversals"]
 
