@@ -11,9 +11,13 @@ from pathlib import Path
 import liefit
 import numpy as np
 import pytest
+import yaml
+from liefit.cli import VERBS
 
 FILES = Path(__file__).with_name("format1")
+SECOND = FILES.with_name("format2")
 EXPECTED = np.load(FILES / "expected.npz")
+INTERFACE = yaml.safe_load((SECOND / "interface.yaml").read_bytes())
 
 
 @pytest.mark.parametrize("family", ["local", "dense", "sampled", "kernel"])
@@ -25,9 +29,8 @@ def test_a_stored_model_gives_its_stored_output(family):
 
 
 def test_a_stored_warp_gives_its_stored_output():
-    folder = FILES.with_name("format2")
-    model = liefit.load(folder / "warp.npz")
-    expected = np.load(folder / "expected.npz")
+    model = liefit.load(SECOND / "warp.npz")
+    expected = np.load(SECOND / "expected.npz")
     np.testing.assert_allclose(
         model.move(expected["x"], {0: 1, "own": 2}), expected["moved"], atol=1e-3
     )
@@ -52,8 +55,47 @@ def test_a_pickled_estimator_gives_its_stored_output(name, tmp_path):
             np.testing.assert_allclose(moved, expected[f"{name}.moved"], atol=1e-5)
 
 
-def test_every_released_name_still_imports_and_takes_its_arguments():
-    for line in (FILES / "names.txt").read_text().splitlines():
+def test_the_pickles_of_format_2_give_their_stored_output(tmp_path):
+    pickled = pickle.loads((SECOND / "estimators.pickle").read_bytes())
+    expected = np.load(SECOND / "expected-of-pickle.npz")
+    x = expected["x"]
+    pickled["warp"].save(tmp_path / "warp.npz")
+    for warp in (pickled["warp"], liefit.load(tmp_path / "warp.npz")):
+        found = {
+            "warp.moved": warp.move(x, {0: 1, 1: -1, "wide": 2}),
+            "warp.placed": warp.transform(x),
+            "warp.normalised": warp.normalize(x),
+        }
+        for name, values in found.items():
+            np.testing.assert_allclose(values, expected[name], atol=1e-3)
+    linear = pickled["linear"]
+    np.testing.assert_allclose(linear.apply(x[..., 0], 1, 2), expected["linear.moved"], atol=1e-5)
+    np.testing.assert_allclose(linear.transform(x[..., 0]), expected["linear.placed"], atol=1e-5)
+    np.testing.assert_allclose(pickled["augment"](x[0]), expected["augmented"], atol=1e-4)
+
+
+@pytest.mark.parametrize("call", INTERFACE["calls"])
+def test_each_export_keeps_its_arguments_and_their_defaults(call):
+    parameters = inspect.signature(attrgetter(call)(liefit)).parameters.values()
+    present = [
+        p.name + ("" if p.default is p.empty else f"={p.default!r}")
+        for p in parameters
+        if "VAR" not in p.kind.name
+    ]
+    assert present[: len(INTERFACE["calls"][call])] == INTERFACE["calls"][call]
+
+
+def test_each_verb_keeps_its_flags_and_the_config_its_keys():
+    for verb, flags in INTERFACE["flags"].items():
+        options = VERBS[verb].params
+        assert set(flags) <= {flag for o in options for flag in o.opts + o.secondary_opts}
+    config = yaml.safe_load((FILES.parents[1] / "config.yaml").read_bytes())
+    assert {key: config[key] for key in INTERFACE["config"]} == INTERFACE["config"]
+
+
+@pytest.mark.parametrize("folder", [FILES, SECOND], ids=["format 1", "format 2"])
+def test_every_released_name_still_imports_and_takes_its_arguments(folder):
+    for line in (folder / "names.txt").read_text().splitlines():
         module, *entries = line.split()
         module = import_module(module)
         for entry in entries:
