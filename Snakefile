@@ -9,15 +9,16 @@ report: "workflow/report/workflow.rst"
 
 include: "workflow/rules/setup.smk"
 include: "workflow/rules/paths.smk"
+include: "workflow/rules/settings.smk"
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/figures.smk"
-include: "workflow/rules/baselines.smk"
 include: "workflow/rules/recovery.smk"
+include: "workflow/rules/baselines.smk"
 include: "workflow/rules/sparse.smk"
-include: "workflow/rules/own.smk"
+include: "workflow/rules/custom.smk"
 include: "workflow/rules/benchmarks.smk"
 
 
@@ -72,9 +73,14 @@ include: "workflow/rules/named.smk"
 
 
 onstart:
-    lift_rate_limit()
-    own.stake_claims(CLAIMS, OWN if APART else RESULTS)
+    claims.stake_claims(CLAIMS, CUSTOM if CONFIG.apart else RESULTS)
+    records.forget(HOME, "step")
+
+
+onerror:
+    arguments.cancel_timers()
 
 
 onsuccess:
+    arguments.cancel_timers()
     print(closing_message(), file=sys.stderr)

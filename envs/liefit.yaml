@@ -9,6 +9,7 @@ dependencies:
   - jax >=0.5
   - jinja2 >=3.1
   - joblib >=1.4
+  - llvmlite >=0.44
   - matplotlib-base >=3.11
   - mlxtend >=0.23
   - numba >=0.61
@@ -20,6 +21,7 @@ dependencies:
   - psutil >=6
   - pydantic >=2.9
   - pywavelets >=1.7
+  - pyyaml >=6
   - scikit-image >=0.25
   - scikit-learn >=1.9
   - scipy >=1.14

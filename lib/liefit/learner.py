@@ -1,6 +1,6 @@
 """The estimator: it checks its input, and runs the stages."""
 
-from dataclasses import asdict, replace
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from liefit.backend.streaming import whole
-from liefit.data.dataset import Dataset
-from liefit.data.items import Items, as_items, as_numbers, as_pairs, fits_shape, require_pairs
+from liefit.data.items import Items, as_items, as_numbers, fits_shape, require_pairs
 from liefit.data.storage import Arrays, Header, PathLike
-from liefit.data.units import white_for, white_of
 from liefit.fitting.estimator import Learner
 from liefit.fitting.settings import POLISH_PENALTY, Settings
 from liefit.fitting.stages import Fit, run
 from liefit.model.coordinates import embed
 from liefit.model.fitted import Model
-from liefit.solvers.certificate import Certificate
+from liefit.model.strengths import checked_strengths
 
 
-class TransformationLearner(Learner):
+@dataclass(eq=False, repr=False)
+class TransformationLearner(Learner[Model]):
     """Learns the continuous transformations that relate items to their nearest neighbours.
 
     It finds generators A_k such that each difference x̄ - x is near Σ_k t_k A_k x.
@@ -55,78 +54,39 @@ class TransformationLearner(Learner):
             strengths, which on exact data bends the generators; there, lower it.
     """
 
-    model_: Model
-    polish_penalty = POLISH_PENALTY  # for a pickle that has none
+    clean_strength = 3
+    strength_unit = "strength"
+    fixed_margin = 1.1
 
-    def __init__(
-        self,
-        n_transformations: int = 5,
-        family: str = "auto",
-        step: str = "forward",
-        loss: str = "norm",
-        solver: str = "factored",
-        penalty: float | str = "auto",
-        disentangle: str | None = "svd",
-        n_components: int | None = None,
-        n_neighbors: int | str = "auto",
-        image_shape: tuple[int, ...] | None = None,
-        device: str = "auto",
-        random_state: int | None = 0,
-        *,
-        tol: float | None = None,
-        max_iter: int = 500,
-        max_rank: int = 64,
-        polish: bool = True,
-        n_anchors: int | None = None,
-        n_epochs: tuple[int, int] = (15, 40),
-        step_sizes: tuple[float, float] = (1.0, 0.3),
-        search: str = "auto",
-        n_reference: int = 5000,
-        checkpoint: PathLike | None = None,
-        verbose: bool = False,
-        polish_penalty: float = POLISH_PENALTY,
-    ) -> None:
-        self.n_transformations = n_transformations
-        self.family = family
-        self.step = step
-        self.loss = loss
-        self.solver = solver
-        self.penalty = penalty
-        self.disentangle = disentangle
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.image_shape = image_shape
-        self.device = device
-        self.random_state = random_state
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_rank = max_rank
-        self.polish = polish
-        self.n_anchors = n_anchors
-        self.n_epochs = n_epochs
-        self.step_sizes = step_sizes
-        self.search = search
-        self.n_reference = n_reference
-        self.checkpoint = checkpoint
-        self.verbose = verbose
-        self.polish_penalty = polish_penalty
-
-    def fit(self, X: ArrayLike | Dataset, y: Any = None) -> Self:
-        """Learn from items of shape (n, d), (n, h, w) or (n, h, w, c). `y` is ignored."""
-        settings = self._settings()
-        self._fit(
-            as_items(X, settings.image_shape), X.pairs if isinstance(X, Dataset) else None, settings
-        )
-        self._note_columns(X)
-        if isinstance(X, Dataset):
-            self.model_ = replace(self.model_, preparation=asdict(X.preparation))
-        return self
+    n_transformations: int = 5
+    family: str = "auto"
+    step: str = "forward"
+    loss: str = "norm"
+    solver: str = "factored"
+    penalty: float | str = "auto"
+    disentangle: str | None = "svd"
+    n_components: int | None = None
+    n_neighbors: int | str = "auto"
+    image_shape: tuple[int, ...] | None = None
+    device: str = "auto"
+    random_state: int | None = 0
+    _: KW_ONLY
+    tol: float | None = None
+    max_iter: int = 500
+    max_rank: int = 64
+    polish: bool = True
+    n_anchors: int | None = None
+    n_epochs: tuple[int, int] = (15, 40)
+    step_sizes: tuple[float, float] = (1.0, 0.3)
+    search: str = "auto"
+    n_reference: int = 5000
+    checkpoint: PathLike | None = None
+    verbose: bool = False
+    polish_penalty: float = POLISH_PENALTY
 
     def fit_pairs(self, x: ArrayLike, y: ArrayLike) -> Self:
         """Learn from given pairs: y[i] is a small transformation of x[i]."""
-        settings = self._settings()
-        self._note_columns(x)
-        return self._fit(*as_pairs(x, y, settings.image_shape), settings)
+        return self._fit_pairs(x, y)
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
         """(n, K, *item_shape): the derivative of the unclipped flow at strength 0."""
@@ -149,51 +109,23 @@ class TransformationLearner(Learner):
         """
         items = self._checked(x)
         model = self.model_
-        amounts = np.asarray(strengths, float)
-        count = len(model.generators)
-        if amounts.shape not in ((count,), (len(items.rows), count)):
-            expected = f"({count},) or ({len(items.rows)}, {count})"
-            raise ValueError(f"the strengths must have the shape {expected}, got {amounts.shape}")
-        if not np.isfinite(amounts).all():
-            raise ValueError("the strengths contain NaN or infinity")
+        amounts = checked_strengths(strengths, model.names, len(items.rows))
         bounds = None
         if clip and len(model.item_shape) > 1:
             low, high = model.value_range
             bounds = (min(low, float(items.rows.min())), max(high, float(items.rows.max())))
-        device = "cpu" if self.device == "cpu" else "auto"  # a GPU's model also works without one
         with np.errstate(over="ignore", invalid="ignore"):
-            moved = model.generators.move(
-                items.rows, np.atleast_2d(amounts), model.rates, bounds, device
-            )
+            device = self._moving_device
+            moved = model.generators.move(items.rows, amounts, model.rates, bounds, device)
         if not np.isfinite([moved.min(), moved.max()]).all():
             raise ValueError("the strength is too large: the values overflow; lower it, or clip")
         return moved.reshape(-1, *items.shape)
-
-    def augment(
-        self,
-        x: ArrayLike,
-        strength: float = 1.0,
-        random_state: int | np.random.Generator | None = None,
-    ) -> np.ndarray:
-        """A random variation of each item: normal strengths of deviation `strength`.
-
-        Without a `random_state` it is new at every call, also in forked workers.
-        """
-        shape = (len(self._checked(x).rows), len(self.model_.generators))
-        return self.move(x, strength * np.random.default_rng(random_state).standard_normal(shape))
-
-    def embed(self, x: ArrayLike, method: str = "graph") -> np.ndarray:
-        """(n, K) coordinates from the strengths between neighbours in `x`.
-
-        "graph" is least squares over all edges, in units of strength. "tree" is Algorithm 1.
-        """
-        return embed(self._fitted.generators, self._checked(x).rows, method)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """(n, K): each item, on its own, in the coordinates of the kept training items."""
         if (chart := self._fitted.chart) is None:
             raise ValueError("this model keeps no training items; fit it with a larger n_reference")
-        return chart.place(self._in_own_units(X))
+        return chart.place(self._in_training_units(X))
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each transformation y[i] lies from x[i]."""
@@ -218,11 +150,6 @@ class TransformationLearner(Learner):
         return cls.from_model(Model.from_file(arrays, header, Settings.parse))
 
     @property
-    def certificate_(self) -> Certificate | None:
-        """Of the convex stage, before the polish."""
-        return self._fitted.certificate
-
-    @property
     def n_iter_(self) -> int:
         """Steps of the convex stage, or epochs of Adagrad."""
         return self.certificate_.n_steps if self.certificate_ else self.n_epochs[0]
@@ -230,9 +157,11 @@ class TransformationLearner(Learner):
     def _settings(self) -> Settings:
         return Settings.parse(self.get_params())
 
-    def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Self:
-        self.model_ = run(Fit(items, settings, indices=indices))
-        return self
+    def _fit(self, items: Items, indices: np.ndarray | None, settings: Settings) -> Model:
+        return run(Fit(items, settings, indices=indices))
+
+    def _embed(self, x: ArrayLike, method: str) -> np.ndarray:
+        return embed(self._fitted.generators, self._checked(x).rows, method)
 
     def _checked(self, x: ArrayLike) -> Items:
         self._check_columns(x)
@@ -245,17 +174,13 @@ class TransformationLearner(Learner):
             if given == expected:
                 raise ValueError(f"got one item of shape {given}, not a batch; pass x[None]")
             raise self._wrong_size(items.shape, expected)
-        return _held(items)
+        return Items(whole(items.rows), items.shape)
 
-    def _in_own_units(self, x: ArrayLike) -> np.ndarray:
+    def _in_training_units(self, x: ArrayLike) -> np.ndarray:
         """Rows. Images in units of 1, 255 or 65,535 are brought to those of the training images."""
         rows = self._checked(x).rows
         low, high = self.model_.value_range
-        own = white_for(high)
-        if len(self.item_shape_) == 1 or low < -0.25 * high or not 0.25 < high / own <= 1.5:
+        white = self.model_.white
+        if len(self.item_shape_) == 1 or low < -0.25 * high or not 0.25 < high / white <= 1.5:
             return rows  # the training items had no such units
-        return rows * (own / white_of(as_numbers(x), own, high / own))
-
-
-def _held(items: Items) -> Items:
-    return Items(whole(items.rows), items.shape)
+        return rows * (white / self.model_.white_of(as_numbers(x)))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import tifffile
 from liefit import TransformationLearner, read_dataset, read_images
-from liefit.data import decoding, pixels
-from liefit.data.pictures import encoded, pictures
+from liefit.data import pixels, preparing
+from liefit.data.formats import encoded, pictures
 from PIL import Image, ImageCms, ImageOps
 
 DEEP = np.random.default_rng(0).integers(0, 65536, (12, 14, 5), np.uint16)
@@ -177,8 +177,8 @@ def test_what_memory_cannot_hold_is_not_taken_for_damaged(tmp_path, monkeypatch)
     monkeypatch.setattr(pixels, "prepared", exhausted)
     with pytest.raises(ValueError, match="not enough memory"):
         read_images(tmp_path, skip_unreadable=True)
-    monkeypatch.setattr(decoding, "MAX_VALUES", 600)
-    monkeypatch.setattr(decoding, "pictures", lambda *_: pytest.fail("decoded"))
+    monkeypatch.setattr(preparing, "MAX_VALUES", 600)
+    monkeypatch.setattr(preparing, "pictures", lambda *_: pytest.fail("decoded"))
     (tmp_path / "b.png").write_bytes(saved(BYTES, "PNG"))
     with pytest.raises(ValueError, match="lower max_side"):
         read_images(tmp_path)

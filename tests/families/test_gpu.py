@@ -18,7 +18,7 @@ from liefit.families.local.gpu import GpuStencilProblem
 from liefit.families.passes import gpu
 from liefit.families.passes.problem import Problem
 from liefit.fitting import planning
-from liefit.model import generators, moving
+from liefit.model import generators
 from liefit.pairs import space
 from liefit.pairs.differences import Pairs
 
@@ -120,7 +120,7 @@ def test_a_fit_on_another_device_gives_the_cpus_model(device, settings, blobs, m
             monkeypatch.setattr(module, "to_device", to_device)
     elif not backend._cupy():
         pytest.skip("needs a GPU")
-    monkeypatch.setattr(moving, "GPU_VALUES", 0)
+    monkeypatch.setattr(generators, "GPU_VALUES", 0)
     model = TransformationLearner(2, device="gpu", **settings).fit(images)
     moved = model.apply(images, 0, 1)
     monkeypatch.undo()

@@ -3,7 +3,7 @@ import pickle
 import liefit
 import numpy as np
 import pytest
-from liefit.model.coordinates import spanning_tree
+from liefit.pairs.graph import spanning_tree
 from liefit.pairs.neighbors import neighbor_graph
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist

@@ -2,18 +2,18 @@ import liefit
 import numpy as np
 import pytest
 from liefit import DoubleSparseCoder
-from liefit.evaluate.dictionaries import (
+from liefit.sparse.atoms import basis_matrix
+from liefit.sparse.pursuit import encode
+from liefit_workflow.baselines import autoencoder
+from liefit_workflow.studies.dictionaries import (
     BENCHMARKS,
     benchmark_atoms,
     gaussian_atoms,
     noisy,
     sparse_codes,
 )
-from liefit.evaluate.matching import matched_atoms
-from liefit.sparse import autoencoder
-from liefit.sparse.atoms import basis_matrix
-from liefit.sparse.patches import denoise, random_patches
-from liefit.sparse.pursuit import encode
+from liefit_workflow.studies.matching import matched_atoms
+from liefit_workflow.studies.patches import denoise, random_patches
 from scipy.fft import idctn
 from skimage.data import camera
 from sklearn.base import clone

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from liefit.families.passes.problem import Problem
+from liefit.imaging import filters, sampling
 from liefit.pairs.differences import Pairs
-from liefit.warp import alignment, filters, sampling
+from liefit.warp import registration
 from liefit.warp.family import MomentProblem, Smooth
 from liefit.warp.fields import Fields, flow
 from liefit.warp.names import describe
@@ -67,7 +68,9 @@ def test_moments_are_those_of_the_tangents(rng):
     features = {c: rng.normal(size=(6, 12)) for c in (0, 1, 3)}
     differences = rng.normal(size=(6, 12))
     tangents = sum(f[:, None] * values[:, c].reshape(4, 12) for c, f in features.items())
-    gram, projections = alignment.moments(Fields(values), alignment.Linear(features, differences))
+    gram, projections = registration.moments(
+        Fields(values), registration.Linear(features, differences)
+    )
     np.testing.assert_allclose(gram, tangents @ tangents.mT, atol=1e-9)
     np.testing.assert_allclose(projections, np.einsum("nkd,nd->nk", tangents, differences))
 

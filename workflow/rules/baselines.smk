@@ -4,6 +4,7 @@
 rule infogan:
     input:
         dataset=DATASET,
+        task=task("infogan", lambda wildcards: {"n_steps": CONFIG.infogan.n_steps}),
     output:
         CACHE / "infogan-{seed}.npz",
     log:
@@ -11,8 +12,6 @@ rule infogan:
     priority: LONG
     conda:
         ENVIRONMENT
-    params:
-        task=task("infogan", lambda wildcards: {"n_steps": CONFIG.infogan.n_steps}),
     script:
         "../scripts/infogan.py"
 
@@ -22,14 +21,13 @@ rule identity:
         dataset=DATASET,
         model=FIT / "model.npz",
         gans=lambda wildcards: gans_of(wildcards.fit),
+        task=task("identity", {"strength": 2}),
     output:
         table=FIT / "identity.csv",
     log:
         LOGS / "identity/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("identity", lambda wildcards: {"strength": 2}),
     script:
         "../scripts/identity.py"
 
@@ -38,6 +36,7 @@ rule baselines_figure:
     input:
         unpack(of_figure(model="model.npz", table="identity.csv")),
         gans=lambda wildcards: gans_of(CONFIG.figures[wildcards.figure].fit),
+        task=task("baselines_figure", figure_settings),
     output:
         pictures=pictures("{figure}", "baselines"),
         table=table("{figure}", "baselines"),
@@ -47,8 +46,6 @@ rule baselines_figure:
         figure=one_of(of_kind("baselines", "infogan")),
     conda:
         ENVIRONMENT
-    params:
-        task=task("baselines_figure", figure_settings),
     script:
         "../scripts/baselines_figure.py"
 
@@ -57,31 +54,23 @@ rule network:
     input:
         dataset=DATASET,
         model=FIT / "model.npz",
+        task=task("network", part_of("augmentation", "n_labelled", "n_seeds", "n_steps")),
     output:
         table=FIT / "augmentation.csv",
     log:
         LOGS / "network/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task(
-            "augmentation", lambda wildcards: CONFIG.augmentation.model_dump(exclude={"fits"})
-        ),
     script:
-        "../scripts/augmentation.py"
+        "../scripts/network.py"
 
 
-rule augmentation_figure:
+use rule figure1 as augmentation_figure with:
     input:
-        lambda wildcards: [of_fit(fit, "augmentation.csv") for fit in CONFIG.augmentation.fits],
+        tables=lambda wildcards: [of_fit(f, "augmentation.csv") for f in CONFIG.augmentation.fits],
+        task=task("augmentation_figure", {"study": "augmentation"}, script="study_figure"),
     output:
         pictures=multiext(str(FIGURES / "augmentation"), ".png", ".pdf"),
         table=TABLES / "augmentation.csv",
     log:
         LOGS / "figures/augmentation.log",
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("study_figure"),
-    script:
-        "../scripts/study_figure.py"

@@ -4,6 +4,7 @@
 rule speed:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.fit),
+        task=task("speed", timing_settings(learner="fit")),
     output:
         table=TABLES / "speed.csv",
     log:
@@ -11,14 +12,6 @@ rule speed:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
-    params:
-        task=task(
-            "speed",
-            lambda wildcards: {
-                "learner": CONFIG.learner(CONFIG.benchmark.fit),
-                "repeats": CONFIG.benchmark.repeats,
-            },
-        ),
     script:
         "../scripts/speed.py"
 
@@ -26,6 +19,7 @@ rule speed:
 rule warp_speed:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.warp),
+        task=task("warp_speed", timing_settings(learner="warp")),
     output:
         table=TABLES / "warp_speed.csv",
     log:
@@ -33,12 +27,6 @@ rule warp_speed:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
-    params:
-        task=task(
-            "warp_speed",
-            lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"})
-            | {"learner": CONFIG.learner(CONFIG.benchmark.warp)},
-        ),
     script:
         "../scripts/warp_speed.py"
 
@@ -47,6 +35,7 @@ rule editing_speed:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.photos),
         model=lambda wildcards: of_fit(CONFIG.benchmark.photos, "model.npz"),
+        task=task("editing_speed", timing_settings()),
     output:
         table=TABLES / "editing_speed.csv",
     log:
@@ -54,11 +43,6 @@ rule editing_speed:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
-    params:
-        task=task(
-            "editing_speed",
-            lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"}),
-        ),
     script:
         "../scripts/editing_speed.py"
 
@@ -66,6 +50,7 @@ rule editing_speed:
 rule race:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.fit),
+        task=task("race", timing_settings(learner="fit", rival="rival")),
     output:
         table=TABLES / "race.csv",
     log:
@@ -73,14 +58,6 @@ rule race:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
-    params:
-        task=task(
-            "race",
-            lambda wildcards: {
-                "learner": CONFIG.learner(CONFIG.benchmark.fit),
-                "rival": CONFIG.learner(CONFIG.benchmark.rival),
-            },
-        ),
     script:
         "../scripts/race.py"
 
@@ -88,6 +65,7 @@ rule race:
 rule scaling_point:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.fit),
+        task=task("scaling_point", timing_settings(learner="fit")),
     output:
         table=STUDIES / "scaling-{varied}-{value}.csv",
     log:
@@ -95,29 +73,16 @@ rule scaling_point:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
-    params:
-        task=task(
-            "scaling",
-            lambda wildcards: {
-                "learner": CONFIG.learner(CONFIG.benchmark.fit),
-                "scale": CONFIG.benchmark.scale,
-            },
-        ),
     script:
-        "../scripts/scaling.py"
+        "../scripts/scaling_point.py"
 
 
-rule scaling_figure:
+use rule figure1 as scaling_figure with:
     input:
-        [STUDIES / f"scaling-{size}-{value}.csv" for size in SCALING for value in SCALING[size]],
+        tables=studies("scaling", [f"{size}-{n}" for size in SCALING for n in SCALING[size]]),
+        task=task("scaling_figure", {"study": "scaling"}, script="study_figure"),
     output:
         pictures=multiext(str(FIGURES / "scaling"), ".png", ".pdf"),
         table=TABLES / "scaling.csv",
     log:
         LOGS / "figures/scaling.log",
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("scaling_figure"),
-    script:
-        "../scripts/scaling_figure.py"

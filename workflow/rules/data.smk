@@ -8,23 +8,20 @@ localrules:
 
 rule download:
     """Fetch every source now, for nodes that have no network."""
+    input:
+        task=task("download", download_settings),
     log:
         LOGS / "download.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task(
-            "download",
-            lambda wildcards: {
-                "sources": sorted({d.source for d in CONFIG.datasets.values()} & set(SOURCES))
-            },
-        ),
     script:
         "../scripts/download.py"
 
 
 rule source:
     """Check or download a source, or else settle for its stand-in."""
+    input:
+        task=task("source", source_settings),
     output:
         RECEIPT,
     log:
@@ -32,15 +29,14 @@ rule source:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    params:
-        task=task("source", source_settings),
     script:
         "../scripts/source.py"
 
 
 rule decode:
     input:
-        receipt_of,
+        receipt=receipt_of,
+        task=task("decode", dataset_settings),
     output:
         images=temp(CACHE / "shard-{shard}.npy"),
         header=temp(CACHE / "shard-{shard}.npz"),
@@ -50,8 +46,6 @@ rule decode:
     conda:
         ENVIRONMENT
     threads: stage_threads
-    params:
-        task=task("decode", dataset_settings),
     script:
         "../scripts/decode.py"
 
@@ -59,8 +53,9 @@ rule decode:
 rule prepare:
     input:
         receipt=receipt_of,
-        images=lambda wildcards: sharded(CACHE / "shard-{shard}.npy", wildcards),
-        headers=lambda wildcards: sharded(CACHE / "shard-{shard}.npz", wildcards),
+        images=lambda wildcards: decoded("npy", wildcards),
+        headers=lambda wildcards: decoded("npz", wildcards),
+        task=task("prepare", dataset_settings),
     output:
         dataset=DATASET,
         images=CACHE / "images.npy",
@@ -69,7 +64,6 @@ rule prepare:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    params:
-        task=task("prepare", dataset_settings),
+    threads: stage_threads
     script:
         "../scripts/prepare.py"

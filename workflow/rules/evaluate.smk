@@ -1,51 +1,30 @@
 # What a fit explains and does, on held-out images.
 
 
-rule score:
-    input:
-        dataset=DATASET,
-        model=FIT / "model.npz",
-        span=FIT / "span.npz",
-        stability=finding("stability.csv") if CONFIG.own_path else [],
-    output:
-        table=FIT / "score.csv",
-    log:
-        LOGS / "score/{dataset}-{fit}.log",
-    priority: figure2_first
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("score"),
-    script:
-        "../scripts/score.py"
-
-
 rule scores:
     input:
-        [of_fit(fit, "score.csv") for fit in CONFIG.fits],
+        tables=[of_fit(fit, "score.csv") for fit in CONFIG.fits],
+        task=task("scores"),
     output:
         table=table("scores", "scores"),
     log:
         LOGS / "scores.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("gather"),
     script:
-        "../scripts/gather.py"
+        "../scripts/scores.py"
 
 
 rule probe:
     input:
         dataset=DATASET,
+        task=task("probe"),
     output:
         CACHE / "probe.npz",
     log:
         LOGS / "probe/{dataset}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("probe"),
     script:
         "../scripts/probe.py"
 
@@ -55,6 +34,7 @@ rule effects:
         dataset=filled(DATASET, dataset="{on}"),
         model=FIT / "model.npz",
         probe=probe_of,
+        task=task("effects", {"n_measured": CONFIG.n_measured}),
     output:
         table=FIT / "effects-{on}.csv",
     log:
@@ -62,8 +42,6 @@ rule effects:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    params:
-        task=task("effects", lambda wildcards: {"n_measured": CONFIG.n_measured}),
     script:
         "../scripts/effects.py"
 
@@ -72,6 +50,7 @@ rule embedding:
     input:
         dataset=DATASET,
         model=FIT / "model.npz",
+        task=task("embedding", lambda wildcards: {"warp": CONFIG.is_warp(wildcards.fit)}),
     output:
         coordinates=FIT / "held-out-embedding.npz",
         table=FIT / "held-out-embedding.csv",
@@ -79,7 +58,5 @@ rule embedding:
         LOGS / "embedding/{dataset}-{fit}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("embedding"),
     script:
         "../scripts/embedding.py"

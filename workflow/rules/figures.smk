@@ -4,6 +4,7 @@
 rule traversals:
     input:
         unpack(lambda wildcards: sheet_inputs(CONFIG.figures[wildcards.figure])),
+        task=task("traversals", figure_settings),
     output:
         pictures=pictures("{figure}", "traversals"),
         table=table("{figure}", "traversals"),
@@ -14,8 +15,6 @@ rule traversals:
     priority: figure2_first
     conda:
         ENVIRONMENT
-    params:
-        task=task("traversals", figure_settings),
     script:
         "../scripts/traversals.py"
 
@@ -23,6 +22,7 @@ rule traversals:
 rule embedding_figure:
     input:
         unpack(of_figure(coordinates="held-out-embedding.npz", table="held-out-embedding.csv")),
+        task=task("embedding_figure", figure_settings),
     output:
         pictures=pictures("{figure}", "embedding"),
         table=table("{figure}", "embedding"),
@@ -32,8 +32,6 @@ rule embedding_figure:
         figure=one_of(of_kind("thumbnails", "embedding")),
     conda:
         ENVIRONMENT
-    params:
-        task=task("embedding_figure", figure_settings),
     script:
         "../scripts/embedding_figure.py"
 
@@ -41,6 +39,7 @@ rule embedding_figure:
 rule warp_figure:
     input:
         unpack(of_figure(model="model.npz")),
+        task=task("warp_figure", figure_settings),
     output:
         pictures=pictures("{figure}", "warp"),
         table=table("{figure}", "warp"),
@@ -51,8 +50,6 @@ rule warp_figure:
     conda:
         ENVIRONMENT
     threads: stage_threads
-    params:
-        task=task("warp_figure", figure_settings),
     script:
         "../scripts/warp_figure.py"
 
@@ -60,6 +57,7 @@ rule warp_figure:
 rule usefulness_figure:
     input:
         unpack(of_figure(model="model.npz")),
+        task=task("usefulness_figure", dict(CONFIG.usefulness, seed=CONFIG.seed)),
     output:
         pictures=pictures("{figure}", "usefulness"),
         table=table("{figure}", "usefulness"),
@@ -69,19 +67,16 @@ rule usefulness_figure:
         figure=one_of(of_kind("usefulness")),
     conda:
         ENVIRONMENT
-    params:
-        task=task(
-            "usefulness", lambda wildcards: CONFIG.usefulness.model_dump() | {"seed": CONFIG.seed}
-        ),
     script:
-        "../scripts/usefulness.py"
+        "../scripts/usefulness_figure.py"
 
 
 rule sweep:
     input:
-        scores=lambda wildcards: [of_fit(f, "score.csv") for f in CONFIG.sweeps[wildcards.swept]],
+        tables=lambda wildcards: [of_fit(f, "score.csv") for f in CONFIG.sweeps[wildcards.swept]],
         models=lambda wildcards: [of_fit(f, "model.npz") for f in CONFIG.sweeps[wildcards.swept]],
         datasets=lambda wildcards: list(map(dataset_of, CONFIG.sweeps[wildcards.swept])),
+        task=task("sweep", lambda wildcards: {"labels": [*CONFIG.sweeps[wildcards.swept].values()]}),
     output:
         pictures=pictures("sweep_{swept}", "sweep"),
         table=table("sweep_{swept}", "sweep"),
@@ -91,9 +86,5 @@ rule sweep:
         swept=one_of(CONFIG.sweeps),
     conda:
         ENVIRONMENT
-    params:
-        task=task(
-            "sweep", lambda wildcards: {"labels": list(CONFIG.sweeps[wildcards.swept].values())}
-        ),
     script:
         "../scripts/sweep.py"

@@ -1,32 +1,13 @@
 # The stages of a fit, each cached apart.
 
 
-localrules:
-    plan,
-
-
-rule plan:
-    """Refuse a fit that cannot work."""
-    input:
-        dataset=DATASET,
-    output:
-        FIT / "plan.json",
-    log:
-        LOGS / "plan/{dataset}-{fit}.log",
-    priority: figure2_first
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("plan", span_settings, "plan"),
-    script:
-        "../scripts/plan.py"
-
-
 rule project:
     input:
         dataset=DATASET,
+        task=task("project", projection_settings, "project"),
     output:
-        BASIS,
+        basis=BASIS,
+        coordinates=COORDINATES,
     log:
         LOGS / "project/{dataset}-{n_components}.log",
     priority: figure2_first
@@ -34,59 +15,16 @@ rule project:
         ENVIRONMENT
     threads: stage_threads
     resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("project"),
+        **SIZED,
     script:
         "../scripts/project.py"
-
-
-rule coordinates:
-    input:
-        dataset=DATASET,
-        basis=BASIS,
-    output:
-        COORDINATES,
-    log:
-        LOGS / "coordinates/{dataset}-{n_components}-{shard}.log",
-    priority: figure2_first
-    conda:
-        ENVIRONMENT
-    threads: stage_threads
-    resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("coordinates"),
-    script:
-        "../scripts/coordinates.py"
-
-
-rule views:
-    """The projection of a warp fit."""
-    input:
-        dataset=DATASET,
-    output:
-        VIEWS,
-    log:
-        LOGS / "views/{dataset}-{view}.log",
-    conda:
-        ENVIRONMENT
-    threads: stage_threads
-    resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("views", lambda wildcards: LENSES[wildcards.view]),
-    script:
-        "../scripts/views.py"
 
 
 rule neighbors:
     input:
         dataset=DATASET,
         coordinates=lambda wildcards: projection(wildcards)["coordinates"],
+        task=task("neighbors", graph_settings, "connect"),
     output:
         GRAPH,
     log:
@@ -96,10 +34,7 @@ rule neighbors:
         ENVIRONMENT
     threads: stage_threads
     resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("neighbors"),
+        **SIZED,
     script:
         "../scripts/neighbors.py"
 
@@ -109,7 +44,7 @@ rule fit:
     input:
         unpack(span_inputs),
         dataset=DATASET,
-        plan=FIT / "plan.json",
+        task=task("fit", span_settings, "plan", "solve"),
     output:
         FIT / "span.npz",
     log:
@@ -119,10 +54,7 @@ rule fit:
         ENVIRONMENT
     threads: stage_threads
     resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("fit", span_settings, "solve"),
+        **SIZED,
     script:
         "../scripts/fit.py"
 
@@ -131,9 +63,11 @@ rule disentangle:
     input:
         dataset=DATASET,
         span=FIT / "span.npz",
+        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit), "choose_axes"),
     output:
-        FIT / "model.npz",
+        model=FIT / "model.npz",
         settings=FIT / "settings.json",
+        table=[] if CONFIG.custom_path else FIT / "score.csv",
     log:
         LOGS / "disentangle/{dataset}-{fit}.log",
     priority: figure2_first
@@ -141,9 +75,6 @@ rule disentangle:
         ENVIRONMENT
     threads: stage_threads
     resources:
-        mem_mb=sized("mem_mb"),
-        runtime=sized("runtime"),
-    params:
-        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit), "choose_axes"),
+        **SIZED,
     script:
         "../scripts/disentangle.py"

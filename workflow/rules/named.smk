@@ -12,5 +12,5 @@ for figure, path in NAMED.items():
                 path,
 
 
-MADE = [str(path.relative_to(OWN)) for path in OWN_RESULTS]
-records.enforce(DAG, HOME, {"made": MADE, "left_out": LEFT_OUT, "figures": sorted(NAMED)})
+MADE = [str(path.relative_to(CUSTOM)) for path in CUSTOM_RESULTS]
+records.note({"plan": {"made": MADE, "left_out": LEFT_OUT, "figures": sorted(NAMED)}})

@@ -2,37 +2,33 @@
 
 import re
 
-OWN = CONFIG.own_folder
-# With `out` or a warp, the fit's own files lie apart, and `publish` brings the model up to OWN.
-APART = bool(CONFIG.images and (CONFIG.out or CONFIG.estimator == "warp"))
-RESULTS = OWN / "work" if APART else Path(CONFIG.results_dir).expanduser()
-OWN_FIT = RESULTS / "custom" / CONFIG.own_name
+CUSTOM = CONFIG.custom_folder
+CUSTOM_DATASET = RUN.cache / "dataset.npz"
+RESULTS = CUSTOM / "work" if CONFIG.apart else Path(CONFIG.results_dir).expanduser()
 FIGURES, TABLES, STUDIES = (RESULTS / folder for folder in ("figures", "tables", "studies"))
-HOME = OWN if CONFIG.own_path else RESULTS
+HOME = CUSTOM if CONFIG.custom_path else RESULTS
 if {"{", "}"} & set(str(HOME)):
     sys.exit(f"Snakemake would take the braces in {HOME} for a wildcard; choose another folder.")
 LOGS = HOME / "logs"
-SITE["records"] = str(HOME)
-CACHE = RESULTS / "{dataset}" / (CONFIG.own_name if CONFIG.own_path else "") / "cache"
+CACHE = RESULTS / "{dataset}" / (CONFIG.custom_name if CONFIG.custom_path else "") / "cache"
 RECEIPT = RESULTS / "sources/{source}.json"
 DATASET = CACHE / "dataset.npz"
 BASIS = CACHE / "pca-{n_components}.npz"
-COORDINATES = CACHE / "pca-{n_components}-{shard}.npy"
-VIEWS = CACHE / "{view}.npy"
+COORDINATES = CACHE / "pca-{n_components}.npy"
 GRAPH = CACHE / "neighbors-{n_neighbors}-{search}-pca-{n_components}-{shard}.npz"
 FIT = RESULTS / "{dataset}/{fit}"
 SHARDS = [f"{index}of{CONFIG.shards}" for index in range(CONFIG.shards)]
 
 MOVED = f"{folder_name(CONFIG.apply_to or '')}-k{CONFIG.transformation}-by{CONFIG.strength:g}"
-APPLIED = OWN / "applied" / MOVED
-CLAIMS = {OWN / "source.txt": CONFIG.own_path} if CONFIG.own_path else {}
+APPLIED = CUSTOM / "applied" / MOVED
+CLAIMS = {CUSTOM / "source.txt": CONFIG.custom_path} if CONFIG.custom_path else {}
 if CONFIG.apply_to:
     CLAIMS[APPLIED.with_name(f"{MOVED}.source.txt")] = Path(CONFIG.apply_to).expanduser().resolve()
-or_exit(own.check_claims, CLAIMS)
-if APART:
-    or_exit(own.check_folder, OWN, CONFIG.own_path)
+or_exit(claims.check_claims, CLAIMS)
+if CONFIG.apart:
+    or_exit(claims.check_folder, CUSTOM, CONFIG.custom_path)
 if CONFIG.model:
-    or_exit(own.check_model, CONFIG.model, CONFIG.transformation)
+    or_exit(check_model, CONFIG.model, CONFIG.transformation)
 
 SPARSE_STUDIES = {"recovery": ["P", "P_noisy", "H"]}
 SPARSE_STUDIES |= {name: [name] for name in ("atoms", "denoising", "missing", "autoencoder")}
@@ -51,8 +47,7 @@ wildcard_constraints:
     dataset=one_of(CONFIG.datasets),
     on=one_of(CONFIG.datasets),
     fit=one_of(CONFIG.fits),
-    n_components=r"\d+|none|auto|view[\d.x]+",
-    view=r"view[\d.x]+",
+    n_components=r"\d+|none|auto|warp[\d.x]+",
     n_neighbors=r"\d+|auto",
     search="auto|exact|approximate",
     shard=r"\d+of\d+",
@@ -66,21 +61,25 @@ def sharded(pattern, wildcards):
     return [filled(pattern, **dict(wildcards) | {"shard": shard}) for shard in SHARDS]
 
 
+def decoded(suffix, wildcards):
+    """A single shard needs no job of its own."""
+    return sharded(CACHE / f"shard-{{shard}}.{suffix}", wildcards) if CONFIG.shards > 1 else []
+
+
 def receipt_of(wildcards):
     source = CONFIG.datasets[wildcards.dataset].source
     return filled(RECEIPT, source=source) if source in SOURCES else []
 
 
-def view_of(fit):
+def preprocessor_of(fit):
+    """Its name, as a wildcard."""
     settings = CONFIG.fits[fit]
-    return "view" + "x".join(
-        f"{value:f}".rstrip("0").rstrip(".")
-        for value in (settings.max_side, *(settings.crop or ()))
-    )
+    values = (settings.max_side, *(settings.crop or ()))
+    return "warp" + "x".join(f"{value:f}".rstrip("0").rstrip(".") for value in values)
 
 
-LENSES = {
-    view_of(name): fit.model_dump(include={"max_side", "crop"})
+PREPROCESSORS = {
+    preprocessor_of(name): fit.model_dump(include={"estimator", "max_side", "crop"})
     for name, fit in CONFIG.fits.items()
     if CONFIG.is_warp(name)
 }
@@ -92,7 +91,7 @@ def space_of(fit):
     n_components = str(CONFIG.learner(fit).get("n_components", "auto") or "none")
     return {
         "dataset": settings.dataset,
-        "n_components": view_of(fit) if CONFIG.is_warp(fit) else n_components,
+        "n_components": preprocessor_of(fit) if CONFIG.is_warp(fit) else n_components,
         "n_neighbors": str(settings.n_neighbors),
         "search": settings.search,
     }
@@ -101,9 +100,7 @@ def space_of(fit):
 def projection(space):
     if space["n_components"] == "none":
         return {"basis": [], "coordinates": []}
-    if (view := space["n_components"]) in LENSES:
-        return {"basis": [], "coordinates": [filled(VIEWS, dataset=space["dataset"], view=view)]}
-    return {"basis": filled(BASIS, **space), "coordinates": sharded(COORDINATES, space)}
+    return {"basis": filled(BASIS, **space), "coordinates": [filled(COORDINATES, **space)]}
 
 
 def graph_of(fit):
@@ -113,9 +110,7 @@ def graph_of(fit):
 
 
 def span_inputs(wildcards):
-    graph = graph_of(wildcards.fit)
-    needed = graph or not CONFIG.is_warp(wildcards.fit)
-    return (projection(space_of(wildcards.fit)) if needed else {}) | {"graph": graph}
+    return projection(space_of(wildcards.fit)) | {"graph": graph_of(wildcards.fit)}
 
 
 def of_fit(fit, name):
@@ -167,8 +162,16 @@ def gans_of(fit):
     ]
 
 
-def finding(name):
-    return OWN_FIT / "cache" / name if CONFIG.wants_findings else []
+def studies(name, parts, suffix="csv"):
+    return [STUDIES / f"{name}-{part}.{suffix}" for part in parts]
+
+
+def recovery_faces(wildcards):
+    return filled(DATASET, dataset=CONFIG.recovery.dataset)
+
+
+def subset_seeds():
+    return range(FRESH_SEED, FRESH_SEED + CONFIG.recovery.n_subsets)
 
 
 def pictures(name, caption):

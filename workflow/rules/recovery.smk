@@ -4,7 +4,8 @@
 rule recover:
     """Times are CPU seconds on one thread, so these jobs may share the machine."""
     input:
-        dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
+        dataset=recovery_faces,
+        task=task("recover", recovery_settings()),
     output:
         table=STUDIES / "recovery-{seed}.csv",
     log:
@@ -12,17 +13,14 @@ rule recover:
     priority: LONG
     conda:
         ENVIRONMENT
-    params:
-        task=task("recover", recovery_settings()),
     script:
         "../scripts/recover.py"
 
 
 rule figure1:
     input:
-        lambda wildcards: [
-            STUDIES / f"recovery-{FRESH_SEED + i}.csv" for i in range(CONFIG.recovery.n_subsets)
-        ],
+        tables=lambda wildcards: studies("recovery", subset_seeds()),
+        task=task("figure1", {"study": "figure1"}, script="study_figure"),
     output:
         pictures=pictures("figure1", "recovery"),
         table=table("figure1", "recovery"),
@@ -30,49 +28,39 @@ rule figure1:
         LOGS / "figures/figure1.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("recovery_figure"),
     script:
-        "../scripts/recovery_figure.py"
+        "../scripts/study_figure.py"
 
 
 rule ingredients:
     input:
-        dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
+        dataset=recovery_faces,
+        task=task("ingredients", recovery_settings(seed=FRESH_SEED)),
     output:
         table=STUDIES / "ingredients-{study}.csv",
     log:
         LOGS / "ingredients/{study}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("ingredients", recovery_settings(seed=FRESH_SEED)),
     script:
         "../scripts/ingredients.py"
 
 
-rule ingredients_figure:
+use rule figure1 as ingredients_figure with:
     input:
-        expand(
-            STUDIES / "ingredients-{study}.csv",
-            study=("samples", "noise", "three", "hard", "equal", "other"),
-        ),
+        tables=studies("ingredients", ("samples", "noise", "three", "hard", "equal", "other")),
+        task=task("ingredients_figure", {"study": "ingredients"}, script="study_figure"),
     output:
         pictures=pictures("recovery_ingredients", "ingredients"),
         table=table("recovery_ingredients", "ingredients"),
     log:
         LOGS / "figures/recovery_ingredients.log",
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("recovery_figure"),
-    script:
-        "../scripts/recovery_figure.py"
 
 
 rule tuning:
     input:
-        dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
+        dataset=recovery_faces,
+        task=task("tuning", recovery_settings(seed=CONFIG.seed + 100)),
     output:
         table=TABLES / "tuning.csv",
     log:
@@ -80,13 +68,13 @@ rule tuning:
     conda:
         ENVIRONMENT
     threads: THREADS
-    params:
-        task=task("tuning", recovery_settings(seed=CONFIG.seed + 100)),
     script:
         "../scripts/tuning.py"
 
 
 rule manifolds:
+    input:
+        task=task("manifolds", {"seed": CONFIG.seed}),
     output:
         pictures=pictures("kernel_fields", "fields"),
         table=table("kernel_fields", "fields"),
@@ -95,38 +83,30 @@ rule manifolds:
         LOGS / "manifolds.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("manifolds", lambda wildcards: {"seed": CONFIG.seed}),
     script:
         "../scripts/manifolds.py"
 
 
 rule regime:
     input:
-        dataset=lambda wildcards: filled(DATASET, dataset=CONFIG.recovery.dataset),
+        dataset=recovery_faces,
+        task=task("regime", recovery_settings(seed=FRESH_SEED)),
     output:
         table=STUDIES / "regime-{varied}.csv",
     log:
         LOGS / "regime/{varied}.log",
     conda:
         ENVIRONMENT
-    params:
-        task=task("regimes", recovery_settings(seed=FRESH_SEED)),
     script:
-        "../scripts/regimes.py"
+        "../scripts/regime.py"
 
 
-rule regimes_figure:
+use rule figure1 as regimes_figure with:
     input:
-        expand(STUDIES / "regime-{varied}.csv", varied=("reach", "faces", "epochs", "anchors")),
+        tables=studies("regime", ("reach", "faces", "epochs", "anchors")),
+        task=task("regimes_figure", {"study": "regimes"}, script="study_figure"),
     output:
         pictures=multiext(str(FIGURES / "recovery_regimes"), ".png", ".pdf"),
         table=TABLES / "recovery_regimes.csv",
     log:
         LOGS / "figures/recovery_regimes.log",
-    conda:
-        ENVIRONMENT
-    params:
-        task=task("study_figure"),
-    script:
-        "../scripts/study_figure.py"

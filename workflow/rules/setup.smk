@@ -1,26 +1,27 @@
 # The checked config, the limits of this machine, and what makes a job run again.
 
-import json
 import os
 import sys
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 from joblib import cpu_count
-from snakemake.dag import DAG
-from snakemake.script import PythonScript
 
 from liefit.backend import to_device
-from liefit.data.files import metadata_file
-from liefit.data.sources import SOURCES
-from liefit.pipeline import arguments, own, records, summary
-from liefit.pipeline.config import Config, Figure, folder_name
-from liefit.pipeline.fingerprint import remembered
-from liefit.pipeline.forking import fork_scripts
-from liefit.pipeline.receipts import revision
-from liefit.pipeline.resources import needs
-from liefit.pipeline.stages import STAGE_MODULES
+from liefit.data.files import folder_name
+from liefit_workflow.learning import causes, claims, summary
+from liefit_workflow.learning.fits import STAGE_MODULES
+from liefit_workflow.learning.options import Options
+from liefit_workflow.learning.run import Run
+from liefit_workflow import arguments, records
+from liefit_workflow.command import of_figures
+from liefit_workflow.config import Config, check_model
+from liefit_workflow.data.receipts import revision
+from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.fingerprint import remembered
+from liefit_workflow.resources import needs
 
 
 def or_exit(check, *given):
@@ -31,7 +32,6 @@ def or_exit(check, *given):
 
 
 ROOT = Path(workflow.basedir)
-arguments.restore_profile(workflow)
 arguments.restore_text(
     config,
     [ROOT / "config.yaml", *workflow.overwrite_configfiles],
@@ -58,42 +58,46 @@ if LOCAL and workflow.resource_settings.cores:
         workflow.register_resource("mem_mb", psutil.virtual_memory().total // 10**6)
 if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")
-RUNNING = {"-n", "--dry-run", "--dryrun", "--lint", "--report", "--unlock"}.isdisjoint(sys.argv)
-if LOCAL and RUNNING and sys.platform == "linux":  # elsewhere, system libraries forbid a fork
-    fork_scripts(PythonScript)
 ALL_CORES = workflow.resource_settings.cores or THREADS
 
-OWN_METADATA = CONFIG.own_path and metadata_file(CONFIG.own_path, CONFIG.metadata)
+# glibc would hand each large temporary back, and fault its pages in again for the next.
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
 
-# For the scripts. No result depends on these, so they stay out of the rules' parameters.
-SITE = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"})
-SITE |= {"data_dir": str(CONFIG.data_folder), "memory": None if LOCAL else float("inf")}
-config["site"] = SITE
+# For the scripts. Of these a result depends only on what its task repeats.
+config["site"] = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"}) | {
+    "data_dir": str(CONFIG.data_folder),
+    "options": CONFIG.model_dump(include=set(Options.model_fields) - {"fit"}),
+}
+if workflow.remote_exec:  # the command's file is on another machine
+    os.environ.pop(records.PLAN, None)
+RUN = Run(CONFIG)
+STEPS = causes.outputs_of(RUN)
+digest = cache(lambda *paths: or_exit(claims.digest, *paths))
+of_step = cache(lambda step: or_exit(causes.settings_of, RUN, step))
 
 
-def lift_rate_limit():
-    """No local run could reach Snakemake's default limit on jobs a second.
+def task(rule, settings={}, *stages, script=None):
+    """A rule's last input: a file of its settings, and of a hash of the code that it reaches."""
 
-    Under it, each job that ends adds a timer that wakes the scheduler for good, and a hundred of
-    those take most of a core. The scheduler exists only once the run has started.
-    """
-    if LOCAL and not any(word.startswith("--max-jobs-per") for word in sys.argv):
-        workflow.scheduler.job_rate_limiter = None
+    def written(wildcards):
+        given = settings(wildcards) if callable(settings) else settings
+        home = STAGE_MODULES[given.get("estimator")]
+        names = [f"{home}.{name}" for name in (*stages, "Fit") if stages]
+        names += [f"liefit_workflow.learning.steps.{given['step']}"] if script == "step" else []
+        path = ROOT / "workflow" / "scripts" / f"{script or rule}.py"
+        inputs = [
+            item(wildcards) if callable(item) else filled(item, **wildcards)
+            for item in getattr(rules, rule).input[:-1]
+        ]
+        asked = {
+            "settings": given,
+            "code": remembered(Path(".snakemake/fingerprints"), path, *names),
+            "inputs": records.paths_within(HOME, inputs),
+        }
+        return records.task_file(HOME, rule, dict(wildcards.items()), asked)
 
-
-def task(script, settings=lambda wildcards: {}, stage=None):
-    """A rule's one parameter: its settings, and a hash of the code that its script reaches."""
-
-    def describe(wildcards):
-        given = settings(wildcards)
-        stages = STAGE_MODULES[given.get("estimator")]
-        names = [f"{stages}.{name}" for name in (stage, "Fit")] if stage else []
-        code = remembered(
-            Path(".snakemake/fingerprints"), ROOT / "workflow" / "scripts" / f"{script}.py", *names
-        )
-        return json.dumps({"settings": given, "code": code}, sort_keys=True)
-
-    return describe
+    return written
 
 
 def sized(resource):
@@ -104,6 +108,9 @@ def sized(resource):
         return attempt * needs(input.dataset, learner)[resource]
 
     return amount
+
+
+SIZED = {resource: sized(resource) for resource in ("mem_mb", "runtime")}
 
 
 def figure2_first(wildcards):
@@ -125,71 +132,5 @@ def figure2_first(wildcards):
 
 def stage_threads(wildcards):
     """With more jobs than cores, a core each gets most done, and keeps Figure 2 from waiting."""
-    crowded = LOCAL and not CONFIG.own_path and set(workflow.dag_settings.targets) <= {"all"}
+    crowded = LOCAL and not CONFIG.custom_path and set(workflow.dag_settings.targets) <= {"all"}
     return max(1, ALL_CORES // BUSY_JOBS) if crowded else THREADS
-
-
-def source_settings(wildcards):
-    receipt, source = Path(filled(RECEIPT, **wildcards)), SOURCES[wildcards.source]
-    return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
-
-
-def dataset_settings(wildcards):
-    dataset = CONFIG.datasets[wildcards.dataset]
-    if dataset.source in SOURCES:
-        return dataset.model_dump()
-    pairs = or_exit(own.digest, dataset.pairs)
-    if CONFIG.own_path:  # its metadata has a job of its own, and so refits nothing
-        settings = dataset.model_dump(exclude={"metadata"})
-        settings["label_column"] = None if OWN_METADATA else dataset.label_column
-        return settings | {"content": [or_exit(own.images_digest, CONFIG.own_path), pairs]}
-    content = or_exit(own.digest, dataset.source, dataset.metadata)
-    return dataset.model_dump() | {"content": [content, pairs]}
-
-
-def metadata_settings(wildcards):
-    file = OWN_METADATA and str(OWN_METADATA)
-    settings = CONFIG.model_dump(include={"label_column", "group", "classes"})
-    return settings | {"file": file, "content": or_exit(own.digest, file)}
-
-
-def look_settings(wildcards):
-    """Those that only change how results are shown."""
-    return CONFIG.model_dump(include={"names", "colour_by", "colours"})
-
-
-def explorer_settings(wildcards):
-    """With the paths that the page's commands name."""
-    paths = {"model": (OWN / "model.npz").resolve(), "images": CONFIG.own_path}
-    return look_settings(wildcards) | {key: str(path) for key, path in paths.items()}
-
-
-def own_sheet_settings(wildcards):
-    shape = (
-        {"strength": 2.5, "n_steps": 2, "n_rows": 3}
-        if CONFIG.estimator == "warp"
-        else {"n_rows": 8}
-    )
-    return Figure(fit="own", **shape).model_dump() | {"names": CONFIG.names, "fits": ["own"]}
-
-
-def span_settings(wildcards):
-    """Without those that only choose the axes, so that a change of them fits nothing again."""
-    later = ("disentangle", "n_reference")
-    return {key: value for key, value in CONFIG.learner(wildcards.fit).items() if key not in later}
-
-
-def figure_settings(wildcards):
-    figure = CONFIG.figures[wildcards.figure]
-    return figure.model_dump() | {"fits": CONFIG.fits_of(figure)}
-
-
-def recovery_settings(**further):
-    return lambda wildcards: CONFIG.recovery.model_dump(include={"n_faces", "size"}) | further
-
-
-def apply_settings(wildcards):
-    settings = CONFIG.model_dump(include={"transformation", "strength", "skip_unreadable"})
-    paths = {"source": CONFIG.apply_to, "model": CONFIG.model}
-    settings |= {key: path and str(Path(path).expanduser()) for key, path in paths.items()}
-    return settings | {"content": [or_exit(own.digest, path) for path in paths.values()]}

@@ -2,6 +2,8 @@
 
 
 rule sparse_study:
+    input:
+        task=task("sparse_study", lambda wildcards: dict(CONFIG.sparse, seed=FRESH_SEED)),
     output:
         table=STUDIES / "sparse-{study}.csv",
         pictures=STUDIES / "sparse-{study}.npz",
@@ -10,22 +12,15 @@ rule sparse_study:
     priority: LONG
     conda:
         ENVIRONMENT
-    params:
-        task=task(
-            "sparse_study", lambda wildcards: CONFIG.sparse.model_dump() | {"seed": FRESH_SEED}
-        ),
     script:
         "../scripts/sparse_study.py"
 
 
 rule sparse_figure:
     input:
-        tables=lambda wildcards: expand(
-            STUDIES / "sparse-{study}.csv", study=SPARSE_STUDIES[wildcards.topic]
-        ),
-        pictures=lambda wildcards: expand(
-            STUDIES / "sparse-{study}.npz", study=SPARSE_STUDIES[wildcards.topic]
-        ),
+        tables=lambda wildcards: studies("sparse", SPARSE_STUDIES[wildcards.topic]),
+        pictures=lambda wildcards: studies("sparse", SPARSE_STUDIES[wildcards.topic], "npz"),
+        task=task("sparse_figure"),
     output:
         pictures=pictures("sparse_{topic}", "sparse"),
         table=table("sparse_{topic}", "sparse"),
@@ -35,7 +30,5 @@ rule sparse_figure:
         topic=one_of(SPARSE_STUDIES),
     conda:
         ENVIRONMENT
-    params:
-        task=task("sparse_figure"),
     script:
         "../scripts/sparse_figure.py"

@@ -12,32 +12,18 @@ SHOWN = [name for name in CONFIG.figures if WITH_INFOGAN or name not in of_kind(
 FIGURES_OF_FITS = figures(*SHOWN, *(f"sweep_{fit}" for fit in CONFIG.sweeps))
 TIMINGS = [TABLES / "speed.csv", TABLES / "race.csv"]
 for key, name in (("warp", "warp_speed"), ("photos", "editing_speed")):
-    TIMINGS += (
-        [TABLES / f"{name}.csv"] if getattr(CONFIG.benchmark, key, None) in CONFIG.fits else []
-    )
+    if getattr(CONFIG.benchmark, key, None) in CONFIG.fits:
+        TIMINGS.append(TABLES / f"{name}.csv")
 SCORES = [TABLES / "scores.csv"] if CONFIG.fits else []
 
-OWN_FILES = [
-    "explorer.html",
-    "model.npz",
-    "traversals.png",
-    "animations",
-    "embedding.csv",
-    "score.csv",
-]
-FINDINGS = ("fields", "embedding", "stability", "covariates")
-if CONFIG.wants_findings:
-    OWN_FILES += ["transformations.csv", "stability.csv", "covariates.csv"]
-    OWN_FILES += [f"{name}.png" for name in FINDINGS]
-OWN_RESULTS = [OWN / name for name in OWN_FILES] if CONFIG.images else []
-OWN_RESULTS += (
-    [OWN / "dictionary.npz", OWN / "dictionary.png"] if CONFIG.images and CONFIG.dictionary else []
-)
-OWN_RESULTS += [APPLIED] if CONFIG.apply_to else []
-EVERYTHING = OWN_RESULTS or [*FIGURES_OF_FITS, *SCORES, *RECOVERY, *MANIFOLDS, *SPARSE]
+CUSTOM_RESULTS = [CUSTOM / name for name in RUN.results] if CONFIG.images else []
+if CONFIG.images and CONFIG.dictionary:
+    CUSTOM_RESULTS += [CUSTOM / "dictionary.npz", CUSTOM / "dictionary.png"]
+CUSTOM_RESULTS += [APPLIED] if CONFIG.apply_to else []
+EVERYTHING = CUSTOM_RESULTS or [*FIGURES_OF_FITS, *SCORES, *RECOVERY, *MANIFOLDS, *SPARSE]
 
 
 def closing_message():
-    if CONFIG.own_path:
-        return summary.of_own_data(OWN, OWN_RESULTS)
-    return summary.of_figures(RESULTS, LEFT_OUT)
+    if CONFIG.custom_path:
+        return summary.of_custom_data(CUSTOM, CUSTOM_RESULTS)
+    return of_figures(RESULTS, LEFT_OUT)

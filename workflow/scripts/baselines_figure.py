@@ -5,18 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.baselines.pca import PcaTraversals
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.evaluate.classifiers import evenly, repeated
-from liefit.evaluate.effects import varied
 from liefit.fitting.axes import STRENGTH_UNIT
-from liefit.pipeline.job import Job
-from liefit.plots.style import save
-from liefit.plots.traversals import traversal_sheet
+from liefit.report.sheets import traversal_sheet
+from liefit.report.style import save
+from liefit_workflow.baselines.pca import PcaTraversals
+from liefit_workflow.job import Job
+from liefit_workflow.studies.classifiers import evenly, repeated
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
+dataset = job.dataset
 table = pd.read_csv(job.input.table)
 gans = [storage.read(path)[0] for path in job.input.gans]
 n_steps = job.settings["n_steps"]
@@ -42,24 +40,20 @@ if job.settings["kind"] == "infogan":
 else:
     order = table.method.map({"PCA": 0, "InfoGAN": 1, "liefit": 2})
     shown = table.assign(order=order).groupby("method").head(2).sort_values(["direction", "order"])
-    images = dataset.floats(
-        dataset.n_train + varied(dataset.held_out_labels(), job.settings["n_rows"])
-    )
+    images = dataset.examples(job.settings["n_rows"])
     pca = PcaTraversals(dataset.floats(slice(dataset.n_train)), 2)
     movers = {"liefit": load(job.input.model), "PCA": pca}
     steps = np.linspace(-1, 1, 2 * n_steps + 1) * job.settings["strength"]
     distances = steps[n_steps + 1 :] * STRENGTH_UNIT * pca.spread
     for row in shown.itertuples():
         if row.method == "InfoGAN":
-            frames = (
-                gans[int(row.seed)]["strips"][row.direction, : len(images)].swapaxes(0, 1) / 255
-            )
+            drawn = gans[int(row.seed)]["strips"][row.direction, : len(images)]
+            frames = drawn.swapaxes(0, 1) / 255
             paths = [frames[len(frames) // 2 :: -1], frames[len(frames) // 2 :]]
         else:
             step = partial(movers[row.method].apply, k=row.direction)
-            paths = [
-                np.array([*repeated(partial(step, strength=s), images, 40)]) for s in (-0.5, 0.5)
-            ]
+            ways = (partial(step, strength=strength) for strength in (-0.5, 0.5))
+            paths = [np.array([*repeated(way, images, 40)]) for way in ways]
         strips.append(evenly(paths[0], paths[1], distances))
     unit = "change to the image"
     heading = "Every panel changes its images by the same amounts, in fifths of the digits' spread."

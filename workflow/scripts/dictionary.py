@@ -2,15 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from liefit.data.prepared import Prepared
-from liefit.pipeline.job import Job
-from liefit.plots.sparse import atoms
-from liefit.plots.style import save
+from liefit.report.style import save
 from liefit.sparse.coder import DoubleSparseCoder
-from liefit.sparse.patches import random_patches
+from liefit_workflow.job import Job
+from liefit_workflow.plots.sparse import atoms
+from liefit_workflow.studies.patches import random_patches
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
+dataset = job.dataset
 rng = np.random.default_rng(0)
 train = dataset.floats(slice(min(dataset.n_train, 10_000)))
 test = dataset.held_out()
@@ -19,12 +18,7 @@ if len(dataset.item_shape) > 1:
 sparsity = job.settings["atom_sparsity"] and min(job.settings["atom_sparsity"], train[0].size)
 coder = DoubleSparseCoder(**job.settings | {"atom_sparsity": sparsity}).fit(train)
 coder.save(job.output.model)
-row = {
-    "dictionary": "Double-sparse",
-    "stored_values": coder.atoms_.nnz,
-    "explained": coder.score(test),
-}
-figure = atoms(
-    pd.DataFrame([row]), {"Double-sparse": coder.components_.reshape(-1, *train.shape[1:])}
-)
+name = "Double-sparse"
+row = {"dictionary": name, "stored_values": coder.atoms_.nnz, "explained": coder.score(test)}
+figure = atoms(pd.DataFrame([row]), {name: coder.components_.reshape(-1, *train.shape[1:])})
 save(figure, [job.output.picture], [dataset.title])

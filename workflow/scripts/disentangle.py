@@ -1,20 +1,18 @@
-"""From the fitted span to the finished model."""
+"""From the fitted span to the finished model, and its held-out score."""
 
-from dataclasses import replace
+from pathlib import Path
 
+from liefit import load
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.pipeline.job import Job
-from liefit.pipeline.stages import begin
+from liefit.report.verdict import score_table
+from liefit_workflow.job import Job
+from liefit_workflow.learning import fits
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
 arrays, header = storage.read(job.input.span)
-stages, fit = begin(job.settings, dataset, job.site["device"])
+stages, fit = fits.begin(job.settings, job.dataset, job.site["device"])
 fit.span = stages.Span.from_file(arrays, header)
 fit.recall = header["recall"]
-stages.choose_axes(fit)
-provenance = {"data": dataset.title, "n_samples": dataset.n_train, "stand_in": dataset.stand_in}
-replace(fit.model, provenance=provenance, preparation=dataset.preparation).save(job.output[0])
-with storage.atomic(job.output.settings) as partial:
-    partial.write_text(fit.settings.model_dump_json(indent=1), "utf-8")
+fits.choose_axes(stages, fit, job.dataset, Path(job.output.model))
+if job.output.table:
+    job.write_table(score_table(load(job.output.model), job.dataset, job.input.span))

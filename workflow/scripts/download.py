@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from liefit.data.download import Unreachable, fetch
-from liefit.data.sources import SOURCES
-from liefit.pipeline.job import Job
+from liefit_workflow.data.download import Unreachable, fetch
+from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.job import Job
 
 job = Job(globals())
 data_dir = Path(job.site["data_dir"])

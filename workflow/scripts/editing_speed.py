@@ -11,24 +11,22 @@ import pandas as pd
 from liefit import Augment, load
 from liefit.backend.threads import serial_blas
 from liefit.data.pixels import as_picture
-from liefit.data.prepared import Prepared
-from liefit.evaluate.speed import timed
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.speed import timed
 from PIL import Image
 
 # A run of the command that says its own peak memory.
 COMMAND = """
 import atexit
 from liefit.cli import main
-from liefit.evaluate.speed import peak_gigabytes
+from liefit_workflow.studies.speed import peak_gigabytes
 atexit.register(lambda: print(peak_gigabytes()))
 main()
 """
 
 job = Job(globals())
 model = load(job.input.model)
-dataset = Prepared.read(job.input.dataset)
-photo = as_picture(dataset.held_out(1)[0]).convert("RGB")
+photo = as_picture(job.dataset.held_out(1)[0]).convert("RGB")
 small = photo.resize((224, 224))
 rows = []
 works = {
@@ -41,27 +39,13 @@ with serial_blas():
 
 zoom = (12e6 * job.settings["scale"] / (photo.width * photo.height)) ** 0.5
 with TemporaryDirectory() as folder:
-    photo.resize((round(zoom * photo.width), round(zoom * photo.height))).save(
-        path := Path(folder, "a.jpg")
-    )
-    command = [
-        sys.executable,
-        "-c",
-        COMMAND,
-        "edit",
-        job.input.model,
-        path,
-        "--out",
-        Path(folder, "out"),
-    ]
+    path = Path(folder, "a.jpg")
+    photo.resize((round(zoom * photo.width), round(zoom * photo.height))).save(path)
+    command = [sys.executable, "-c", COMMAND, "edit", job.input.model, path]
+    command += [f"--out={folder}/out", "--by=0=1", f"--by={model.kinds_.index('motion')}=2"]
     for name, flags in {"edit": [], "edit --look": ["--look"]}.items():
-        run = partial(
-            subprocess.check_output,
-            [*command, "--by=0=1", f"--by={model.kinds_.index('motion')}=2", *flags],
-            text=True,
-        )
-        printed, seconds = min(
-            (timed(run) for _ in range(job.settings["repeats"])), key=lambda done: done[1]
-        )
+        run = partial(subprocess.check_output, [*command, *flags], text=True)
+        runs = (timed(run) for _ in range(job.settings["repeats"]))
+        printed, seconds = min(runs, key=lambda done: done[1])
         rows.append({"work": name, "seconds": seconds, "peak_gb": float(printed.split()[-1])})
-job.write_table(pd.DataFrame(rows).assign(data=dataset.title))
+job.write_table(pd.DataFrame(rows).assign(data=job.dataset.title))

@@ -1,24 +1,24 @@
 """The held-out digits in three embeddings, and what each coordinate follows."""
 
+from functools import partial
+
 import pandas as pd
 from liefit import load
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.evaluate.coordinates import describe
-from liefit.evaluate.measures import measured
 from liefit.pairs.pca import principal_axes
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.coordinates import describe
+from liefit_workflow.studies.measures import measured
 
 job = Job(globals())
 model = load(job.input.model)
-dataset = Prepared.read(job.input.dataset)
+dataset = job.dataset
 images = dataset.held_out()
 rows = images.reshape(len(images), -1)
 measures = measured(images, dataset.measures)
-if hasattr(model, "kinds_"):
-    embeddings = {"warp": model.transform(images)}
-else:
-    embeddings = {method: model.embed(images, method) for method in ("tree", "graph")}
+ways = {method: partial(model.embed, method=method) for method in ("tree", "graph")}
+ways = {"warp": model.transform} if job.settings["warp"] else ways
+embeddings = {name: way(images) for name, way in ways.items()}
 embeddings["pca"] = (rows - rows.mean(axis=0)) @ principal_axes(rows, len(model.shares_))[0].T
 storage.write(job.output.coordinates, embeddings)
 tables = {name: describe(c, measures, dataset.held_out_labels()) for name, c in embeddings.items()}

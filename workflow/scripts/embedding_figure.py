@@ -2,14 +2,12 @@
 
 import pandas as pd
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.evaluate.coordinates import best_coordinates
-from liefit.pipeline.job import Job
-from liefit.plots.embedding import by_label, thumbnails
-from liefit.plots.style import save
+from liefit.report.style import save
+from liefit_workflow.job import Job
+from liefit_workflow.plots.embedding import by_label, thumbnails
+from liefit_workflow.studies.coordinates import best_coordinates
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
 table = pd.read_csv(job.input.table)
 measures = job.settings["show"]
 if len(set(measures) & set(table)) != 2:
@@ -19,8 +17,8 @@ planes = {
     for method, coordinates in storage.read(job.input.coordinates)[0].items()
 }
 if job.settings["kind"] == "thumbnails":
-    figure = thumbnails(planes, dataset.held_out())
+    figure = thumbnails(planes, job.dataset.held_out())
 else:
-    figure = by_label(planes, dataset.held_out_labels())
-save(figure, job.output.pictures, [dataset.title])
+    figure = by_label(planes, job.dataset.held_out_labels())
+save(figure, job.output.pictures, [job.dataset.title])
 job.write_table(table)

@@ -4,15 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
-from liefit.data.prepared import Prepared
-from liefit.evaluate.recovery import compare
-from liefit.evaluate.rivals import INGREDIENTS
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.recovery import compare
+from liefit_workflow.studies.rivals import INGREDIENTS
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
 study = job.wildcards.study
-run: Callable[..., pd.DataFrame] = partial(compare, dataset.images, **job.settings)
+run: Callable[..., pd.DataFrame] = partial(compare, job.dataset.images, **job.settings)
 both = ["Convex+Gradient", "liefit"]
 if study == "samples":
     counts = (max(1, round(share * job.settings["n_faces"])) for share in (0.2, 0.4, 1, 2))
@@ -26,4 +24,4 @@ else:
     size = job.settings["size"] - (study == "other") * (1 - job.settings["size"] % 2)  # odd
     table = run(INGREDIENTS[study], recipe=study, size=size)
     study = "ingredients"
-job.write_table(table.assign(study=study, data=dataset.title))
+job.write_table(table.assign(study=study, data=job.dataset.title))

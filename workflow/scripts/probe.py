@@ -3,22 +3,19 @@
 import numpy as np
 from liefit.backend.streaming import HELD_VALUES
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.data.sources import SMILING
-from liefit.evaluate.classifiers import linear_probe
-from liefit.pipeline.job import Job
+from liefit_workflow.data.sources import SMILING
+from liefit_workflow.job import Job
+from liefit_workflow.studies.classifiers import linear_probe
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
-known = np.flatnonzero(dataset.labels[: dataset.n_train] != "")[
-    : 2 * HELD_VALUES // dataset.images[0].size
-]
+dataset = job.dataset
+known = np.flatnonzero(dataset.labels[: dataset.n_train] != "")
+known = known[: 2 * HELD_VALUES // dataset.images[0].size]
 arrays = {}
 header = {}
 if len(set(dataset.labels[known])) == 2:
-    weights, offset = linear_probe(
-        dataset.floats(known).reshape(len(known), -1), dataset.labels[known] == SMILING
-    )
+    rows = dataset.floats(known).reshape(len(known), -1)
+    weights, offset = linear_probe(rows, dataset.labels[known] == SMILING)
     guesses = dataset.held_out().reshape(-1, len(weights)) @ weights + offset > 0
     right = guesses == (dataset.held_out_labels() == SMILING)
     arrays = {"weights": weights}

@@ -1,18 +1,14 @@
-"""The PCA basis of a dataset."""
+"""The training items, as they are compared."""
 
+import numpy as np
+from liefit.backend import to_numpy
 from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.fitting.planning import suggested
-from liefit.pairs import space
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.learning.fits import begin
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
-wanted = job.wildcards.n_components
-count = (
-    suggested(dataset.n_train, dataset.item_shape)["n_components"]
-    if wanted == "auto"
-    else int(wanted)
-)
-basis = space.project(dataset.training_items(), count, job.site["device"])
-storage.write(job.output[0], {} if basis is None else {"basis": basis})
+stages, fit = begin(job.settings, job.dataset, job.site["device"])
+stages.project(fit)
+projected = fit.basis is not None
+storage.write(job.output.basis, {"basis": fit.basis} if projected else {})
+storage.write_array(job.output.coordinates, to_numpy(fit.coordinates) if projected else np.empty(0))

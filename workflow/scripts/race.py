@@ -3,13 +3,12 @@
 from functools import partial
 
 import pandas as pd
-from liefit.data.prepared import Prepared
-from liefit.evaluate.speed import timed
 from liefit.learner import TransformationLearner
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.speed import timed
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
+dataset = job.dataset
 images = dataset.floats(slice(dataset.n_train))
 held_out = dataset.held_out()
 rival, ours = ({"device": job.site["device"]} | job.settings[key] for key in ("rival", "learner"))
@@ -22,11 +21,8 @@ def trial(name: str, settings: dict, count: int) -> dict:
 
 
 rows = [trial("adagrad", rival, len(images))]
-rows += [
-    trial(
-        "factored, the same model", rival | {"solver": "factored", "family": "dense"}, len(images)
-    )
-]
+same = rival | {"solver": "factored", "family": "dense"}
+rows.append(trial("factored, the same model", same, len(images)))
 for halvings in range(6, -1, -1):
     rows.append(trial("factored, default model", ours, max(50, len(images) >> halvings)))
     if rows[-1]["score"] >= rows[0]["score"]:

@@ -1,18 +1,16 @@
 """Every method on one subset of faces, for each recipe of Figure 1."""
 
+from functools import partial
+
 import pandas as pd
-from liefit.data.prepared import Prepared
-from liefit.evaluate.recovery import compare
-from liefit.evaluate.rivals import RIVALS
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.recovery import compare
+from liefit_workflow.studies.rivals import RIVALS
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
 seed = int(job.wildcards.seed)
-compare(dataset.images, ["liefit"], recipe="one", seed=0, n_faces=2, size=8)  # compiles
+compare(job.dataset.images, ["liefit"], recipe="one", seed=0, n_faces=2, size=8)  # compiles
 methods = [*RIVALS, "liefit"]
-tables = [
-    compare(dataset.images, methods, recipe=r, seed=seed, **job.settings)
-    for r in ("one", "three", "hard")
-]
-job.write_table(pd.concat(tables).assign(data=dataset.title))
+run = partial(compare, job.dataset.images, methods, seed=seed, **job.settings)
+tables = [run(recipe=recipe) for recipe in ("one", "three", "hard")]
+job.write_table(pd.concat(tables).assign(data=job.dataset.title))

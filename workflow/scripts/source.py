@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from liefit.data.download import Unreachable, fetch
-from liefit.data.sources import SOURCES
-from liefit.data.storage import atomic
-from liefit.pipeline.job import Job
-from liefit.pipeline.receipts import survey
+from liefit.data.storage import write_text
+from liefit_workflow.data.download import Unreachable, fetch
+from liefit_workflow.data.receipts import survey
+from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.job import Job
 
 job = Job(globals())
 source = SOURCES[job.wildcards.source]
@@ -16,14 +16,12 @@ try:
     fetch(source, data_dir, job.site["mirrors"])
 except Unreachable as error:
     files = ", ".join(file.name for file in source.files)
-    remedy = (
-        f"Run the target `download` with a network, or put {files} into {data_dir / source.name}."
-    )
+    folder = data_dir / source.name
+    remedy = f"Run the target `download` with a network, or put {files} into {folder}."
     if job.site["stand_ins"] == "never":
         raise Unreachable(f"{error}, and stand_ins is 'never'. {remedy}") from error
     job.log.warning("using a %s, as %s. %s", source.stand_in_title, error, remedy)
 
 found = survey(source, data_dir)
 receipt = {"stand_in": found is None, "survey": found, "revision": job.settings["revision"]}
-with atomic(job.output[0]) as partial:
-    partial.write_text(json.dumps(receipt), encoding="utf-8")
+write_text(job.output[0], json.dumps(receipt))

@@ -1,8 +1,8 @@
 """One study of double-sparse coding."""
 
 from liefit.data import storage
-from liefit.evaluate.sparse import Effort, run
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.sparse import Effort, run
 
 job = Job(globals())
 table, pictures = run(job.wildcards.study, Effort(**job.settings))

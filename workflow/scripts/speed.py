@@ -2,14 +2,12 @@
 
 import pandas as pd
 from liefit.backend.threads import thread_count
-from liefit.data.prepared import Prepared
-from liefit.evaluate.speed import peak_gigabytes, timed, unit_seconds
 from liefit.learner import TransformationLearner
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.speed import peak_gigabytes, timed, unit_seconds
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
-images = dataset.floats(slice(dataset.n_train))
+images = job.dataset.floats(slice(job.dataset.n_train))
 learner = TransformationLearner(**{"device": job.site["device"]} | job.settings["learner"])
 learner.fit(images)  # compiles
 
@@ -20,4 +18,4 @@ for repeat in range(job.settings["repeats"]):
     rows.append({"repeat": repeat, "seconds": seconds, "unit": unit, "units": seconds / unit})
 table = pd.DataFrame(rows).assign(peak_gb=peak_gigabytes(), threads=thread_count())
 job.log.info("%s", table.to_string(index=False))
-job.write_table(table.assign(n_train=len(images), data=dataset.title))
+job.write_table(table.assign(n_train=len(images), data=job.dataset.title))

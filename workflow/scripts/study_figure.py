@@ -1,12 +1,17 @@
 """The figure of a study whose parts are tables."""
 
-import pandas as pd
-from liefit.pipeline.job import Job
-from liefit.plots.comparisons import augmentation
-from liefit.plots.recovery import regimes
-from liefit.plots.style import save
+from liefit.report.style import save
+from liefit_workflow.job import Job
+from liefit_workflow.plots import comparisons, recovery
 
 job = Job(globals())
-table = pd.concat(map(pd.read_csv, job.input))
-save((regimes if "varied" in table else augmentation)(table), job.output.pictures, table.data)
+FIGURES = {
+    "figure1": recovery.figure1,
+    "ingredients": recovery.ingredients,
+    "regimes": recovery.regimes,
+    "augmentation": comparisons.augmentation,
+    "scaling": comparisons.scaling,
+}
+table = job.read_tables()
+save(FIGURES[job.settings["study"]](table), job.output.pictures, table.data)
 job.write_table(table)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from liefit import load
 from liefit.data.prepared import Prepared
-from liefit.evaluate.effects import clearest, named, traverse, varied
-from liefit.pipeline.findings import own_names, stability_of
-from liefit.pipeline.job import Job
-from liefit.plots.models import names_of, sheet, titles_of
-from liefit.plots.style import save
-from liefit.plots.traversals import EFFECTS_KEY, effect_titles, traversal_sheet
+from liefit.report.effects import named, traverse
+from liefit.report.plots import heading_of, sheet, titles_of
+from liefit.report.sheets import EFFECTS_KEY, traversal_sheet
+from liefit.report.style import save
+from liefit_workflow.job import Job
+from liefit_workflow.studies.panels import clearest, effect_titles
 
 job = Job(globals())
 fits = job.settings["fits"]
@@ -21,13 +21,8 @@ each = len(datasets) // len(fits)
 tables = [pd.read_csv(path).assign(fit=fits[i // each]) for i, path in enumerate(job.input.effects)]
 n_rows = 40 if len(model.item_shape_) == 1 else job.settings["n_rows"]
 steps = (job.settings["strength"], job.settings["n_steps"])
-shown = [
-    dataset.floats(
-        dataset.n_train
-        + varied(dataset.held_out_labels(), max(1, n_rows // 2) if i % each else n_rows)
-    )
-    for i, dataset in enumerate(datasets)
-]
+counts = (max(1, n_rows // 2) if i % each else n_rows for i in range(len(datasets)))
+shown = list(map(Prepared.examples, datasets, counts))
 items = [np.concatenate(shown[i : i + each]) for i in range(0, len(shown), each)]
 groups = list(zip(("held out", job.settings["also"]), map(len, shown[:each]), strict=False))
 
@@ -36,10 +31,9 @@ if not tables:
     tables = [pd.DataFrame(about).reset_index(names="transformation").assign(data=score.data)]
     known = [name.partition(" (")[0] for name in model.names_]
     kept = [known.index(title) for title in job.settings["show"] if title in known]
-    titles = titles_of(names_of(model, job.settings.get("names")), stability_of(job))
-    figure = sheet(
-        model, items[0], *steps, {k: titles[k] for k in kept or range(len(titles))}, groups
-    )
+    titles = titles_of(model.names_, None)
+    chosen = {k: titles[k] for k in kept or range(len(titles))}
+    figure = sheet(model, items[0], *steps, chosen, groups)
 elif measures := list(clearest(tables[0], job.settings["show"]).measure):
     strips = []
     ranges = []
@@ -55,28 +49,9 @@ elif measures := list(clearest(tables[0], job.settings["show"]).measure):
     figure = traversal_sheet(strips, np.array(ranges), titles, groups)
 else:
     titles = effect_titles(tables[0], named(tables[0]))
-    if job.settings.get("names"):
-        sizes = (title.partition("\n")[2] for title in titles)
-        titles = [f"{k}: {name}\n{next(sizes)}" for k, name in enumerate(own_names(job, model))]
-    if (stability := stability_of(job)) is not None:
-        titles = [
-            title + "\nunstable" * (not stability.stable[k]) for k, title in enumerate(titles)
-        ]
     figure = sheet(model, items[0], *steps, dict(enumerate(titles)), groups)
 
-method = f"The {score.family} family" if job.input.effects else "WarpLearner"
-if getattr(model, "solver", None) == "adagrad":
-    method = "The paper's algorithm"
-figure.suptitle(
-    f"{method}, from {score.n_train:,} items. "
-    f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}.",
-    wrap=True,
-)
-save(
-    figure,
-    job.output.pictures,
-    (dataset.title for dataset in datasets),
-    EFFECTS_KEY if job.input.effects else "",
-)
-if job.output.get("table"):
-    job.write_table(pd.concat(tables))
+figure.suptitle(heading_of(model, score), wrap=True)
+key = EFFECTS_KEY if job.input.effects else ""
+save(figure, job.output.pictures, (dataset.title for dataset in datasets), key)
+job.write_table(pd.concat(tables))

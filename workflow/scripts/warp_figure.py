@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.data.prepared import Prepared
-from liefit.evaluate.effects import varied
-from liefit.evaluate.normalising import classified, deskewed, qualities
-from liefit.evaluate.smiles import smiles
-from liefit.pipeline.job import Job
-from liefit.plots import before_after
-from liefit.plots.style import save
+from liefit.data.prepared import varied
+from liefit.report.style import save
+from liefit_workflow.job import Job
+from liefit_workflow.plots import before_after
+from liefit_workflow.studies.normalising import classified, deskewed, qualities
+from liefit_workflow.studies.smiles import smiles
 
 job = Job(globals())
 model = load(job.input.model)
-dataset = Prepared.read(job.input.dataset)
+dataset = job.dataset
 if job.settings["kind"] == "smile":
     strength = job.settings["strength"]
     edits, table = smiles(model, dataset, strength)

@@ -4,14 +4,12 @@ from functools import partial
 
 import pandas as pd
 from liefit import WarpLearner
-from liefit.data.prepared import Prepared
-from liefit.evaluate.scaling import shifted_copies
-from liefit.evaluate.speed import UNIT_SIZE, peak_gigabytes, timed, unit_seconds
-from liefit.pipeline.job import Job
+from liefit_workflow.job import Job
+from liefit_workflow.studies.scaling import shifted_copies
+from liefit_workflow.studies.speed import UNIT_SIZE, peak_gigabytes, timed, unit_seconds
 
 job = Job(globals())
-dataset = Prepared.read(job.input.dataset)
-images = dataset.images[: dataset.n_train]
+images = job.dataset.images[: job.dataset.n_train]
 given = {key: value for key, value in job.settings["learner"].items() if key != "estimator"}
 learner = WarpLearner(**{"device": job.site["device"]} | given)
 learner.fit(images[:500])  # compiles
@@ -22,7 +20,6 @@ rows = []
 for count in [len(images)] * job.settings["repeats"] + [int(len(images) * (1 + 9 * scale))]:
     grown = shifted_copies(images, count)
     seconds = timed(partial(learner.fit, grown))[1]
-    rows.append(
-        {"n_train": count, "seconds": seconds, "units": seconds / unit, "peak_gb": peak_gigabytes()}
-    )
-job.write_table(pd.DataFrame(rows).assign(unit=unit, data=dataset.title))
+    row = {"n_train": count, "seconds": seconds, "units": seconds / unit}
+    rows.append(row | {"peak_gb": peak_gigabytes()})
+job.write_table(pd.DataFrame(rows).assign(unit=unit, data=job.dataset.title))

@@ -40,15 +40,13 @@ def mixed_runs(typing_context: Any, flat: Any, starts: Any, weights: Any, channe
         for i in range(len(starts)):
             address = builder.gep(data, [builder.extract_value(arguments[1], i)])
             run = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
-            weight = context.cast(
-                builder, builder.extract_value(arguments[2], i), weights.dtype, flat.dtype
-            )
+            given = builder.extract_value(arguments[2], i)
+            weight = context.cast(builder, given, weights.dtype, flat.dtype)
             factors = vector(None)
             for lane in lanes:
                 factors = builder.insert_element(factors, weight, lane)
             total = builder.fadd(total, builder.fmul(run, factors))
-        return context.make_tuple(
-            builder, result, [builder.extract_element(total, lane) for lane in lanes]
-        )
+        values = [builder.extract_element(total, lane) for lane in lanes]
+        return context.make_tuple(builder, result, values)
 
     return result(flat, starts, weights, channels), emit

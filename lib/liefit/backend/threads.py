@@ -43,6 +43,14 @@ def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
         return list(pool.map(work, range(count), [count] * count))
 
 
+def for_each(work: Callable[[slice], object], parts: list[slice], threaded: bool = True) -> None:
+    if threaded and len(parts) > 1:
+        in_threads(lambda thread, n_threads: [*map(work, parts[thread::n_threads])])
+    else:
+        for rows in parts:
+            work(rows)
+
+
 def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> Array:
     """The rows that `work` gives for each block, joined. On the CPU, every thread takes some."""
     first = work(slice(0, 1))  # also compiles, before any thread needs it
@@ -52,12 +60,8 @@ def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> A
     host = on_host(first)
     parts = list(blocks(n_rows, row_values, CACHED_VALUES if host else GPU_VALUES))
 
-    def fill(thread: int, n_threads: int) -> None:
-        for rows in parts[thread::n_threads]:
-            result[rows, ...] = work(rows)
+    def fill(rows: slice) -> None:
+        result[rows, ...] = work(rows)
 
-    if host and len(parts) > 1:
-        in_threads(fill)
-    else:
-        fill(0, 1)
+    for_each(fill, parts, host)
     return result

@@ -5,12 +5,13 @@ import sys
 import warnings
 
 import click
+from liefit_workflow import shipped
+from liefit_workflow.arguments import dotted_entries, nested
+from liefit_workflow.command import figures
 
 from liefit.cli.editing import edit, normalize, steer
-from liefit.cli.learning import figures, learn
-from liefit.pipeline import shipped
-from liefit.pipeline.arguments import dotted_entries, nested
-from liefit.pipeline.writing import cause_of
+from liefit.cli.learning import learn
+from liefit.data.writing import cause_of
 
 VERBS = {verb.name: verb for verb in (learn, edit, normalize, steer, figures)}
 HELP = """\
@@ -55,4 +56,7 @@ def _run_verb(name: str, arguments: list[str]) -> None:
     try:
         VERBS[name].main(arguments, f"liefit {name}", help_option_names=["-h", "--help"])
     except (ValueError, OSError, MemoryError) as error:
+        logging.getLogger("liefit").info("It failed.", exc_info=True)
         sys.exit(f"Error: {cause_of(error)}")
+    finally:
+        logging.getLogger("liefit").propagate = True

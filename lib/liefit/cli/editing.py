@@ -6,20 +6,14 @@ from typing import Any
 
 import click
 
-from liefit.data.files import holds_image_files
-
 EXISTING = click.Path(exists=True, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def file_options(command: Any) -> Any:
     for option in (
         click.option("--skip-unreadable", is_flag=True, help="Leave damaged images out."),
-        click.option(
-            "--out",
-            required=True,
-            type=click.Path(file_okay=False, path_type=Path),
-            help="A folder.",
-        ),
+        click.option("--out", required=True, type=FOLDER, help="A folder."),
         click.argument("images", type=EXISTING),
         click.argument("model", type=EXISTING),
     ):
@@ -114,27 +108,19 @@ def steer(
     if not (title := label_of(columns, column, labels)):
         raise ValueError(f"give --column one of {list(columns)}")
     numbers = numbers_of(columns[title])
-    steered = learner.steer(
-        data.images, columns[title] if numbers is None else numbers, name or title
-    )
+    values = columns[title] if numbers is None else numbers
+    steered = learner.steer(data.images, values, name or title)
     steered.save(out)
     low, high = steered.model_.ends[-1]
     click.echo(f"Wrote {out}. Its transformation {steered.names_[-1]!r} runs from {low} to {high}.")
 
 
 def _write(model: Path, images: Path, out: Path, skip_unreadable: bool, **how: Any) -> None:
-    from liefit.pipeline.editing import Edit, edit_array, edit_files, open_model
+    from liefit.editing.edit import Edit, open_model
+    from liefit.editing.files import edit_source
 
     change = Edit(open_model(model), **how)
     for k in set(change.chosen) & set(change.fitted.provenance.get("unstable", ())):
-        click.echo(
-            f"Warning: {change.names[k]} is unstable: see stability.csv.",
-            err=True,
-        )
-    if holds_image_files(images):
-        count = edit_files(
-            change.of_picture, images, out.expanduser(), change.preparation.pages, skip_unreadable
-        )
-    else:
-        count = edit_array(change, images, out.expanduser())
+        click.echo(f"Warning: {change.names[k]} is unstable: see stability.csv.", err=True)
+    count = edit_source(change, images, out.expanduser(), skip_unreadable)
     click.echo(f"Wrote {count} to {out}.")

@@ -1,36 +1,20 @@
-"""The verbs that run the workflow."""
+"""The verb `learn`."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import click
-import yaml
+from liefit_workflow import shipped
+from liefit_workflow.arguments import nested
+from liefit_workflow.command import EXISTING, workflow_options
+from liefit_workflow.learning.claims import check_folder
+from liefit_workflow.learning.summary import of_custom_data
+from liefit_workflow.running import run
+from threadpoolctl import threadpool_limits
 
-from liefit.cli.running import run
 from liefit.data.files import folder_name
-from liefit.pipeline import shipped, summary
-from liefit.pipeline.arguments import nested
-from liefit.pipeline.own import check_folder
-
-EXISTING = click.Path(exists=True, resolve_path=True)
-
-
-def workflow_options(command: Any) -> Any:
-    for option in (
-        click.option("--dry-run", "-n", is_flag=True, help="Say what would run, and why."),
-        click.option("--profile", help="A Snakemake profile; slurm and slurm-gpu are built in."),
-        click.option("--cores", type=click.IntRange(1), help="[default: all]"),
-        click.option(
-            "--set",
-            "changes",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="Any key of config.yaml, with dots for nested ones.",
-        ),
-    ):
-        command = option(command)
-    return command
 
 
 @click.command()
@@ -59,25 +43,29 @@ def workflow_options(command: Any) -> Any:
 )
 @workflow_options
 def learn(
-    photos: str, out: Path | None, count: int | None, names: tuple[str, ...], dry_run: bool,
-    changes: tuple[str, ...], cores: int | None, profile: str | None, **settings: Any,
-) -> None:  # fmt: skip
+    photos: str, out: Path | None, count: int | None, names: tuple[str, ...], **settings: Any
+) -> None:
     """Learn the transformations of PHOTOS: a folder, a zip, or a .npy, .npz, IDX or CSV file.
 
     It leaves model.npz and explorer.html in the results' folder. A second run repeats only what
-    has changed, and one that was stopped goes on where it was.
+    has changed, and one that was stopped goes on where it was. With --profile, or a --set that
+    only the workflow knows, it runs through Snakemake.
 
     \b
     Example:
       liefit learn faces --crop 0.2 0.3 0.8 0.9 --out found
     """
+    from liefit_workflow.learning import running
+    from liefit_workflow.learning.options import Options
+    from liefit_workflow.learning.run import Run
+
+    changes, cores, profile, dry_run = map(settings.pop, ("changes", "cores", "profile", "dry_run"))
     out = (out or Path("results", "custom", folder_name(photos))).expanduser()
     check_folder(out, Path(photos))
     if any("=" not in name for name in names):
         raise click.BadParameter("write it as 3=smile", param_hint="--name")
     settings |= {
         "images": photos,
-        "out": ".",
         "estimator": "auto",
         "fit": count and {"n_transformations": count},
         "names": dict(name.split("=", 1) for name in names),
@@ -87,54 +75,18 @@ def learn(
         for key, value in settings.items()
         if value
     ]
-    out.mkdir(parents=True, exist_ok=True)
-    # From within the folder, whose name may hold what Snakemake would take for a wildcard.
-    arguments = [
-        "--directory",
-        str(out),
-        "--config",
-        *entries,
-        *(nested(_anchored(c)) for c in changes),
-    ]
-    if plan := run(arguments, out / "logs" / "run.log", cores, profile, dry_run):
-        click.echo(summary.of_own_data(out, [out / name for name in plan["made"]]))
-
-
-@click.command()
-@click.argument("names", nargs=-1)
-@click.option(
-    "--as", "variant", metavar="NAME", help="Keep what --set changes beside the baseline."
-)
-@click.option("--configfile", "files", multiple=True, type=EXISTING, help="Further settings.")
-@workflow_options
-def figures(
-    names: tuple[str, ...], variant: str | None, files: tuple[str, ...], changes: tuple[str, ...],
-    cores: int | None, profile: str | None, dry_run: bool,
-) -> None:  # fmt: skip
-    """Draw every figure, or those in NAMES, into results/figures.
-
-    \b
-    Examples:
-      liefit figures figure5 --set figures.figure5.strength=2
-      liefit figures figure2 --set fits.digits.penalty=0.5 --as low
-      liefit figures sweep_digits --set 'fits.digits.penalty=[0.5, 0.7, 0.9]'
-    """
-    targets = list(names)
-    if variant:
-        varied = [
-            change for change in changes if change.startswith(("datasets.", "fits.", "figures."))
-        ]
-        if not varied:
-            raise click.BadParameter(
-                "it needs a --set of datasets, fits or figures", param_hint="--as"
-            )
-        changes = tuple(f"variants.{variant}.{c}" if c in varied else c for c in changes)
-        targets = [f"{name}-{variant}" for name in names] or ["variants"]
-    arguments = [*targets, *(["--configfile", *files] if files else [])]
-    arguments += ["--config", *map(nested, changes)] if changes else []
-    results = _results_folder(files, changes)
-    if plan := run(arguments, results / "logs" / "run.log", cores, profile, dry_run):
-        click.echo(summary.of_figures(results, plan["left_out"]))
+    entries += [nested(_anchored(change)) for change in changes]
+    if profile or {entry.partition("=")[0] for entry in entries} - set(Options.model_fields):
+        out.mkdir(parents=True, exist_ok=True)
+        # From within the folder, whose name may hold what Snakemake would take for a wildcard.
+        arguments = ["--directory", str(out), "--config", "out=.", *entries]
+        if plan := run(arguments, out / "logs" / "run.log", cores, profile, dry_run):
+            click.echo(of_custom_data(out, [out / name for name in plan["made"]]))
+        return
+    given = shipped.settings((), [f"out={out}", *entries])
+    options = Options.read({key: given[key] for key in Options.model_fields})
+    with threadpool_limits(cores and min(cores, os.cpu_count() or 1)):
+        click.echo(running.learn(Run(options), dry_run))
 
 
 def _anchored(change: str) -> str:
@@ -142,14 +94,3 @@ def _anchored(change: str) -> str:
     key, _, value = change.partition("=")
     paths = ("metadata", "pairs", "apply_to")
     return f"{key}={Path(value).expanduser().resolve()}" if key in paths and value else change
-
-
-def _results_folder(files: tuple[str, ...], changes: tuple[str, ...]) -> Path:
-    settings: dict[str, Any] = {}
-    for file in (shipped.root() / "config.yaml", *map(Path, files)):
-        try:
-            settings |= yaml.load(file.read_bytes(), yaml.BaseLoader) or {}
-        except (yaml.YAMLError, TypeError) as error:
-            raise ValueError(f"{file} is not a YAML file of settings: {error}") from error
-    settings |= dict(change.split("=", 1) for change in changes)
-    return Path(settings["results_dir"]).expanduser()

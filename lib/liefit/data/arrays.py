@@ -1,5 +1,6 @@
 """Files that hold all the items as one array: .npy, .npz, IDX and CSV."""
 
+import gzip
 import logging
 import math
 import zipfile
@@ -12,7 +13,6 @@ import numpy as np
 
 from liefit.backend.streaming import spaced
 from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
-from liefit.data.idx import read_idx
 from liefit.data.metadata import label_of
 from liefit.data.tables import read_items
 
@@ -20,6 +20,7 @@ ITEM_KEYS = ("images", "x", "x_train", "data")
 LABEL_KEYS = ("labels", "label", "y", "y_train")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MOST_CLASSES = 100
+TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}  # of IDX
 log = logging.getLogger("liefit")
 
 
@@ -60,13 +61,10 @@ def read_array(
     elif values.ndim == 4 and values.shape[1] < min(values.shape[2:]) and values.shape[3] != 3:
         values = np.moveaxis(values, 1, 3)
     values = values[..., None] if values.ndim == 3 else values
-    return Dataset(
-        values,
-        [str(name) for name in (range(len(values)) if names is None else names)],
-        None if labels is None else [str(label) for label in labels],
-        Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None),
-        metadata or None,
-    )
+    names = list(map(str, range(len(values)) if names is None else names))
+    labels = None if labels is None else list(map(str, labels))
+    how = Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None)
+    return Dataset(values, names, labels, how, metadata or None)
 
 
 def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> Dataset:
@@ -77,9 +75,8 @@ def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> D
     if sorted(given) != sorted(wanted):
         raise ValueError(f"{path} has the columns {given}, and the model {tuple(wanted)}")
     values = stored.images[:, [given.index(name) for name in wanted]]
-    return replace(
-        stored, images=values, preparation=replace(stored.preparation, columns=tuple(wanted))
-    )
+    how = replace(stored.preparation, columns=tuple(wanted))
+    return replace(stored, images=values, preparation=how)
 
 
 def _label_end(rows: np.ndarray, path: Path) -> int:
@@ -111,10 +108,24 @@ def _row_shape(rows: np.ndarray, given: tuple[int, ...] | None, path: Path) -> t
         )
     shape = given or _pixel_shape(rows, None) or rows.shape[1:]
     if not given:
-        log.info(
-            "Taking each row of %s to have the shape %s; image_shape changes that.", path, shape
-        )
+        log.info("Taking each row of %s to have the shape %s; see image_shape.", path, shape)
     return shape
+
+
+def read_idx(path: Path, max_values: int = 2**31) -> np.ndarray:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            high, low, code, n_axes = stream.read(4)
+            if high or low:
+                raise ValueError("it lacks the IDX signature")
+            dtype = np.dtype(TYPES[code])
+            shape = np.frombuffer(stream.read(4 * n_axes), ">u4").tolist()
+            if math.prod(shape) > max_values:
+                raise ValueError(f"its shape {shape} is past the limit of {max_values:,} values")
+            values = np.frombuffer(stream.read(math.prod(shape) * dtype.itemsize), dtype)
+            return values.reshape(shape).astype(dtype.newbyteorder("="), copy=False)
+    except (ValueError, KeyError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"cannot read {path} as an IDX file: {error}") from error
 
 
 def _read_numpy(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
@@ -128,17 +139,13 @@ def _read_numpy(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray |
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         reason = "it holds Python objects, not numbers" if "bject" in str(error) else error
         raise ValueError(f"cannot read {path}: {reason}") from error
-    keys = [key for key in ITEM_KEYS if key in arrays][:1] or [
-        k for k in arrays if arrays[k].ndim > 1
-    ]
+    keys = [key for key in ITEM_KEYS if key in arrays][:1]
+    keys = keys or [key for key in arrays if arrays[key].ndim > 1]
     if len(keys) != 1:
         raise ValueError(
             f"cannot tell which of {list(arrays)} in {path} has the items; name it 'images'"
         )
     values = arrays[keys[0]]
     columns = {key: a.ravel() for key, a in arrays.items() if (a.size,) == values.shape[:1]}
-    return (
-        values,
-        columns.get("names"),
-        next((columns[k] for k in LABEL_KEYS if k in columns), None),
-    )
+    labels = next((columns[key] for key in LABEL_KEYS if key in columns), None)
+    return values, columns.get("names"), labels

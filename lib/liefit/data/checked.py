@@ -72,11 +72,8 @@ class ReadingOptions(Checked):
     sequence: bool = False
 
     def of_preparation(self) -> dict[str, Any]:
-        given = {
-            "box": self.crop,
-            "bit_depth": self.bit_depth,
-            "pages": "frames" if self.sequence else self.pages,
-        }
+        pages = "frames" if self.sequence else self.pages
+        given = {"box": self.crop, "bit_depth": self.bit_depth, "pages": pages}
         return {name: value for name, value in given.items() if value}
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from liefit.data.units import at_depth
+
 MAX_VALUES = 2**32  # of all items together, as prepared
 MAX_PIXELS = 80_000_000  # of one image, with every channel past the third counted too
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
@@ -50,11 +52,21 @@ class Picture:
     format: str = ""
     notes: dict[str, Any] = field(default_factory=dict)  # what a copy keeps, such as its profile
 
+    @property
+    def samples(self) -> np.ndarray:
+        """(h, w, c), with the opacity last."""
+        return self.values if self.alpha is None else np.dstack([self.values, self.alpha])
+
     @classmethod
     def of(
-        cls, samples: np.ndarray, has_alpha: bool, white: int, format: str,
-        notes: dict[str, Any] | None = None, orientation: int = 1,
-    ) -> "Picture":  # fmt: skip
+        cls,
+        samples: np.ndarray,
+        has_alpha: bool,
+        white: int,
+        format: str,
+        notes: dict[str, Any] | None = None,
+        orientation: int = 1,
+    ) -> "Picture":
         """From (h, w, c) samples as stored, under an orientation as EXIF and TIFF number them."""
         samples = samples.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else samples
         samples = samples[::-1] if orientation in (3, 4, 7, 8) else samples
@@ -79,12 +91,11 @@ class Preparation:
     @classmethod
     def kept(cls, item_shape: tuple[int, ...], stored: dict[str, Any] | None) -> "Preparation":
         """From what a model keeps, which is nothing if it was fitted to an array."""
-        known: dict[str, Any] = (stored or {"bit_depth": None}) | {"item_shape": item_shape}
+        known: dict[str, Any] = (stored or {}) | {"item_shape": item_shape}
         return cls(**known)
 
     def white_of(self, picture: Picture) -> int:
-        deep = picture.white == 65535 and self.bit_depth
-        return 2**deep - 1 if deep else picture.white
+        return at_depth(picture.white, self.bit_depth)
 
     def window(self, height: int, width: int) -> tuple[slice, slice]:
         """The rows and the columns that are kept of an image of that size."""

@@ -1,22 +1,23 @@
-"""The image files of a folder or a zip."""
+"""Listing: the pictures of a folder, a zip or an array, by name."""
 
 import hashlib
 import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from liefit.data.dataset import TooLarge
+import numpy as np
 
-SUFFIXES = {
-    ".apng", ".bmp", ".dib", ".gif", ".jfif", ".jif", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm",
-    ".pjpeg", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
-}  # fmt: skip
+from liefit.data import formats
+from liefit.data.dataset import Header, Picture, TooLarge
+from liefit.data.formats import SUFFIXES
+from liefit.data.units import white_of_type
+
 MAX_FILE_BYTES = 2**30
 MAX_ARCHIVE_BYTES = 2**34  # unpacked
 RESULTS_MARK = ".liefit-results"  # a folder that holds this file is our output, never input
@@ -34,6 +35,34 @@ class ImageFiles:
 
     def open(self, name: str) -> IO[bytes]:
         return self.opener(name) if self.opener else BytesIO(self.read(name))
+
+    def header(self, name: str, pages: str) -> Header:
+        with self.open(name) as stream:
+            return formats.header(stream, pages)
+
+    def pictures(self, name: str, pages: str) -> Iterator[Picture]:
+        return formats.pictures(self.read(name), pages)
+
+
+class ImageArrays:
+    """(h, w[, c]) arrays, listed as files are. They are named by their places."""
+
+    others: Sequence[str] = ()
+
+    def __init__(self, images: Sequence[np.ndarray] | np.ndarray) -> None:
+        self.images = images
+        self.names = list(map(str, range(len(images))))
+
+    def header(self, name: str, pages: str) -> Header:
+        image = np.atleast_3d(self.images[int(name)])
+        return Header(image.shape[0], image.shape[1], image.shape[2], white_of_type(image.dtype))
+
+    def pictures(self, name: str, pages: str) -> Iterator[Picture]:
+        image = np.atleast_3d(self.images[int(name)])
+        yield Picture(image, None, white_of_type(image.dtype))
+
+
+Listing = ImageFiles | ImageArrays
 
 
 def holds_image_files(path: Path) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from liefit.backend import Array
 from liefit.backend.streaming import lazy, tall_blocks
+from liefit.data.units import depth_for, white_of_type
 
 SMALL = 2**20  # values; up to here double precision costs no time that anyone notices
 
@@ -20,6 +21,7 @@ class NotNumbers(ValueError, TypeError):
 class Items:
     rows: Array  # (n, d) floats, or LazyRows of them
     shape: tuple[int, ...]  # of one item: (d,), (h, w) or (h, w, c)
+    bit_depth: int | None = None  # that they use, if they came as 16-bit numbers
 
     @property
     def working_rows(self) -> Array:
@@ -41,7 +43,7 @@ def as_numbers(x: Any) -> np.ndarray:
     x = x if hasattr(x, "iloc") else getattr(x, "images", x)  # what read_dataset returns
     if hasattr(x, "tocsr"):
         raise ValueError("sparse input is not supported; pass x.toarray()")
-    if hasattr(x, "iloc") and not all(isinstance(own, np.dtype) for own in np.ravel(x.dtypes)):
+    if hasattr(x, "iloc") and not all(isinstance(kind, np.dtype) for kind in np.ravel(x.dtypes)):
         x = x.to_numpy(object, na_value=np.nan)  # nullable columns
     try:
         array = np.asarray(x)
@@ -85,11 +87,10 @@ def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
         floats = np.ascontiguousarray(rows, np.float64 if array.itemsize > 4 else np.float32)
     else:
         floats = lazy(lambda index: rows[index].astype(np.float32), len(rows))
-    if image_shape is None:
-        return Items(floats, array.shape[1:])
-    if not fits_shape(array.shape[1:], image_shape):
+    if image_shape is not None and not fits_shape(array.shape[1:], image_shape):
         raise ValueError(f"image_shape={image_shape} does not fit items of shape {array.shape[1:]}")
-    return Items(floats, tuple(image_shape))
+    depth = depth_for(int(array.max())) if white_of_type(array.dtype) == 65535 else None
+    return Items(floats, tuple(image_shape or array.shape[1:]), depth)
 
 
 def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:

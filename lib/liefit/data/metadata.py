@@ -3,6 +3,8 @@
 import logging
 import re
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
@@ -10,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from liefit.data.files import SUFFIXES
+from liefit.data.formats import SUFFIXES
 from liefit.data.tables import (
     INDEX_COLUMNS,
     LABEL_COLUMNS,
@@ -22,6 +24,15 @@ from liefit.data.tables import (
 
 FRAME = re.compile(r"#\d+$")
 log = logging.getLogger("liefit")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    table: pd.DataFrame
+    classes: list[str]  # this and the rest are titles of its columns
+    label: str | None
+    group: str | None
+    colour_by: str | None
 
 
 class Names:
@@ -65,15 +76,10 @@ def read_metadata(path: Path, names: list[str]) -> dict[str, list[str]]:
     if len(cells) > 1 and cells[key].iloc[1].lower() in NAME_COLUMNS:  # under a row of headings
         cells = cells.iloc[1:]
     top = cells[key].iloc[0]
-    titled = not (
-        items.find(top) or NUMBER.fullmatch(top) or PurePosixPath(top).suffix.lower() in SUFFIXES
-    )
-    titles = (
-        cells.iloc[0] if titled else pd.Series([f"column {c + 1}" for c in cells], cells.columns)
-    )
-    kept = [
-        column for column in cells if column != key and titles[column].lower() not in INDEX_COLUMNS
-    ]
+    like_a_file = NUMBER.fullmatch(top) or PurePosixPath(top).suffix.lower() in SUFFIXES
+    titled = not (items.find(top) or like_a_file)
+    titles = cells.iloc[0] if titled else (cells.columns.to_series() + 1).map("column {}".format)
+    kept = [c for c in cells if c != key and titles[c].lower() not in INDEX_COLUMNS]
     if not kept or titles[kept].duplicated().any():
         raise ValueError(
             f"{path} needs columns beside the file names, each with a title of its own"
@@ -87,21 +93,17 @@ def read_metadata(path: Path, names: list[str]) -> dict[str, list[str]]:
             if rows.setdefault(index, row) != row:
                 raise ValueError(f"{path}, line {line}: {cell!r} has two different rows")
     if len(rows) < len(names):
-        log.warning(
-            "%s has no row for %d of the %d items.", path.name, len(names) - len(rows), len(names)
-        )
-    return {
-        titles[column]: [rows[index][place] if index in rows else "" for index in range(len(names))]
-        for place, column in enumerate(kept)
-    }
+        missing = len(names) - len(rows)
+        log.warning("%s has no row for %d of the %d items.", path.name, missing, len(names))
+    ordered = [rows.get(index, [""] * len(kept)) for index in range(len(names))]
+    return {titles[column]: [row[place] for row in ordered] for place, column in enumerate(kept)}
 
 
 def _key_column(cells: pd.DataFrame, items: Names, path: Path) -> int:
     """Row numbers can pass for names without a suffix, so those count only if nothing else does."""
     for by_stem in (False, True):
-        hits = cells.apply(
-            lambda own, by_stem=by_stem: sum(bool(items.find(cell, by_stem)) for cell in set(own))
-        )
+        found = partial(items.find, by_stem=by_stem)
+        hits = pd.Series({c: sum(bool(found(cell)) for cell in set(cells[c])) for c in cells})
         if not hits.any():
             continue
         titles = cells.iloc[0].str.lower()
@@ -127,7 +129,7 @@ def label_of(columns: dict[str, list[str]], named: str | None, origin: object) -
 
 
 def column_named(columns: dict[str, list[str]], title: str, origin: object) -> str:
-    matches = [own for own in columns if own.casefold() == title.casefold()]
+    matches = [name for name in columns if name.casefold() == title.casefold()]
     if title not in columns and len(matches) != 1:
         raise ValueError(f"{origin} has no column {title!r}; it has {list(columns)[:50]}")
     return title if title in columns else matches[0]
@@ -186,9 +188,8 @@ def consecutive(names: list[str]) -> np.ndarray:
     runs = defaultdict(list)
     for index in sorted(range(len(names)), key=lambda index: _by_number(names[index])):
         name = names[index]
-        runs[FRAME.sub("", name) if FRAME.search(name) else str(PurePosixPath(name).parent)].append(
-            index
-        )
+        run = FRAME.sub("", name) if FRAME.search(name) else str(PurePosixPath(name).parent)
+        runs[run].append(index)
     return np.array([pair for run in runs.values() for pair in pairwise(run)], int).reshape(-1, 2)
 
 

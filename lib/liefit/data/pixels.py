@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from liefit.data.dataset import Picture, Preparation
-from liefit.data.pictures import encoded, pictures
+from liefit.data.formats import encoded, pictures
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 SHRINKING = Image.Resampling.HAMMING
@@ -101,3 +101,13 @@ def write_image(image: np.ndarray, path: Path) -> None:
         return as_picture(image).save(path, quality=95)
     values = np.atleast_3d(np.round(65535 * image.clip(0, 1)).astype(np.uint16))
     path.write_bytes(encoded(Picture(values, None, 65535, "TIFF")))
+
+
+def as_stored(values: np.ndarray, picture: Picture) -> np.ndarray:
+    """In the picture's own type of number."""
+    dtype = picture.values.dtype
+    if dtype.kind == "f":
+        return values.astype(dtype, copy=False)
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    most = picture.white if picture.white > 1 else most
+    return np.rint(values, out=values).clip(least, most, out=values).astype(dtype)

@@ -1,16 +1,20 @@
-"""A dataset as the workflow keeps it: memory-mapped images, training ones first, and a header."""
+"""A dataset split for a run, and kept: memory-mapped images, training ones first, and a header."""
 
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from liefit.backend.streaming import lazy
+from liefit.backend.streaming import lazy, subset
 from liefit.data import storage
-from liefit.data.dataset import Dataset, Preparation
+from liefit.data.dataset import Dataset
 from liefit.data.items import Items
-from liefit.data.splitting import among
+
+HELD_OUT = 0.15
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,28 @@ class Prepared:
     pairs: np.ndarray | None = None  # (n_pairs, 2), where the user gave them
 
     @classmethod
+    def split(cls, data: Dataset, title: str, limits: dict[str, Any] | None = None) -> "Prepared":
+        """The user's items, with some held out. `limits` are `n_samples` and `n_held_out`."""
+        if (count := len(data.names)) < 8:
+            raise ValueError(f"too few items: {title} has {count}, and at least 8 are needed")
+        kept, n_held_out = chosen(count, int(np.clip(HELD_OUT * count, 3, 2000)), limits or {})
+        places = shuffled(count, data.pairs)[kept]
+        columns = data.metadata or {}
+        return cls(
+            images=subset(data.images, places),
+            names=np.array(data.names)[places],
+            labels=np.array(data.labels or [""] * count)[places],
+            places=places,
+            n_train=len(places) - n_held_out,
+            title=title,
+            stand_in=False,
+            measures="generic",
+            preparation=asdict(data.preparation),
+            metadata={name: [cells[i] for i in places] for name, cells in columns.items()},
+            pairs=among(data.pairs, places),
+        )
+
+    @classmethod
     def read(cls, path: storage.PathLike) -> "Prepared":
         arrays, header = storage.read(path)
         del header["format"]
@@ -36,9 +62,8 @@ class Prepared:
 
     def write(self, path: storage.PathLike) -> None:
         storage.write_array(Path(path).with_name("images.npy"), self.images)
-        arrays = {
-            k: v for k, v in vars(self).items() if isinstance(v, np.ndarray) and k != "images"
-        }
+        arrays = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        del arrays["images"]
         header = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
         storage.write(path, arrays, header)
 
@@ -68,23 +93,51 @@ class Prepared:
     def held_out(self, count: int | None = None) -> np.ndarray:
         return self.floats(slice(self.n_train, count and self.n_train + count))
 
+    def examples(self, count: int) -> np.ndarray:
+        """Held-out items, taking each label once before any twice."""
+        return self.floats(self.n_train + varied(self.held_out_labels(), count))
+
     def held_out_labels(self, count: int | None = None) -> np.ndarray:
         return self.labels[self.n_train :][:count]
 
 
-def write_shard(dataset: Dataset, n_held_out: int, images: str, header: str) -> None:
-    storage.write_array(images, dataset.images)
-    about = {
-        "names": dataset.names,
-        "labels": dataset.labels,
-        "metadata": dataset.metadata,
-        "n_held_out": n_held_out,
-    }
-    storage.write(header, {}, about | {"preparation": asdict(dataset.preparation)})
+def chosen(n_items: int, n_apart: int, options: dict[str, Any]) -> tuple[np.ndarray, int]:
+    """The first training items, then the first of the `n_apart` last; and how many of those."""
+    n_train = min(n_items - n_apart, options.get("n_samples") or n_items)
+    n_held_out = min(n_apart, options.get("n_held_out") or n_apart)
+    return np.r_[:n_train, n_items - n_apart : n_items - n_apart + n_held_out], n_held_out
 
 
-def read_shard(images: str, header: str) -> tuple[Dataset, int]:
-    about = storage.read(header)[1]
-    preparation = Preparation(**about["preparation"])
-    known = (about["names"], about["labels"], preparation, about.get("metadata"))
-    return Dataset(np.load(images, "r"), *known), about["n_held_out"]
+def linked(count: int, pairs: np.ndarray) -> np.ndarray:
+    """For each item, the number of the piece that pairs join it into."""
+    from scipy.sparse import coo_array, csgraph
+
+    graph = coo_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), (count, count))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+def shuffled(count: int, pairs: np.ndarray | None) -> np.ndarray:
+    """A fixed random order, in which each piece stays whole, so that a cut parts few pairs."""
+    rng = np.random.default_rng(0)
+    if pairs is None:
+        return rng.permutation(count)
+    pieces = linked(count, pairs)
+    first_named = np.full(count, pairs.size)
+    np.minimum.at(first_named, pairs.ravel(), np.arange(pairs.size))
+    return np.lexsort((first_named, rng.permutation(count)[pieces]))
+
+
+def among(pairs: np.ndarray | None, kept: np.ndarray) -> np.ndarray | None:
+    """The pairs with both items among those `kept`, as places in it."""
+    if pairs is None:
+        return None
+    places = np.full(max(pairs.max(initial=0), kept.max(initial=0)) + 1, -1)
+    places[kept] = np.arange(len(kept))
+    return places[pairs][(places[pairs] >= 0).all(axis=1)]
+
+
+def varied(labels: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` indices, taking each label once before any twice."""
+    counters: dict[str, Iterator[int]] = defaultdict(itertools.count)
+    repeats = [next(counters[label]) for label in labels]
+    return np.argsort(repeats, kind="stable")[:count]

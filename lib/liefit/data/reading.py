@@ -1,6 +1,5 @@
 """Users' data, in any of the forms that it comes in, as one array."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from liefit.backend.streaming import allocate, joined, mapped, shard, tall_blocks
-from liefit.data import decoding, pixels
+from liefit.backend.streaming import joined, mapped, shard, tall_blocks
+from liefit.data import preparing
 from liefit.data.arrays import read_array, vectors_like
 from liefit.data.checked import ReadingOptions
-from liefit.data.dataset import Box, Dataset, Picture, Preparation
-from liefit.data.files import holds_image_files, image_files, metadata_file
+from liefit.data.dataset import Box, Dataset, Preparation
+from liefit.data.files import ImageArrays, Listing, holds_image_files, image_files, metadata_file
 from liefit.data.metadata import consecutive, label_of, read_metadata, read_pairs
 from liefit.data.storage import PathLike
-
-log = logging.getLogger("liefit")
+from liefit.data.units import OVERSHOOT
 
 
 def read_images(path: PathLike, **options: Any) -> np.ndarray:
@@ -57,25 +55,24 @@ def read_dataset(
         pairs: A CSV of the names before and after. `fit` then learns from those pairs.
         sequence: Whether to pair the consecutive frames of each folder, GIF or TIFF.
     """
-    options = ReadingOptions.parse(
-        {
-            "crop": crop,
-            "label_column": label_column,
-            "bit_depth": bit_depth,
-            "pages": pages,
-            "sequence": sequence,
-        }
-    )
+    given = {"crop": crop, "label_column": label_column, "bit_depth": bit_depth}
+    options = ReadingOptions.parse(given | {"pages": pages, "sequence": sequence})
     how = None if like is None else Preparation.kept(like.item_shape_, like.model_.preparation)
     part = read_part(path, how, max_side, image_shape, background, skip_unreadable, options=options)
     return paired(labelled(assemble([part], how), path, metadata, label_column), pairs, sequence)
 
 
 def read_part(
-    path: PathLike, how: Preparation | None, max_side: int | None,
-    image_shape: tuple[int, ...] | None, background: float, skip_unreadable: bool,
-    part: tuple[int, int] = (0, 1), options: ReadingOptions | None = None, compact: bool = False,
-) -> Dataset:  # fmt: skip
+    path: PathLike,
+    how: Preparation | None,
+    max_side: int | None,
+    image_shape: tuple[int, ...] | None,
+    background: float,
+    skip_unreadable: bool,
+    part: tuple[int, int] = (0, 1),
+    options: ReadingOptions | None = None,
+    compact: bool = False,
+) -> Dataset:
     """One shard of the items, at their final size. `assemble` settles what depends on all.
 
     With `compact`, 8-bit files stay bytes.
@@ -85,52 +82,40 @@ def read_part(
         raise ValueError(f"{path} does not exist")
     options = options or ReadingOptions()
     how = replace(how or Preparation((), background, bit_depth=None), **options.of_preparation())
-    if not holds_image_files(path):
-        stored = read_array(path, image_shape or how.item_shape or None, options.label_column)
-        return _array_part(stored, path, how, max_side, shard(len(stored.names), *part))
-    _require_images(how, path)
-    files = image_files(path)
-    headers = decoding.headers_of(files, how.pages, skip_unreadable)
+    if holds_image_files(path):
+        return _image_part(image_files(path), how, max_side, skip_unreadable, part, compact)
+    stored = read_array(path, image_shape or how.item_shape or None, options.label_column)
+    rows = shard(len(stored.names), *part)
+    if stored.images.ndim > 2:
+        found = _image_part(ImageArrays(stored.images), how, max_side, False, part, compact)
+        values, how = found.images, found.preparation
+    elif how.box:
+        raise ValueError(f"crop needs images, and {path} holds vectors")
+    else:
+        stored = vectors_like(stored, how.columns, path)
+        values, how = np.asarray(stored.images[rows], np.float32), stored.preparation
+    metadata = stored.metadata and {title: cells[rows] for title, cells in stored.metadata.items()}
+    return Dataset(values, stored.names[rows], stored.labels and stored.labels[rows], how, metadata)
+
+
+def _image_part(
+    files: Listing,
+    how: Preparation,
+    max_side: int | None,
+    skip: bool,
+    part: tuple[int, int],
+    compact: bool,
+) -> Dataset:
+    if len(how.item_shape) == 1:
+        raise ValueError("these are images, and the model is of vectors")
+    headers = preparing.headers_of(files, how.pages, skip)
     if part[0] == 0:
-        decoding.report(files, headers)
+        preparing.report(files, headers)
     as_bytes = compact and all(found.white == 255 for found in headers.values())
-    how = decoding.settled(files, headers, how, max_side, skip_unreadable, as_bytes)
+    how = preparing.settled(files, headers, how, max_side, skip, as_bytes)
     names = list(headers)[shard(len(headers), *part)]
     n_frames = {name: headers[name].n_frames for name in names}
-    return decoding.decode_files(files, names, how, skip_unreadable, as_bytes, n_frames)
-
-
-def _require_images(how: Preparation, path: Path) -> None:
-    if len(how.item_shape) == 1:
-        raise ValueError(f"{path} holds images, and the model is of vectors")
-
-
-def _array_part(
-    stored: Dataset, path: Path, how: Preparation, max_side: int | None, rows: slice
-) -> Dataset:
-    labels = stored.labels and stored.labels[rows]
-    metadata = stored.metadata and {title: own[rows] for title, own in stored.metadata.items()}
-    if stored.images.ndim == 2:
-        if how.box:
-            raise ValueError(f"crop needs images, and {path} holds vectors")
-        stored = vectors_like(stored, how.columns, path)
-        vectors = np.asarray(stored.images[rows], np.float32)
-        return Dataset(vectors, stored.names[rows], labels, stored.preparation, metadata)
-    _require_images(how, path)
-    values = stored.images
-    white = {"u1": 255, "u2": 65535}.get(values.dtype.str[1:], 1)
-    if not how.item_shape:
-        size = decoding.cropped_size(how, values.shape[1:3], max_side)
-        how = replace(how, item_shape=(*size, values.shape[3]))
-    if white == 65535 and not how.bit_depth:
-        how = replace(how, bit_depth=decoding.depth_of([int(values.max())]))
-    shape = (*how.item_shape, 1)[:3]
-    images = allocate((len(values[rows]), *shape), np.empty(0, np.float32))
-    for index, image in enumerate(values[rows]):
-        images[index] = pixels.with_channels(
-            pixels.prepared(Picture(image, None, white), how), shape[2]
-        )
-    return Dataset(images, stored.names[rows], labels, how, metadata)
+    return preparing.decode_files(files, names, how, skip, as_bytes, n_frames)
 
 
 def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Dataset:
@@ -147,25 +132,23 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
     preparation = parts[0].preparation
     if images.ndim > 2:
         grey = ((images[r] == images[r, ..., :1]).all() for r in tall_blocks(images))
-        if (
-            len(how.item_shape) == 2
-            if how
-            else images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
-        ):
+        plain = images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
+        if len(how.item_shape) == 2 if how else plain:
             images = images[..., 0]
         preparation = replace(preparation, item_shape=images.shape[1:])
     if images.ndim > 2 and images.dtype != np.uint8:
         low = float(extremes.min())
         high = float(extremes.max())
-        own = preparation.value_range or (None if -0.25 <= low <= high <= 255.5 else (low, high))
+        usual = -0.25 <= low <= high <= 255.5
+        stretched = preparation.value_range or (None if usual else (low, high))
         # Values past 1 that a depth has left are too bright, and not in other units.
-        low, high = own or (0, 1 if high <= 1.5 or (preparation.bit_depth or 16) < 16 else 255)
+        scaled = high <= OVERSHOOT or (preparation.bit_depth or 16) < 16
+        low, high = stretched or (0, 1 if scaled else 255)
         images = mapped(lambda block: ((block - low) / ((high - low) or 1)).clip(0, 1), images)
-        preparation = replace(preparation, value_range=own)
+        preparation = replace(preparation, value_range=stretched)
     titles = parts[0].metadata or ()
-    metadata = {
-        title: [cell for part in parts for cell in (part.metadata or {})[title]] for title in titles
-    }
+    tables = [part.metadata or {} for part in parts]
+    metadata = {title: [cell for table in tables for cell in table[title]] for title in titles}
     return Dataset(images, names, labels if any(labels) else None, preparation, metadata or None)
 
 

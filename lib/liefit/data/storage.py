@@ -50,14 +50,16 @@ def atomic_folder(path: PathLike) -> Iterator[Path]:
 def write(
     path: PathLike, arrays: Mapping[str, Any], header: Header | None = None, compress: bool = False
 ) -> None:
-    text = json.dumps(
-        {"format": 1, **(header or {}), "arrays": list(arrays)},
-        default=lambda value: value.tolist(),
-    )
+    header = {"format": 1, **(header or {}), "arrays": list(arrays)}
+    text = json.dumps(header, default=lambda value: value.tolist())
     with atomic(path) as partial, partial.open("wb") as file:
-        (np.savez_compressed if compress else np.savez)(
-            file, allow_pickle=False, header=np.array(text), **arrays
-        )
+        save = np.savez_compressed if compress else np.savez
+        save(file, allow_pickle=False, header=np.array(text), **arrays)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, "utf-8")
 
 
 def write_array(path: PathLike, array: np.ndarray) -> None:

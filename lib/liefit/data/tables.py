@@ -85,9 +85,8 @@ def read_items(
             continue
         else:
             role = titles[column] or ("name" if cells[column].is_unique else "label")
-        about[titles[column] or f"column {column + 1}" if role in about else role] = cells.pop(
-            column
-        )
+        key = (titles[column] or f"column {column + 1}") if role in about else role
+        about[key] = cells.pop(column)
     numbers = _numbers(cells, path)
     table = pd.DataFrame(about, cells.index)
     if _ends_in_summary(table, numbers):

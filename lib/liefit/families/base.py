@@ -129,9 +129,14 @@ class Family(ABC):
         return lambda points: (weights @ self.forward(generators, self.features(points)))[:, 0, :]
 
     def move(
-        self, generators: Array, strengths: Array, points: Array, n_steps: np.ndarray,
-        bounds: tuple[float, float] | None, basis: Array | None,
-    ) -> Array:  # fmt: skip
+        self,
+        generators: Array,
+        strengths: Array,
+        points: Array,
+        n_steps: np.ndarray,
+        bounds: tuple[float, float] | None,
+        basis: Array | None,
+    ) -> Array:
         """Where the (n, d) `points` end. Unless a family knows better, by steps along `field`."""
         return flow.follow(self.field(generators, strengths), points, n_steps, bounds, basis)
 

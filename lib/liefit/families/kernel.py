@@ -96,9 +96,8 @@ class Kernel(MatrixFamily):
     def expand(self, coefficients: Array) -> Array:
         xp = namespace(coefficients)
         r, m, _ = self.directions.shape
-        by_anchor = xp.permute_dims(
-            xp.reshape(coefficients, (coefficients.shape[0], r, m)), (1, 0, 2)
-        )
+        blocked = xp.reshape(coefficients, (coefficients.shape[0], r, m))
+        by_anchor = xp.permute_dims(blocked, (1, 0, 2))
         return xp.permute_dims(by_anchor @ self.directions, (1, 2, 0))
 
     def contract(self, generators: Array) -> Array:

@@ -35,17 +35,9 @@ def finish(span: Span, items: Items, settings: Settings, recall: float = 1.0) ->
     sizes = np.where(lengths > 1e-100, STRENGTH_UNIT * _spread(rows) / lengths, 0)
     generators = _brightening(span.generators.mixed((sizes[:, None] * mixing)[order]), few)
 
-    return Model(
-        generators,
-        generators.rates(few),
-        shares,
-        items.shape,
-        items.value_range,
-        span.certificate,
-        settings,
-        _chart(generators, rows, settings.n_reference),
-        recall,
-    )
+    chart = _chart(generators, rows, settings.n_reference)
+    described = (shares, items.shape, items.value_range, span.certificate)
+    return Model(generators, generators.rates(few), *described, settings, chart, recall)
 
 
 def _tangent_gram(generators: Generators, sample: np.ndarray) -> np.ndarray:

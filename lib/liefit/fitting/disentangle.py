@@ -105,8 +105,5 @@ def by_bounds(usage: Usage, gram: np.ndarray) -> np.ndarray:
     return np.linalg.solve(faces, mixing)
 
 
-METHODS: dict[str, Callable[[Usage, np.ndarray], np.ndarray]] = {
-    "svd": by_svd,
-    "ica": by_ica,
-    "bounded": by_bounds,
-}
+Method = Callable[[Usage, np.ndarray], np.ndarray]
+METHODS: dict[str, Method] = {"svd": by_svd, "ica": by_ica, "bounded": by_bounds}

@@ -21,11 +21,8 @@ STRENGTH_COPIES = 8  # that the line search holds
 def family_of(settings: Settings, item_shape: tuple[int, ...]) -> type[Family]:
     """The family to fit, or an error if it does not suit such items."""
     images = len(item_shape) > 1
-    suited = (
-        family
-        for family in FAMILIES.values()
-        if settings.solver in family.solvers and (images or not family.on_pixels)
-    )
+    solved = (family for family in FAMILIES.values() if settings.solver in family.solvers)
+    suited = (family for family in solved if images or not family.on_pixels)
     family = FAMILIES.get(settings.family) or next(suited)
     named = f"family={family.name!r}"
     if family.on_pixels and not images:
@@ -37,6 +34,10 @@ def family_of(settings: Settings, item_shape: tuple[int, ...]) -> type[Family]:
 
 def family_name(settings: Settings, item_shape: tuple[int, ...]) -> str:
     return family_of(settings, item_shape).name
+
+
+def n_anchors(family: str, settings: Settings, n_pairs: int) -> int:
+    return FAMILIES[family].anchor_count(n_pairs, request_of(settings, ()))
 
 
 def request_of(settings: Settings, item_shape: tuple[int, ...]) -> Request:
@@ -53,15 +54,8 @@ def suggested(n_items: int, item_shape: tuple[int, ...]) -> dict[str, Any]:
     # K dense matrices need well over K·d pairs, and in d dimensions any d of them explain all.
     kept = max(2, min(100, n_items // (4 * count)))
     count = max(1, min(count, min(d, kept) // 3))
-    return {
-        "n_transformations": count,
-        "n_components": kept if kept < d else None,
-        "step": "midpoint",
-    }
-
-
-def n_anchors(family: str, settings: Settings, n_pairs: int) -> int:
-    return FAMILIES[family].anchor_count(n_pairs, request_of(settings, ()))
+    n_components = kept if kept < d else None
+    return {"n_transformations": count, "n_components": n_components, "step": "midpoint"}
 
 
 def fit_cost(settings: Settings, n_items: int, item_shape: tuple[int, ...]) -> tuple[float, float]:

@@ -2,12 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from liefit.data.checked import Checked, Count, Device, Fraction, Positive, RandomState
 from liefit.families import FAMILIES
@@ -15,32 +10,42 @@ from liefit.families import FAMILIES
 POLISH_PENALTY = 0.1  # of the convex stage's
 
 
-class Settings(Checked):
-    """See `TransformationLearner` for what each means."""
+class SolverSettings(Checked):
+    """The arguments that both learners have."""
 
     n_transformations: Count = 5
-    family: str = "auto"
-    step: Literal["forward", "midpoint", "exponential"] = "forward"
-    loss: Literal["norm", "squared"] = "norm"
-    solver: Literal["factored", "adagrad"] = "factored"
-    penalty: Literal["auto"] | Fraction = "auto"
-    disentangle: Literal["svd", "ica", "bounded"] | None = "svd"
-    n_components: Count | None = None
-    n_neighbors: Literal["auto"] | Count = "auto"
-    image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
     device: Device = "auto"
     random_state: RandomState = 0
+    image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = None
+    penalty: Literal["auto"] | Fraction = "auto"
     tol: Fraction | None = None
     max_iter: Count = 500
     max_rank: Count = 64
-    polish: bool = True
-    n_anchors: Count | None = None
-    n_epochs: tuple[Count, Count] = (15, 40)
-    step_sizes: tuple[Positive, Positive] = (1.0, 0.3)
     search: Literal["auto", "exact", "approximate"] = "auto"
     n_reference: Annotated[int, Field(ge=0)] = 5000
     checkpoint: Annotated[str, BeforeValidator(str)] | None = None
     verbose: bool = False
+
+    @property
+    def reading_side(self) -> int | None:
+        """The longer side at which to read training images, if not their own."""
+        return None
+
+
+class Settings(SolverSettings):
+    """See `TransformationLearner` for what each means."""
+
+    family: str = "auto"
+    step: Literal["forward", "midpoint", "exponential"] = "forward"
+    loss: Literal["norm", "squared"] = "norm"
+    solver: Literal["factored", "adagrad"] = "factored"
+    disentangle: Literal["svd", "ica", "bounded"] | None = "svd"
+    n_components: Count | None = None
+    n_neighbors: Literal["auto"] | Count = "auto"
+    polish: bool = True
+    n_anchors: Count | None = None
+    n_epochs: tuple[Count, Count] = (15, 40)
+    step_sizes: tuple[Positive, Positive] = (1.0, 0.3)
     polish_penalty: Fraction = POLISH_PENALTY
 
     @field_validator("family")

@@ -46,9 +46,12 @@ class Span:
 
 
 def fit_span(
-    x: Array, basis: np.ndarray | None, item_shape: tuple[int, ...], indices: np.ndarray,
+    x: Array,
+    basis: np.ndarray | None,
+    item_shape: tuple[int, ...],
+    indices: np.ndarray,
     settings: Settings,
-) -> Span:  # fmt: skip
+) -> Span:
     """The convex stage, then the polish at rank K. `x` has the items' coordinates in `basis`."""
     if len(indices) <= settings.n_transformations:
         raise ValueError(
@@ -88,9 +91,12 @@ def checkpoint_of(x: Array, indices: np.ndarray, settings: Any) -> Checkpoint:
 
 
 def solve_factored(
-    problem: Problem, pairs: Pairs, settings: Settings, rng: np.random.Generator,
+    problem: Problem,
+    pairs: Pairs,
+    settings: Settings,
+    rng: np.random.Generator,
     checkpoint: Checkpoint,
-) -> tuple[State, Certificate]:  # fmt: skip
+) -> tuple[State, Certificate]:
     """The convex stage and the polish, each resumed where it was."""
     if saved := checkpoint.resume("polish"):
         start = like(saved["factor"], problem.energies)

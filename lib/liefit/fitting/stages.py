@@ -1,9 +1,9 @@
 """The stages of a fit, in order. The estimator runs them all; a job of the workflow runs one."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
@@ -12,16 +12,18 @@ from liefit.data.items import Items
 from liefit.fitting.axes import finish
 from liefit.fitting.planning import family_of, require_gpu_room, require_room
 from liefit.fitting.span import Span, fit_span
+from liefit.moved import renamed_attributes
 from liefit.pairs import space
-from liefit.pairs.differences import TWIN_SAMPLE, pair_indices, twin_pairs
+from liefit.pairs.differences import DUPLICATE_SAMPLE, near_duplicate_pairs, pair_indices
 from liefit.pairs.neighbors import Graph
 
 FEW_PAIRS = 50
 # Near copies are a fault where they are this many of the pairs, and a fit explains this little.
-TWINS_SHARE = 0.2
-TWINS_EXPLAINED = 0.4
+DUPLICATES_SHARE = 0.2
+DUPLICATES_EXPLAINED = 0.4
 
 
+@renamed_attributes(doubts="warnings")
 @dataclass
 class Fit:
     """What the stages hand on. A job fills in from its files what the earlier ones made."""
@@ -34,14 +36,15 @@ class Fit:
     graph: Graph | None = None
     indices: np.ndarray | None = None  # (n_pairs, 2); given by the user, or taken from the graph
     recall: float = 1.0
-    doubts: list[str] = field(default_factory=list)  # of the pairs, as they were warned of
+    warnings: list[str] = field(default_factory=list)  # of the pairs, as they were given
     span: Any = None
     model: Any = None
+    part: tuple[int, int] = (0, 1)  # which shard of the graph to find, and of how many
 
 
 def plan(fit: Fit) -> None:
     require_room(fit.settings, len(fit.items.rows), fit.items.shape, fit.room)
-    if fit.room is None:  # a cluster's job is planned on another machine
+    if fit.room is None:
         require_gpu_room(fit.settings, len(fit.items.rows), len(fit.items.rows), fit.items.shape)
 
 
@@ -52,7 +55,8 @@ def project(fit: Fit) -> None:
 
 def connect(fit: Fit) -> None:
     if fit.indices is None:
-        fit.graph = space.connect(fit.coordinates, fit.settings.n_neighbors, fit.settings.search)
+        settings = fit.settings
+        fit.graph = space.connect(fit.coordinates, settings.n_neighbors, settings.search, fit.part)
 
 
 def take_pairs(fit: Fit, n_neighbors: int | str, step: str) -> np.ndarray:
@@ -69,26 +73,26 @@ def take_pairs(fit: Fit, n_neighbors: int | str, step: str) -> np.ndarray:
     return fit.indices
 
 
-def warn_of_doubts(fit: Fit, x: Array, explained: Callable[[np.ndarray], float]) -> None:
+def warn_of_weak_pairs(fit: Fit, x: Array, explained: Callable[[np.ndarray], float]) -> None:
     """`x` are the items as they were compared. `explained` is the share fitted of some pairs."""
     assert fit.indices is not None
     if fit.graph is None and len(fit.indices) < FEW_PAIRS:
-        fit.doubts.append(
+        fit.warnings.append(
             f"Only {len(fit.indices)} pairs: the fit may follow their noise. "
             f"{FEW_PAIRS} or more work well."
         )
-    if fit.graph is not None and explained(np.arange(len(fit.indices))) < TWINS_EXPLAINED:
-        twins = twin_pairs(x, fit.indices)
+    if fit.graph is not None and explained(np.arange(len(fit.indices))) < DUPLICATES_EXPLAINED:
+        duplicates = near_duplicate_pairs(x, fit.indices)
         if (
-            len(twins) > TWINS_SHARE * min(len(fit.indices), TWIN_SAMPLE)
-            and explained(twins) < TWINS_EXPLAINED
+            len(duplicates) > DUPLICATES_SHARE * min(len(fit.indices), DUPLICATE_SAMPLE)
+            and explained(duplicates) < DUPLICATES_EXPLAINED
         ):
-            fit.doubts.append(
+            fit.warnings.append(
                 "Many items have a near copy, such as a re-saved file or a burst, and the fit is "
                 "spent on the noise between them. Keep one of each."
             )
-    for doubt in fit.doubts:
-        warnings.warn(doubt, stacklevel=2)
+    for warning in fit.warnings:
+        warn(warning, stacklevel=2)
 
 
 def solve(fit: Fit) -> None:
@@ -102,7 +106,7 @@ def solve(fit: Fit) -> None:
         basis = None  # it served only to find neighbours
     fit.span = fit_span(x, basis, fit.items.shape, indices, settings)
     usage = fit.span.usage
-    warn_of_doubts(
+    warn_of_weak_pairs(
         fit,
         fit.coordinates,
         lambda rows: (

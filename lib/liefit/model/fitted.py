@@ -1,6 +1,6 @@
 """The finished model, and its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -8,9 +8,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from liefit.data import storage
+from liefit.data.units import white_for, white_of
 from liefit.model.coordinates import Chart
 from liefit.model.generators import Generators
 from liefit.solvers.certificate import Certificate
+
+PLAIN = ("recall", "provenance", "preparation")  # as JSON gives them back
 
 
 class Recorded(BaseModel, extra="allow"):
@@ -31,20 +34,50 @@ class Model:
     provenance: storage.Header = field(default_factory=dict)
     preparation: storage.Header | None = None  # how files were made into items
 
+    @property
+    def names(self) -> list[str]:
+        return [f"transformation {k}" for k in range(len(self.shares))]
+
+    @property
+    def kinds(self) -> list[str]:
+        return ["linear"] * len(self.shares)
+
+    @property
+    def ends(self) -> list[tuple[str, str]]:
+        return [("less", "more")] * len(self.shares)
+
+    @property
+    def steered(self) -> np.ndarray:
+        return np.zeros(len(self.shares), bool)
+
+    @property
+    def family(self) -> str:
+        return self.generators.family.name
+
+    @property
+    def bit_depth(self) -> int | None:
+        return (self.preparation or {}).get("bit_depth")
+
+    @property
+    def white(self) -> float:
+        """Of the training images."""
+        return white_for(self.value_range[1], self.bit_depth)
+
+    def white_of(self, images: np.ndarray) -> float:
+        return white_of(images, self.white, self.value_range[1] / self.white, self.bit_depth)
+
+    def named(self, names: Mapping[Any, str]) -> "Model":
+        """Its file keeps no names."""
+        return self
+
     def save(self, path: storage.PathLike) -> None:
         arrays = self.generators.to_arrays() | {"rates": self.rates, "shares": self.shares}
         if self.chart:
             arrays |= {"chart.items": self.chart.items, "chart.coordinates": self.chart.coordinates}
-        header = {
-            "class": "TransformationLearner",
-            "settings": self.settings.model_dump(exclude={"checkpoint"}),
-            "item_shape": self.item_shape,
-            "value_range": self.value_range,
-            "certificate": self.certificate and asdict(self.certificate),
-            "recall": self.recall,
-            "provenance": self.provenance,
-            "preparation": self.preparation,
-        }
+        header = {name: getattr(self, name) for name in (*PLAIN, "item_shape", "value_range")}
+        header["class"] = "TransformationLearner"
+        header["settings"] = self.settings.model_dump(exclude={"checkpoint"})
+        header["certificate"] = self.certificate and asdict(self.certificate)
         storage.write(path, arrays, header, compress=True)
 
     @classmethod
@@ -65,7 +98,5 @@ class Model:
             header["certificate"] and Certificate(**header["certificate"]),
             parse(header["settings"]),
             Chart(generators, chart["items"], chart["coordinates"]) if chart else None,
-            header["recall"],
-            header["provenance"],
-            header["preparation"],
+            **{name: header[name] for name in PLAIN},
         )

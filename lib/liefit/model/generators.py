@@ -6,12 +6,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from liefit.backend import blocks, like, to_device
+from liefit.backend import blocks, like, on_host, squared_norms, to_device, to_numpy
+from liefit.backend.threads import for_each
 from liefit.data.storage import Arrays, prefixed, section
 from liefit.families import FAMILIES, Family, flow
-from liefit.model import moving, regression
+from liefit.pairs.differences import Pairs
+from liefit.pairs.neighbors import neighbor_graph
 
 MAX_MATRIX_VALUES = 2**28
+GPU_VALUES = 2**20  # a smaller batch stays on the CPU, where a loader's forked workers can run it
+CACHED_VALUES = 2**17  # a block that stays in the CPU's cache through all its steps
+GPU_BLOCK_VALUES = 2**23
+BASIS_ROWS = 50  # the fewest items in a block that must repay a pass over a PCA basis
+POWER_ROUNDS = 12  # the rate only sets a step size, so it may be rough
+RATE_POINTS = 16
+STRAIGHTENING_ROUNDS = 4  # for the exponential step, whose point depends on the strengths
 
 
 @dataclass(frozen=True)
@@ -20,12 +29,6 @@ class Generators:
     coefficients: np.ndarray  # (K, family.size)
     basis: np.ndarray | None  # (m, d) orthonormal rows, if the family acts on a projection
     step: str
-
-    move = moving.move
-    rates = moving.rates
-    regress = regression.regress
-    strengths = regression.strengths
-    score = regression.score
 
     def __len__(self) -> int:
         return len(self.coefficients)
@@ -56,6 +59,79 @@ class Generators:
         basis = None if self.basis is None else convert(self.basis)
         return Generators(self.family.moved(convert), convert(self.coefficients), basis, self.step)
 
+    def move(
+        self,
+        x: np.ndarray,
+        strengths: np.ndarray,
+        rates: np.ndarray,
+        bounds: tuple[float, float] | None,
+        device: str = "cpu",
+    ) -> np.ndarray:
+        """(n, d) items by (n, K) strengths, or (1, K) for all. `rates` are their norms."""
+        n_steps = flow.step_counts(np.abs(strengths) @ rates)
+        there = self.on(device) if x.size > GPU_VALUES else self
+        gpu = not on_host(there.coefficients)
+        budget = GPU_BLOCK_VALUES if gpu else CACHED_VALUES
+        if self.basis is not None:
+            budget = max(budget, BASIS_ROWS * x.shape[1])
+        moved = np.empty_like(x)
+        parts = list(blocks(len(x), x.shape[1], budget))
+
+        def work(rows: slice) -> None:
+            chosen = rows if len(strengths) > 1 else slice(None)
+            amounts = like(strengths[chosen], there.coefficients)
+            points = like(x[rows], there.coefficients) if gpu else x[rows]
+            path = (amounts, points, n_steps[chosen])
+            moved[rows] = to_numpy(there.family.move(there.expanded, *path, bounds, there.basis))
+
+        for_each(work, parts, not gpu)
+        return moved
+
+    def rates(self, x: np.ndarray) -> np.ndarray:
+        """(K,): how fast each field changes near `x`. For a matrix, about its norm."""
+        found = np.zeros(len(self))
+        x = x[:RATE_POINTS].astype(float) * (not self.family.linear)
+        reach = 1e-3 * x.std() or 1.0
+        # Converted once here, or every product below would copy it.
+        double = self if self.basis is None else replace(self, basis=self.basis.astype(float))
+        for k, strengths in enumerate(np.eye(len(self))):
+            field = double.field(strengths[None])
+            centre = field(x)
+            probes = np.random.default_rng(0).standard_normal(x.shape)
+            for _ in range(POWER_ROUNDS):
+                probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
+                probes = (field(x + reach * probes) - centre) / reach
+                found[k] = max(found[k], np.linalg.norm(probes, axis=1).max())
+        return found
+
+    def regress(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """Each difference's least-squares strengths, and the squared length they explain."""
+        tangents = self.tangents(pairs.points).astype(float)
+        gram = tangents @ tangents.mT
+        projections = tangents @ pairs.differences[:, :, None]
+        found = np.linalg.pinv(gram, rcond=1e-10, hermitian=True) @ projections
+        return found[:, :, 0], (found * projections).sum(axis=(1, 2))
+
+    def strengths(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(n, K), from the (n, d) `x` to `y`."""
+        found = np.empty((len(x), len(self)))
+        for rows in self.blocks(x):
+            pairs = Pairs.between(x[rows], y[rows], self.step)
+            found[rows] = self.regress(pairs)[0]
+            for _ in range(STRAIGHTENING_ROUNDS if self.step == "exponential" else 0):
+                found[rows] = self.regress(pairs.straightened(self.field(found[rows])))[0]
+        return found
+
+    def score(self, x: np.ndarray) -> float:
+        """The share that is explained of the squared differences between nearest neighbours."""
+        graph = neighbor_graph(x, 1)
+        explained = whole = 0.0
+        for rows in self.blocks(x, len(graph.items)):
+            pairs = Pairs.between(x[graph.items[rows]], x[graph.neighbors[rows, 0]], self.step)
+            explained += self.regress(pairs)[1].sum()
+            whole += squared_norms(pairs.differences).sum(dtype=float)
+        return float(explained / whole)
+
     def matrices(self, d: int) -> np.ndarray:
         if not self.family.linear:
             raise ValueError(f"the {self.family.name} family learns vector fields, not matrices")
@@ -70,9 +146,9 @@ class Generators:
         return blocks(len(x) if n_rows is None else n_rows, max(len(self), 9) * x.shape[1])
 
     def to_arrays(self) -> Arrays:
-        own = {"coefficients": self.coefficients, "basis": self.basis}
+        arrays = {"coefficients": self.coefficients, "basis": self.basis}
         names = {"family": np.array(self.family.name), "step": np.array(self.step)}
-        present = {name: array for name, array in own.items() if array is not None}
+        present = {name: array for name, array in arrays.items() if array is not None}
         return present | names | prefixed("family", self.family.to_arrays())
 
     @classmethod

@@ -24,18 +24,18 @@ def approximate_nearest(x: np.ndarray, k: int, rows: slice) -> tuple[np.ndarray,
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(sketch.shape[1]), sketch.shape[1], n_cells)
     index.train(np.ascontiguousarray(spaced(sketch, 100 * n_cells)))
     index.add(sketch)
-    own = np.arange(len(x))[rows]
+    selves = np.arange(len(x))[rows]
     index.nprobe = PROBES
     candidates = index.search(sketch[rows], min(len(x), 2 * k + SPARE))[1]
     if (short := (candidates < 0).any(axis=1)).any():  # their cells held too few items
         index.nprobe = n_cells
-        candidates[short] = index.search(sketch[own[short]], candidates.shape[1])[1]
+        candidates[short] = index.search(sketch[selves[short]], candidates.shape[1])[1]
 
     squares = np.empty(candidates.shape, x.dtype)
-    for part in blocks(len(own), candidates.shape[1] * x.shape[1], 2**19):
+    for part in blocks(len(selves), candidates.shape[1] * x.shape[1], 2**19):
         differences = x[candidates[part]]
-        differences -= x[own[part], None]
+        differences -= x[selves[part], None]
         squares[part] = squared_norms(differences)
-    squares[candidates == own[:, None]] = np.inf
+    squares[candidates == selves[:, None]] = np.inf
     best = np.lexsort((candidates, squares))[:, :k]
     return np.take_along_axis(candidates, best, 1), np.sqrt(np.take_along_axis(squares, best, 1))

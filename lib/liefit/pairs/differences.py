@@ -14,9 +14,9 @@ from liefit.pairs.neighbors import Graph, nearest
 ENOUGH_PAIRS = 20_000
 MOST_NEIGHBORS = 4
 FARTHEST = 1.5  # times the distance to the nearest; a neighbour past it is likely unrelated
-TWIN_SAMPLE = 200
-TWIN_RANK = 12  # the neighbour that is past any burst
-TWIN_DISTANCE = 0.3  # of the distance to that one
+DUPLICATE_SAMPLE = 200
+DUPLICATE_RANK = 12  # the neighbour that is past any burst
+DUPLICATE_DISTANCE = 0.3  # of the distance to that one
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,12 @@ def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
     return indices[np.sort(np.unique(np.sort(indices), axis=0, return_index=True)[1])]
 
 
-def twin_pairs(x: Array, indices: np.ndarray) -> np.ndarray:
+def near_duplicate_pairs(x: Array, indices: np.ndarray) -> np.ndarray:
     """Those of a sample of the pairs whose items are far closer than their other neighbours."""
-    sample = np.unique(np.linspace(0, len(indices) - 1, TWIN_SAMPLE).astype(int))
+    sample = np.unique(np.linspace(0, len(indices) - 1, DUPLICATE_SAMPLE).astype(int))
     starts, ends = (take(x, side) for side in indices[sample].T)
-    around = nearest(x, min(TWIN_RANK, x.shape[0] - 1), starts)[1][:, -1]
-    return sample[np.sqrt(to_numpy(squared_norms(ends - starts))) < TWIN_DISTANCE * around]
+    around = nearest(x, min(DUPLICATE_RANK, x.shape[0] - 1), starts)[1][:, -1]
+    return sample[np.sqrt(to_numpy(squared_norms(ends - starts))) < DUPLICATE_DISTANCE * around]
 
 
 def gather(x: Array, indices: np.ndarray, step: str) -> tuple[Pairs, float]:

@@ -74,9 +74,9 @@ def nearest(
 
     A slice asks for those rows of `x`, none of which is its own neighbour.
     """
-    own = np.arange(x.shape[0])[queries] if isinstance(queries, slice) else None
+    selves = np.arange(x.shape[0])[queries] if isinstance(queries, slice) else None
     search = _search_by_bounds if on_host(x) else _search_by_products
-    found, squares = search(x, k, queries if own is None else x[queries, :], own)
+    found, squares = search(x, k, queries if selves is None else x[queries, :], selves)
     return found, np.sqrt(squares)
 
 
@@ -88,7 +88,7 @@ def _recall(x: np.ndarray, distances: np.ndarray, rows: slice) -> float:
 
 
 def _search_by_products(
-    x: Array, k: int, asked: Array, own: Array
+    x: Array, k: int, asked: Array, selves: Array
 ) -> tuple[np.ndarray, np.ndarray]:
     """The plain search: shortlist by ‖y‖² - 2⟨q, y⟩, then rank by true differences."""
     xp = namespace(x)
@@ -96,12 +96,12 @@ def _search_by_products(
     centred = x - mean
     norms = squared_norms(centred)
     columns = beside(np.arange(x.shape[0]), x)
-    shortlist = min(k + 4, x.shape[0] - (own is not None))
+    shortlist = min(k + 4, x.shape[0] - (selves is not None))
     found = []
     squares = []
     for rows in blocks(asked.shape[0], x.shape[0], 2**26):
         scores = norms - 2 * (asked[rows, :] - mean) @ centred.T
-        best = None if own is None else beside(own[rows], x)
+        best = None if selves is None else beside(selves[rows], x)
         chosen = []
         lengths = []
         for _ in range(shortlist):
@@ -116,7 +116,9 @@ def _search_by_products(
     return np.concatenate(found), np.concatenate(squares)
 
 
-def _search_by_bounds(x: Array, k: int, asked: Array, own: Array) -> tuple[np.ndarray, np.ndarray]:
+def _search_by_bounds(
+    x: Array, k: int, asked: Array, selves: Array
+) -> tuple[np.ndarray, np.ndarray]:
     """The CPU search: a projection bounds each distance from below, so few need measuring."""
     x = np.ascontiguousarray(x)
     asked = np.ascontiguousarray(asked, x.dtype)
@@ -124,7 +126,7 @@ def _search_by_bounds(x: Array, k: int, asked: Array, own: Array) -> tuple[np.nd
     axes = _sketch_axes(x, len(asked))
     sketch, norms = _sketch(x, mean, axes)
     asked_sketch, asked_norms = (
-        _sketch(asked, mean, axes) if own is None else (sketch[own], norms[own])
+        _sketch(asked, mean, axes) if selves is None else (sketch[selves], norms[selves])
     )
     found = np.zeros((len(asked), k), np.int64)
     squares = np.full((len(asked), k), np.inf, x.dtype)
@@ -135,8 +137,8 @@ def _search_by_bounds(x: Array, k: int, asked: Array, own: Array) -> tuple[np.nd
         for rows in parts[thread::n_threads]:
             bounds = buffer[: rows.stop - rows.start]
             np.matmul(-2 * asked_sketch[rows], sketch.T, out=bounds)
-            if own is not None:
-                bounds[np.arange(len(bounds)), own[rows]] = np.inf
+            if selves is not None:
+                bounds[np.arange(len(bounds)), selves[rows]] = np.inf
             _measure(bounds, asked_norms[rows], norms, asked[rows], x, found[rows], squares[rows])
 
     in_threads(search)
@@ -162,9 +164,14 @@ def _sketch(x: np.ndarray, mean: np.ndarray, axes: np.ndarray | None) -> tuple[A
 
 @compiled({"reassoc", "contract"})
 def _measure(
-    products: Array, asked_norms: Array, norms: Array, asked: Array, x: Array,
-    found: Array, squares: Array,
-) -> None:  # fmt: skip
+    products: Array,
+    asked_norms: Array,
+    norms: Array,
+    asked: Array,
+    x: Array,
+    found: Array,
+    squares: Array,
+) -> None:
     """Measure each item whose bound is under the k-th best distance so far, and keep the best."""
     for row in range(len(asked)):
         best = found[row]

@@ -50,9 +50,12 @@ def batch_penalty(penalty: float, n_rows: int, n_pairs: int) -> float:
 
 
 def as_published(
-    problem: Problem, pairs: Pairs, settings: Schedule, rng: np.random.Generator,
+    problem: Problem,
+    pairs: Pairs,
+    settings: Schedule,
+    rng: np.random.Generator,
     checkpoint: Checkpoint,
-) -> tuple[Problem, State]:  # fmt: skip
+) -> tuple[Problem, State]:
     """The paper's "Convex"; with the polish, its "Convex+Gradient", whose matrices are free."""
     family = cast(Anchored, problem.family)
     if saved := checkpoint.resume("gradient"):
@@ -63,22 +66,20 @@ def as_published(
         problem = Problem(family.freed(), pairs, problem.loss)
         if not saved:
             coefficients = problem.family.contract(family.expand(coefficients))
-        _, coefficients = descend_jointly(
-            problem, strengths, coefficients, settings, rng, checkpoint
-        )
+        start = (strengths, coefficients)
+        _, coefficients = descend_jointly(problem, *start, settings, rng, checkpoint)
     return problem, least_squares_state(problem, coefficients)
 
 
 def least_squares_state(problem: Problem, coefficients: Array) -> State:
     """With each pair's best strengths, under a ridge that only keeps the solve definite."""
-    return problem.evaluate(
-        coefficients, 1e-4 * total(coefficients**2) / coefficients.shape[0] + 1e-12
-    )
+    ridge = 1e-4 * total(coefficients**2) / coefficients.shape[0] + 1e-12
+    return problem.evaluate(coefficients, ridge)
 
 
 def solve_sampled(
     problem: Problem, settings: Schedule, rng: np.random.Generator, checkpoint: Checkpoint
-) -> tuple[Array, Array]:  # fmt: skip
+) -> tuple[Array, Array]:
     """Eq. 6 on the whole n × r matrix α. Returns its top K factors, T and A.
 
     One Adagrad sum serves all of α: with a step for each entry, the proximal step would have no
@@ -118,18 +119,21 @@ def solve_sampled(
 
 
 def descend_jointly(
-    problem: Problem, strengths: Array, coefficients: Array, settings: Schedule,
-    rng: np.random.Generator, checkpoint: Checkpoint,
-) -> tuple[Array, Array]:  # fmt: skip
+    problem: Problem,
+    strengths: Array,
+    coefficients: Array,
+    settings: Schedule,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> tuple[Array, Array]:
     """Eq. 3 in T and A together. Steps are relative to the size of each at the start."""
     xp = namespace(strengths)
     family = problem.family
     n = problem.n_pairs
     strengths = xp.asarray(strengths, copy=True)
     coefficients = xp.asarray(coefficients, copy=True)
-    steps = [
-        settings.step_sizes[1] * float(xp.mean(v**2)) ** 0.5 for v in (strengths, coefficients)
-    ]
+    sizes = (float(xp.mean(values**2)) ** 0.5 for values in (strengths, coefficients))
+    steps = [settings.step_sizes[1] * size for size in sizes]
     first = 0
     t_squares = xp.full_like(strengths, 1e-20)
     a_squares = xp.full_like(coefficients, 1e-20)

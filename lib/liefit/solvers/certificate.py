@@ -6,6 +6,7 @@ gradient, scaled down until it is feasible, is such a U, and is the best one at 
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,10 @@ class Certificate:
     objective: float  # for differences scaled to a root mean square length of 1
     penalty: float  # λ as a fraction of the value that gives zero
     n_steps: int = 0  # counting whole rounds; 0 in a file that does not say
+
+    @classmethod
+    def by_name(cls, stored: dict[str, dict]) -> dict[str, "Certificate"]:
+        return {name: cls(**fields) for name, fields in stored.items()}
 
     @classmethod
     def of_all(cls, parts: list["Certificate"]) -> "Certificate | None":
@@ -50,11 +55,8 @@ def dual_spectrum(
         rough = (errors > SETTLED * values) & (np.arange(len(values)) < n_wanted)
         return rough | (values + errors > (1 + tolerance) * values[0])
 
-    return top_spectrum(
-        lambda vectors: problem.normal_product(vectors, state.sweep.duals, weights),
-        start,
-        unsettled,
-    )
+    product = partial(problem.normal_product, duals=state.sweep.duals, weights=weights)
+    return top_spectrum(product, start, unsettled)
 
 
 def duality_gap(problem: Problem, state: State, spectrum: Spectrum) -> tuple[float, float]:

@@ -42,9 +42,9 @@ class Checkpoint:
         if self._path and time.monotonic() - self._saved_at >= INTERVAL_S:
             kept: storage.Arrays = {}
             header: storage.Header = {"checkpoint": self._key}
-            for name, (own, noted) in (self._finished | {stage: (arrays, values)}).items():
+            for name, (saved, noted) in (self._finished | {stage: (arrays, values)}).items():
                 header[name] = noted
-                kept |= storage.prefixed(name, {key: to_numpy(a) for key, a in own.items()})
+                kept |= storage.prefixed(name, {key: to_numpy(a) for key, a in saved.items()})
             storage.write(self._path, kept, header)
             self._saved_at = time.monotonic()
 

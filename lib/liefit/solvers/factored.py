@@ -47,11 +47,8 @@ def first_look(
     if not isinstance(penalty, str):
         return spectrum, largest, penalty * largest
     weight = max(singular[: count + 1][-1], UNDER_KTH * singular[:count][-1])
-    return (
-        spectrum,
-        largest,
-        float(np.clip(weight, LEAST_PENALTY * largest, MOST_PENALTY * largest)),
-    )
+    weight = np.clip(weight, LEAST_PENALTY * largest, MOST_PENALTY * largest)
+    return spectrum, largest, float(weight)
 
 
 def random_rows(problem: Problem, n_rows: int, rng: np.random.Generator) -> Array:
@@ -102,9 +99,8 @@ def solve_trace_norm(
         accuracy = max(tol, gap / 30)  # a wide gap needs only a rough norm
         spectrum = dual_spectrum(problem, state, start, max(rank + 1, count), accuracy)
         objective, gap = duality_gap(problem, state, spectrum)
-        certificate = Certificate(
-            gap, rank, gap <= tol, objective, weight / largest, min(done + ROUND, max_iter)
-        )
+        n_steps = min(done + ROUND, max_iter)
+        certificate = Certificate(gap, rank, gap <= tol, objective, weight / largest, n_steps)
         report(certificate)
 
         if penalty == "auto" and rank < count and weight > least and done + ROUND < max_iter:
@@ -126,9 +122,12 @@ def _grown(coefficients: Array, spectrum: Spectrum, weight: float, tol: float, m
 
 
 def _lanczos_start(
-    problem: Problem, coefficients: Array, spectrum: Spectrum, n_spare: int,
+    problem: Problem,
+    coefficients: Array,
+    spectrum: Spectrum,
+    n_spare: int,
     rng: np.random.Generator,
-) -> Array:  # fmt: skip
+) -> Array:
     """What the last look found, and always a random row, which can find what that missed."""
     known = unused(spectrum, coefficients)[0]
     known = known[: min(n_spare - 1, known.shape[0]), :]
@@ -143,9 +142,13 @@ def _lowered(weight: float, waiting: np.ndarray, n_rounds: int) -> float:
 
 
 def _padded(
-    problem: Problem, coefficients: Array, spectrum: Spectrum, count: int, weight: float,
+    problem: Problem,
+    coefficients: Array,
+    spectrum: Spectrum,
+    count: int,
+    weight: float,
     rng: np.random.Generator,
-) -> Array:  # fmt: skip
+) -> Array:
     """At least `count` rows. Those added are short, so that the polish may still use them."""
     missing = count - coefficients.shape[0]
     if missing <= 0:

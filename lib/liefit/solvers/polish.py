@@ -55,10 +55,7 @@ def _straightened(midpoints: Pairs, family: Family, state: State) -> Pairs:
     strengths = state.sweep.strengths
 
     def points(rows: Any) -> Array:
-        return (
-            midpoints.block(rows)
-            .straightened(family.field(generators, strengths[rows, ...]))
-            .points
-        )
+        field = family.field(generators, strengths[rows, ...])
+        return midpoints.block(rows).straightened(field).points
 
     return Pairs(lazy(points, len(midpoints)), midpoints.differences)

@@ -17,9 +17,8 @@ def balanced(state: State, keep: np.ndarray | None = None) -> Array:
 
 def _singular_mixing(state: State) -> tuple[np.ndarray, np.ndarray]:
     xp = namespace(state.coefficients)
-    strengths, rows = (
-        xp.astype(a, xp.float64) for a in (state.sweep.strengths, state.coefficients)
-    )
+    strengths = xp.astype(state.sweep.strengths, xp.float64)
+    rows = xp.astype(state.coefficients, xp.float64)
     values, vectors = np.linalg.eigh(to_numpy(strengths.T @ strengths))
     root = vectors * np.sqrt(np.maximum(values, 0))
     squares, rotation = np.linalg.eigh(root.T @ to_numpy(rows @ rows.T) @ root)

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from liefit.sparse.settings import CoderSettings
 MAX_VALUES = 4096  # of a sample; the basis and the moments have the square of it
 
 
+@dataclass(eq=False, repr=False)
 class DoubleSparseCoder(Estimator):
     """Learns atoms that are sparse in a fixed basis, and of which each sample uses a few.
 
@@ -38,26 +40,15 @@ class DoubleSparseCoder(Estimator):
         atoms_: (m, n) sparse, in the basis. `components_` is the same in the samples' own space.
     """
 
-    def __init__(
-        self,
-        n_atoms: int = 64,
-        code_sparsity: int = 6,
-        atom_sparsity: int | None = 2,
-        method: str = "refined",
-        basis: Any = None,
-        random_state: int | None = 0,
-        *,
-        image_shape: tuple[int, ...] | None = None,
-        noise: float = 0.0,
-    ) -> None:
-        self.n_atoms = n_atoms
-        self.code_sparsity = code_sparsity
-        self.atom_sparsity = atom_sparsity
-        self.method = method
-        self.basis = basis
-        self.random_state = random_state
-        self.image_shape = image_shape
-        self.noise = noise
+    n_atoms: int = 64
+    code_sparsity: int = 6
+    atom_sparsity: int | None = 2
+    method: str = "refined"
+    basis: Any = None
+    random_state: int | None = 0
+    _: KW_ONLY
+    image_shape: tuple[int, ...] | None = None
+    noise: float = 0.0
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn from samples of shape (p, n), or from patches of shape (p, h, w[, c])."""
@@ -133,11 +124,8 @@ class DoubleSparseCoder(Estimator):
         if not isinstance(self.basis, str | None):
             arrays["basis"] = self.basis_
             settings["basis"] = None
-        header = {
-            "class": "DoubleSparseCoder",
-            "settings": settings,
-            "item_shape": self.item_shape_,
-        }
+        header: storage.Header = {"class": "DoubleSparseCoder", "settings": settings}
+        header["item_shape"] = self.item_shape_
         storage.write(path, arrays, header)
 
     @classmethod

@@ -29,9 +29,8 @@ def spectral_start(
         if method == "published":
             scores = np.abs(weights @ rest**2)
             supports = np.argsort(-scores)[:, :r]
-            clear = (
-                np.take_along_axis(scores, supports, 1)[:, -1] >= (0.53 if noisy else 0.64) * q / r
-            )
+            weakest = np.take_along_axis(scores, supports, 1)[:, -1]
+            clear = weakest >= (0.53 if noisy else 0.64) * q / r
             weights = weights[clear]
             supports = supports[clear]
             least = (0.32 if noisy else 0.53) * q

@@ -5,13 +5,16 @@ from scipy.sparse import csr_array
 
 from liefit.backend import Array, blocks, squared_norms
 from liefit.backend.kernels import compiled
-from liefit.backend.threads import in_threads
+from liefit.backend.threads import for_each
 
 
 def encode(
-    samples: np.ndarray, atoms: np.ndarray, sparsity: int, enough: float = 0,
+    samples: np.ndarray,
+    atoms: np.ndarray,
+    sparsity: int,
+    enough: float = 0,
     seen: np.ndarray | None = None,
-) -> csr_array:  # fmt: skip
+) -> csr_array:
     """Up to `sparsity` atoms a sample, fewer once its squared residual is down to `enough`.
 
     With `seen`, only those entries count, and the others of `samples` must be zero.
@@ -25,18 +28,14 @@ def encode(
     by_entry = np.ascontiguousarray(atoms.T, np.float32)
     squares = atoms.T**2
 
-    def work(thread: int, n_threads: int) -> None:
-        for rows in parts[thread::n_threads]:
-            block = samples[rows]
-            norms = (
-                np.tile(np.diag(gram), (len(block), 1)) if seen is None else seen[rows] @ squares
-            )
-            _pursue(
-                block @ atoms.T, norms, squared_norms(block), gram, by_entry, masks[rows], enough,
-                chosen[rows], weights[rows],
-            )  # fmt: skip
+    def work(rows: slice) -> None:
+        block = samples[rows]
+        whole = seen is None
+        norms = np.tile(np.diag(gram), (len(block), 1)) if whole else masks[rows] @ squares
+        moments = (block @ atoms.T, norms, squared_norms(block), gram)
+        _pursue(*moments, by_entry, masks[rows], enough, chosen[rows], weights[rows])
 
-    in_threads(work) if len(parts) > 4 else work(0, 1)
+    for_each(work, parts, len(parts) > 4)
     starts = np.arange(len(samples) + 1) * sparsity
     codes = csr_array((weights.ravel(), chosen.ravel(), starts), (len(samples), len(atoms)))
     codes.eliminate_zeros()
@@ -45,9 +44,16 @@ def encode(
 
 @compiled()
 def _pursue(
-    overlaps: Array, norms: Array, energies: Array, gram: Array, by_entry: Array, masks: Array,
-    enough: float, chosen: Array, weights: Array,
-) -> None:  # fmt: skip
+    overlaps: Array,
+    norms: Array,
+    energies: Array,
+    gram: Array,
+    by_entry: Array,
+    masks: Array,
+    enough: float,
+    chosen: Array,
+    weights: Array,
+) -> None:
     """Gram-Schmidt on the chosen atoms, kept as every atom's overlap with each new direction."""
     m = len(gram)
     directions = np.empty((chosen.shape[1], m))

@@ -54,9 +54,7 @@ def _shared_atoms(
     supports = np.argpartition(np.abs(scores), -r)[:, -r:]
     at_u, at_v = (np.take_along_axis(side, supports, 1) for side in (at_u, at_v))
     cross = at_u[:, :, None] * at_v[:, None]
-    gaussian = (
-        overlap[:, :, None] * moment[supports[:, :, None], supports[:, None]] + cross + cross.mT
-    )
-    return top_directions(weighted_moments(y, weights, supports) - gaussian, supports, y.shape[1])[
-        1
-    ]
+    shared = moment[supports[:, :, None], supports[:, None]]
+    gaussian = overlap[:, :, None] * shared + cross + cross.mT
+    excess = weighted_moments(y, weights, supports) - gaussian
+    return top_directions(excess, supports, y.shape[1])[1]

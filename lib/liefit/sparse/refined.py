@@ -102,9 +102,13 @@ def _updated(
 
 
 def _replacements(
-    samples: Samples, atoms: np.ndarray, codes: csr_array, residuals: np.ndarray, r: int,
+    samples: Samples,
+    atoms: np.ndarray,
+    codes: csr_array,
+    residuals: np.ndarray,
+    r: int,
     natural: bool,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+) -> tuple[np.ndarray, np.ndarray]:
     """The places of atoms that do less than a direction in the residuals would, and those."""
     least, alike = (0.03, 0.97) if natural else (0.3, 0.9)
     usage = (codes * codes).sum(axis=0)
@@ -129,7 +133,6 @@ def _replacements(
     places = np.argsort(usage)[: len(new)]
     better = gains(new) > usage[places]
     # Two atoms that mix the same two true ones each do half the work, and one must go.
-    better[:1] |= (gains(new) > 0.4 * usage[places])[:1] & (
-        usage[places[:1]] < 0.6 * np.median(usage)
-    )
+    halved = (gains(new) > 0.4 * usage[places]) & (usage[places] < 0.6 * np.median(usage))
+    better[:1] |= halved[:1]
     return places[better], new[better]

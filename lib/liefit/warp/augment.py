@@ -41,11 +41,15 @@ class Augment:
 
     # What albumentations' `Compose` asks of a transform.
     available_keys = frozenset({"image", "mask", "masks", "keypoints"})
+    _bit_depth: int | None = None  # for a pickle that has none
 
     def __init__(
-        self, model: WarpLearner, strength: float | Sequence[float] | Mapping[Any, float] = 1.0,
-        p: float = 1.0, random_state: int | np.random.Generator | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        model: WarpLearner,
+        strength: float | Sequence[float] | Mapping[Any, float] = 1.0,
+        p: float = 1.0,
+        random_state: int | np.random.Generator | None = None,
+    ) -> None:
         if not isinstance(model, WarpLearner):
             raise ValueError("Augment needs a WarpLearner; other models have the method `augment`")
         if not 0 <= p <= 1:
@@ -56,6 +60,7 @@ class Augment:
         self.strength = np.abs(as_strengths(strength, names, 1)[0])
         self.p = p
         self._editor = model.model_.editor
+        self._bit_depth = model.model_.bit_depth
         self._channels = (*model.item_shape_, 1)[2]
         self._seeds = None
         if random_state is not None:
@@ -116,11 +121,10 @@ class Augment:
         values = form.values[None]
         if not strengths.any():
             return image, values.shape[1:3]
-        white = self._editor.lens.white_of(values)
+        white = self._editor.preprocessor.white_of(values, self._bit_depth)
         floats = values if values.dtype == np.float64 else values.astype(np.float32, copy=False)
-        return form.restored(
-            self._editor.move(floats, strengths, white, seen=values)[0]
-        ), values.shape[1:3]
+        (moved,) = self._editor.move(floats, strengths, white, seen=values)
+        return form.restored(moved), values.shape[1:3]
 
     def _mask(self, mask: Any, strengths: np.ndarray, size: tuple[int, ...]) -> Any:
         form = Form.of_mask(mask, size)

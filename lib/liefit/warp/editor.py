@@ -7,48 +7,55 @@ import numpy as np
 
 from liefit.backend import Array, like, namespace, on_host, to_numpy
 from liefit.backend import clip as bounded
+from liefit.imaging.filters import smoothed
+from liefit.imaging.sampling import WHOLE, inverse, resample, resize, weights_at
+from liefit.moved import renamed_attributes
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
-from liefit.warp.filters import smoothed
-from liefit.warp.sampling import WHOLE, inverse, resample, resize, weights_at
-from liefit.warp.views import SHAPE, Lens
+from liefit.warp.preprocessor import SHAPE, Preprocessor
 
 KNEE = 0.7  # of white; past it, a region brightens ever more slowly
 REGION = 1 / 24  # of the longer side
 MARGIN = 0.35  # of the crop's side, over which the fields fade to nothing
-LOOK_FLOOR = 0.2  # of white; a look multiplies the image plus this, so that black can brighten
+APPEARANCE_FLOOR = 0.2  # of white, added before a gain so that black can brighten
 POINT_ROUNDS = 3
 CLEAN = 2.5  # the strength up to which a move looks like a real image
 
 
+@renamed_attributes(lens="preprocessor")
 @dataclass(frozen=True)
 class Editor:
     """All that moving needs: no training image, and nothing of any one size."""
 
     fields: Fields  # on the crop and its margin
-    lens: Lens  # onto the same grid
+    preprocessor: Preprocessor  # onto the same grid
     fade: np.ndarray  # (h, w): 1 within the crop
 
     @classmethod
-    def around(cls, fields: Fields, lens: Lens) -> "Editor":
-        if lens.box == WHOLE:
-            return cls(fields, lens, np.ones(lens.size, np.float32))
-        margins = [max(4, round(MARGIN * side)) for side in lens.size]
-        fade = np.outer(*map(_faded_ones, lens.size, margins))
+    def around(cls, fields: Fields, preprocessor: Preprocessor) -> "Editor":
+        if preprocessor.box == WHOLE:
+            return cls(fields, preprocessor, np.ones(preprocessor.size, np.float32))
+        margins = [max(4, round(MARGIN * side)) for side in preprocessor.size]
+        fade = np.outer(*map(_faded_ones, preprocessor.size, margins))
         padding = [(margin, margin) for margin in margins]
         padded = np.pad(fields.values, [(0, 0), (0, 0), *padding], mode="edge")
         # Repeating the edge would draw its detail out into streaks.
         values = fade * (fade**4 * padded + (1 - fade**4) * smoothed(padded, max(margins) / 2))
-        left, top, right, bottom = lens.box
-        down = margins[0] * (bottom - top) / lens.size[0]
-        across = margins[1] * (right - left) / lens.size[1]
+        left, top, right, bottom = preprocessor.box
+        down = margins[0] * (bottom - top) / preprocessor.size[0]
+        across = margins[1] * (right - left) / preprocessor.size[1]
         box = (left - across, top - down, right + across, bottom + down)
-        wider = replace(lens, size=(fade.shape[0], fade.shape[1]), box=box)
+        wider = replace(preprocessor, size=(fade.shape[0], fade.shape[1]), box=box)
         return cls(Fields(values), wider, fade)
 
     def move(
-        self, images: Array, strengths: np.ndarray, white: float, look: np.ndarray | None = None,
-        clip: bool = True, seen: np.ndarray | None = None,
-    ) -> Array:  # fmt: skip
+        self,
+        images: Array,
+        strengths: np.ndarray,
+        white: float,
+        look: np.ndarray | None = None,
+        clip: bool = True,
+        seen: np.ndarray | None = None,
+    ) -> Array:
         """(n, H, W, c) floats by (n, K) strengths.
 
         Args:
@@ -65,9 +72,8 @@ class Editor:
         if fields.acts(BLUR, amounts):
             planes = xp.moveaxis(images, 3, 1)
             within = like(self._spread(self.fade, size), planes)
-            images = xp.moveaxis(
-                fields.blurred(planes, amounts, float(self._zoom(size).mean()), within), 1, 3
-            )
+            planes = fields.blurred(planes, amounts, float(self._zoom(size).mean()), within)
+            images = xp.moveaxis(planes, 1, 3)
         gain = None
         if fields.acts(LIGHT, amounts):
             logs = fields.summed(amounts, LIGHT)
@@ -75,7 +81,7 @@ class Editor:
                 logs = self._within_headroom(logs, seen, white, displacement)
             gain = xp.exp(self._spread(logs, size))
         moved = resample(images, self.enlarged(displacement, size), gain, limits)
-        return moved if look is None else self._wearing(moved, look, white, limits)
+        return moved if look is None else self._with_appearance(moved, look, white, limits)
 
     def move_alpha(
         self, alpha: np.ndarray, strengths: np.ndarray, white: float, seen: np.ndarray
@@ -107,30 +113,33 @@ class Editor:
 
     def enlarged(self, displacement: Array, size: tuple[int, ...]) -> Array:
         """From the grid's pixels to those of whole images of `size`."""
-        return self._spread(
-            displacement * like(self._zoom(size)[:, None, None], displacement), size
-        )
+        zoom = like(self._zoom(size)[:, None, None], displacement)
+        return self._spread(displacement * zoom, size)
 
     def _displacement(self, fields: Fields, strengths: Array, images: Array, white: float) -> Array:
         shapes = None
         if fields.acts(THICKNESS, strengths):
-            shapes = like(self.lens.views(to_numpy(images), white)[..., SHAPE], strengths)
+            features = self.preprocessor.features(to_numpy(images), white)
+            shapes = like(features[..., SHAPE], strengths)
         return fields.displacement(strengths, shapes)
 
     def _limits(self, images: Array, white: float) -> Array:
         """Each image's own range, which the cubic would overshoot; and white."""
         xp = namespace(images)
         highest = xp.max(images, axis=(1, 2, 3))
-        top = bounded(highest, low=white * max(1, self.lens.peak))
+        top = bounded(highest, low=white * max(1, self.preprocessor.peak))
         return xp.stack([xp.min(images, axis=(1, 2, 3)), highest, top], axis=1)
 
-    def _wearing(self, moved: Array, look: np.ndarray, white: float, limits: Array) -> Array:
+    def _with_appearance(
+        self, moved: Array, look: np.ndarray, white: float, limits: Array
+    ) -> Array:
         """A channel at a time, to spare the memory of large photographs."""
         xp = namespace(moved)
         for c in range(moved.shape[3]):
             logs = look[:, c] if look.shape[1] == moved.shape[3] else look.mean(axis=1)
             gain = xp.expm1(self._spread(like(logs, moved), moved.shape[1:3]))
-            channel = moved[..., c] + gain * (moved[..., c] + LOOK_FLOOR * white * self.lens.peak)
+            floor = APPEARANCE_FLOOR * white * self.preprocessor.peak
+            channel = moved[..., c] + gain * (moved[..., c] + floor)
             if limits is not None:
                 lowest, _, top = xp.unstack(limits[:, None, None, :], axis=3)
                 channel = xp.minimum(xp.maximum(channel, bounded(lowest, high=0.0)), top)
@@ -143,8 +152,9 @@ class Editor:
         """A log gain, eased where its region nears white, so that the detail there survives."""
         xp = namespace(gain)
         brightest = reduce(np.maximum, np.moveaxis(to_numpy(images), 3, 0))[..., None]
-        squares = (self.lens.planes(brightest, white)[:, 0] * min(1, self.lens.peak)) ** 2
-        sigma = REGION * max(self.lens.size)
+        shades = self.preprocessor.planes(brightest, white)[:, 0]
+        squares = (shades * min(1, self.preprocessor.peak)) ** 2
+        sigma = REGION * max(self.preprocessor.size)
         levels = np.sqrt(smoothed(squares**2, sigma) / (smoothed(squares, sigma) + 1e-9))
         levels = bounded(resample(like(levels[..., None], gain), displacement)[..., 0], 1e-3, 0.99)
         knees = bounded(levels, low=KNEE)
@@ -153,22 +163,22 @@ class Editor:
         return xp.where((excess > 0) & (gain > 0), eased, gain)
 
     def _spread(self, planes: Array, size: tuple[int, ...]) -> Array:
-        return resize(planes, size, inverse(self.lens.box))
+        return resize(planes, size, inverse(self.preprocessor.box))
 
     def _zoom(self, size: tuple[int, ...]) -> np.ndarray:
         """An image's pixels to one of the grid's, down and across."""
-        left, top, right, bottom = self.lens.box
-        return np.multiply(size, (bottom - top, right - left)) / self.lens.size
+        left, top, right, bottom = self.preprocessor.box
+        return np.multiply(size, (bottom - top, right - left)) / self.preprocessor.size
 
     def _read(
         self, displacement: np.ndarray, places: np.ndarray, size: tuple[int, ...]
     ) -> np.ndarray:
         """`enlarged`, at (n, p, 2) places given down and across."""
-        corner = np.multiply(size, self.lens.box[1::-1])
+        corner = np.multiply(size, self.preprocessor.box[1::-1])
         on_grid = np.nan_to_num((places + 0.5 - corner) / self._zoom(size) - 0.5)
         down, across = (
             weights_at(on_grid[..., axis].ravel(), side).reshape(*places.shape[:2], side)
-            for axis, side in enumerate(self.lens.size)
+            for axis, side in enumerate(self.preprocessor.size)
         )
         values = ((down[:, None] @ displacement) * across[:, None]).sum(axis=3)
         return values.swapaxes(1, 2) * self._zoom(size)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from liefit.backend import Array, like, namespace, to_numpy
-from liefit.warp import filters
-from liefit.warp.sampling import compose
+from liefit.imaging import filters
+from liefit.imaging.sampling import compose
 
 DOWN, ACROSS, LIGHT, THICKNESS, BLUR = range(5)
 COMPONENTS = {"motion": [DOWN, ACROSS], "light": [LIGHT], "thickness": [THICKNESS], "blur": [BLUR]}
@@ -47,11 +47,9 @@ class Fields:
     def summed(self, strengths: Array, component: int | slice) -> Array:
         """(n, h, w), or (n, components, h, w) for a slice, from (n, K) strengths."""
         xp = namespace(strengths)
-        own = self.values[:, component, ...]
-        return xp.reshape(
-            strengths @ xp.reshape(own, (len(self), math.prod(own.shape[1:]))),
-            (strengths.shape[0], *own.shape[1:]),
-        )
+        values = self.values[:, component, ...]
+        rows = xp.reshape(values, (len(self), math.prod(values.shape[1:])))
+        return xp.reshape(strengths @ rows, (strengths.shape[0], *values.shape[1:]))
 
     def motion(self, strengths: Array, halvings: int = HALVINGS) -> Array:
         """Where each pixel is read from. The opposite strengths give where it goes to."""
@@ -90,13 +88,13 @@ def flow(velocity: Array, halvings: int) -> Array:
     return displacement
 
 
-def features_of(shapes: Array, components: list[int]) -> dict[int, Array]:
+def unit_tangents(shapes: Array, components: list[int]) -> dict[int, Array]:
     """For each of these components, the (n, h, w) tangent of a field of ones."""
     down, across = filters.gradient(shapes)
-    features = {DOWN: -down, ACROSS: -across, LIGHT: shapes}
+    tangents = {DOWN: -down, ACROSS: -across, LIGHT: shapes}
     if THICKNESS in components:
         normal_down, normal_across = filters.normals(shapes)
-        features[THICKNESS] = normal_down * down + normal_across * across
+        tangents[THICKNESS] = normal_down * down + normal_across * across
     if BLUR in components:
-        features[BLUR] = filters.laplacian(shapes)
-    return {component: features[component] for component in components}
+        tangents[BLUR] = filters.laplacian(shapes)
+    return {component: tangents[component] for component in components}

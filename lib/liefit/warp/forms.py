@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from liefit.warp.views import require_light
+from liefit.warp.preprocessor import require_light
 
 PLAIN_MODES = ("L", "RGB", "I;16", "I", "F")
 
@@ -31,9 +31,8 @@ class Form:
             require_light(array)
         first, last = (side == channels for side in (array.shape[0], array.shape[-1]))
         channels_first = first if first != last else array.shape[0] < array.shape[-1]
-        return cls(
-            image, array, array.ndim == 3 and channels_first and not isinstance(image, Image.Image)
-        )
+        planar = array.ndim == 3 and not isinstance(image, Image.Image)
+        return cls(image, array, planar and channels_first)
 
     @classmethod
     def of_mask(cls, mask: Any, size: tuple[int, ...]) -> "Form":

@@ -1,14 +1,14 @@
 """Users' images, strengths and labels, checked against a model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from liefit.data.items import as_numbers
-from liefit.warp.names import index_of
-from liefit.warp.views import require_light
+from liefit.model.strengths import checked_strengths
+from liefit.warp.preprocessor import require_light
 
 PROPORTION_TOLERANCE = 0.04
 MOST_STRENGTH = 50
@@ -46,26 +46,11 @@ def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> Non
 
 
 def as_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarray:
-    """(n, K), from (K,), (n, K), or a mapping from names or numbers to one strength or n."""
-    count = len(names)
-    if isinstance(strengths, Mapping):
-        amounts = np.zeros((n_items, count))
-        for key, amount in strengths.items():
-            if np.shape(amount) not in ((), (n_items,)):
-                raise ValueError(
-                    f"give one strength, or {n_items}, not the shape {np.shape(amount)}"
-                )
-            amounts[:, index_of(key, names)] += np.asarray(amount, float)
-    else:
-        amounts = np.asarray(strengths, float)
-    if amounts.shape not in ((count,), (n_items, count)):
-        expected = f"({count},) or ({n_items}, {count})"
-        raise ValueError(f"the strengths must have the shape {expected}, got {amounts.shape}")
-    if not np.isfinite(amounts).all():
-        raise ValueError("the strengths contain NaN or infinity")
+    """(n, K), within the limit."""
+    amounts = checked_strengths(strengths, names, n_items)
     if np.abs(amounts).max(initial=0) > MOST_STRENGTH:
         raise ValueError(f"the strength is too large: the limit is {MOST_STRENGTH} deviations")
-    return np.broadcast_to(amounts, (n_items, count)).astype(np.float32)
+    return np.broadcast_to(amounts, (n_items, len(names))).astype(np.float32)
 
 
 def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:

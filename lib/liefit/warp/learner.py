@@ -1,9 +1,10 @@
 """The estimator for images: it checks its input, and runs the stages."""
 
-import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, replace
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +12,20 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from liefit.backend import blocks
-from liefit.data.dataset import Dataset
-from liefit.data.items import as_items, as_numbers, as_pairs
+from liefit.data.items import Items, as_numbers
+from liefit.data.pixels import working_size
 from liefit.data.storage import Arrays, Header, PathLike
 from liefit.fitting.estimator import Learner
 from liefit.fitting.stages import run
+from liefit.imaging.sampling import at_size, enlarged
+from liefit.model.strengths import index_of
 from liefit.pairs.neighbors import neighbor_graph
-from liefit.solvers.certificate import Certificate
-from liefit.warp import alignment, coordinates
+from liefit.warp import coordinates, registration
 from liefit.warp.editor import CLEAN
 from liefit.warp.inputs import as_images, as_labels, as_strengths, require_proportions
-from liefit.warp.model import WarpModel
-from liefit.warp.names import index_of, renamed
-from liefit.warp.settings import WarpSettings, reading_side
+from liefit.warp.model import STEERED, WarpModel
+from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
+from liefit.warp.settings import WarpSettings
 from liefit.warp.stages import PAIR_ROUNDS, STAGES, Fit
 
 TANGENT_STEP = 1e-3
@@ -31,7 +33,8 @@ Key = int | str
 Strengths = ArrayLike | Mapping[Key, ArrayLike]
 
 
-class WarpLearner(Learner):
+@dataclass(eq=False, repr=False)
+class WarpLearner(Learner[WarpModel]):
     """Learns smooth fields of motion, light, thickness and blur that relate unlabelled images.
 
     Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
@@ -52,68 +55,40 @@ class WarpLearner(Learner):
         verbose: Whether to show progress.
     """
 
-    model_: WarpModel
+    clean_strength = _most_drawn = CLEAN
+    strength_unit = "deviations"
+    fixed_margin = 0.8  # fixed directions also fit what no warp can, such as hair
 
-    def __init__(
-        self,
-        n_transformations: int = 12,
-        kinds: str | dict[str, int] = "auto",
-        max_side: int = 48,
-        crop: tuple[float, float, float, float] | None = None,
-        device: str = "auto",
-        random_state: int | None = 0,
-        *,
-        image_shape: tuple[int, ...] | None = None,
-        penalty: float | str = "auto",
-        tol: float | None = None,
-        max_iter: int = 500,
-        max_rank: int = 64,
-        search: str = "auto",
-        n_reference: int = 1000,
-        checkpoint: PathLike | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_transformations = n_transformations
-        self.kinds = kinds
-        self.max_side = max_side
-        self.crop = crop
-        self.device = device
-        self.random_state = random_state
-        self.image_shape = image_shape
-        self.penalty = penalty
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_rank = max_rank
-        self.search = search
-        self.n_reference = n_reference
-        self.checkpoint = checkpoint
-        self.verbose = verbose
-
-    def fit(self, X: ArrayLike | Dataset | PathLike, y: Any = None) -> Self:
-        """Learn from images, or from a path that `read_dataset` takes. `y` is ignored."""
-        settings = WarpSettings.parse(self.get_params())
-        if isinstance(X, str | os.PathLike):
-            from liefit.data.reading import read_dataset
-
-            X = read_dataset(X, max_side=reading_side(settings), image_shape=settings.image_shape)
-        pairs = X.pairs if isinstance(X, Dataset) else None
-        self.model_ = run(Fit(as_items(X, settings.image_shape), settings, indices=pairs), STAGES)
-        self._note_columns(X)
-        if isinstance(X, Dataset):
-            self.model_ = replace(self.model_, preparation=asdict(X.preparation))
-        return self
+    n_transformations: int = 12
+    kinds: str | dict[str, int] = "auto"
+    max_side: int = 48
+    crop: tuple[float, float, float, float] | None = None
+    device: str = "auto"
+    random_state: int | None = 0
+    _: KW_ONLY
+    image_shape: tuple[int, ...] | None = None
+    penalty: float | str = "auto"
+    tol: float | None = None
+    max_iter: int = 500
+    max_rank: int = 64
+    search: str = "auto"
+    n_reference: int = 1000
+    checkpoint: PathLike | None = None
+    verbose: bool = False
 
     def fit_pairs(self, before: ArrayLike, after: ArrayLike) -> Self:
         """Learn from given pairs. Each transformation points from before to after."""
-        settings = WarpSettings.parse(self.get_params())
-        items, indices = as_pairs(before, after, settings.image_shape)
-        self.model_ = run(Fit(items, settings, indices=indices), STAGES)
-        return self
+        return self._fit_pairs(before, after)
 
     def apply(
-        self, x: ArrayLike, k: Key, strength: ArrayLike, *, look: bool | None = None,
+        self,
+        x: ArrayLike,
+        k: Key,
+        strength: ArrayLike,
+        *,
+        look: bool | None = None,
         clip: bool = True,
-    ) -> np.ndarray:  # fmt: skip
+    ) -> np.ndarray:
         """`x` moved along one transformation, by one strength or by one for each image."""
         return self.move(x, {index_of(k, self.names_): strength}, look=look, clip=clip)
 
@@ -127,8 +102,7 @@ class WarpLearner(Learner):
         """
         images, white = self._checked(x)
         amounts = as_strengths(strengths, self.names_, len(images))
-        device = "cpu" if self.device == "cpu" else "auto"  # a GPU's model also works without one
-        moved = self.model_.move(images, white, amounts, look, clip, device)
+        moved = self.model_.move(images, white, amounts, look, clip, self._moving_device)
         return moved.reshape(np.shape(getattr(x, "images", x)))
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -148,9 +122,8 @@ class WarpLearner(Learner):
         require_proportions(masks.shape[1:3], self.item_shape_)
         amounts = as_strengths(strengths, self.names_, len(masks))
         editor = self.model_.editor
-        return np.concatenate(
-            [editor.move_mask(masks[r], amounts[r]) for r in blocks(len(masks), masks[0].size)]
-        )
+        parts = blocks(len(masks), masks[0].size)
+        return np.concatenate([editor.move_mask(masks[rows], amounts[rows]) for rows in parts])
 
     def move_points(
         self, points: ArrayLike, strengths: Strengths, size: tuple[int, int] | None = None
@@ -165,7 +138,7 @@ class WarpLearner(Learner):
         return self.model_.editor.move_points(places, amounts, sides)
 
     def steer(self, x: ArrayLike, labels: ArrayLike, name: str = "steered") -> Self:
-        """A new model with one more transformation, which raises the label and has its look on.
+        """A new model with one more transformation, which raises the label and adds its appearance.
 
         Labels are numbers, or two classes of which the later in the alphabet is the high end.
         """
@@ -178,78 +151,40 @@ class WarpLearner(Learner):
 
     def rename(self, names: Mapping[Key, str]) -> Self:
         """Give transformations your own names, which `save` keeps."""
-        self.model_ = replace(self.model_, names=renamed(self.names_, names))
+        self.model_ = self._fitted.named(names)
         return self
-
-    def augment(
-        self, x: ArrayLike, strength: float = 1.0,
-        random_state: int | np.random.Generator | None = None,
-    ) -> np.ndarray:  # fmt: skip
-        """A variation of each image along the learned factors: normal strengths, cut at ±2.5."""
-        learned = ~self._fitted.steered
-        draws = np.random.default_rng(random_state).standard_normal(
-            (len(as_numbers(x)), len(learned))
-        )
-        return self.move(x, np.clip(strength * draws, -CLEAN, CLEAN) * learned)
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
         """(n, K, *image_shape): the derivative of the unclipped `move` at strength 0."""
         images = as_numbers(x).astype(float)
         steps = TANGENT_STEP * np.eye(len(self.names_))
-        changes = [
-            self.move(images, s, clip=False) - self.move(images, -s, clip=False) for s in steps
-        ]
+        moved = partial(self.move, images, clip=False)
+        changes = [moved(step) - moved(-step) for step in steps]
         return np.stack(changes, axis=1) / (2 * TANGENT_STEP)
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each learned transformation y[i] lies from x[i]."""
-        starts, ends = (self._views(side) for side in (x, y))
+        starts, ends = (self._features(side) for side in (x, y))
         if len(starts) != len(ends):
             raise ValueError(f"x and y must be as many images, got {len(starts)} and {len(ends)}")
         model = self.model_
         both = np.arange(len(starts)).repeat(2).reshape(-1, 2)
-        found = alignment.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
-        return found @ model.reading * ~model.steered
-
-    def embed(self, x: ArrayLike, method: str = "graph") -> np.ndarray:
-        """(n, K) coordinates from the strengths between neighbours in `x`, by "graph" or "tree"."""
-        return coordinates.embed(self._fitted.fitted, self._views(x), method) @ self.model_.reading
+        found = registration.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
+        return found @ model.unmixing * ~model.steered
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The share of X's squared nearest-neighbour differences that the tangents explain.
 
         It is taken on what the fit sees, and always grows with K.
         """
-        views = self._views(X)
-        graph = neighbor_graph(coordinates.compared(views), 1)
-        return alignment.explained(
-            self.model_.fitted, views[graph.items], views[graph.neighbors[:, 0]]
-        )
+        features = self._features(X)
+        graph = neighbor_graph(coordinates.compared(features), 1)
+        pairs = (features[graph.items], features[graph.neighbors[:, 0]])
+        return registration.explained(self.model_.fitted, *pairs)
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> Self:
         return cls.from_model(WarpModel.from_file(arrays, header))
-
-    @property
-    def names_(self) -> list[str]:
-        """What each transformation does, with both its ends. Assign a list, or use `rename`."""
-        return list(self._fitted.names)
-
-    @names_.setter
-    def names_(self, names: Sequence[str]) -> None:
-        if len(names) != (count := len(self._fitted.names)):
-            raise ValueError(f"the names must be {count} different words, got {list(names)}")
-        self.rename(dict(enumerate(names)))
-
-    @property
-    def kinds_(self) -> list[str]:
-        """Of each transformation: "motion", "light", "thickness", "blur" or "steered"."""
-        return list(self._fitted.kinds)
-
-    @property
-    def certificate_(self) -> Certificate | None:
-        """Of the convex stages of motion and light, before the polish. Other kinds need none."""
-        return Certificate.of_all(list(self._fitted.certificates.values()))
 
     @property
     def n_iter_(self) -> int:
@@ -262,6 +197,38 @@ class WarpLearner(Learner):
         tags.input_tags.three_d_array = tags.input_tags.positive_only = True
         return tags
 
+    def at_working_size(self, items: np.ndarray) -> np.ndarray:
+        return at_size(items, working_size(items.shape[1:], self.max_side))
+
+    def at_display_size(self, items: np.ndarray) -> np.ndarray:
+        return enlarged(items)
+
+    def scored_rows(self, items: np.ndarray) -> np.ndarray:
+        images = items.reshape(len(items), *(*self.item_shape_, 1)[:3])
+        features = self.model_.features(images, self.model_.preprocessor.white)
+        plane = BRIGHTNESS if set(self.kinds_) == {"light"} else SHAPE
+        return features[..., plane].reshape(len(items), -1)
+
+    def search_axes(self, rows: np.ndarray) -> np.ndarray:
+        return coordinates.sketch_axes(rows)
+
+    def places(self, items: np.ndarray) -> np.ndarray:
+        return self.transform(items)
+
+    def for_checking(self) -> Self:
+        learned = Counter(kind for kind in self.kinds_ if kind != STEERED)
+        return super().for_checking().set_params(kinds=dict(learned))
+
+    def _settings(self) -> WarpSettings:
+        return WarpSettings.parse(self.get_params())
+
+    def _fit(self, items: Items, indices: np.ndarray | None, settings: WarpSettings) -> WarpModel:
+        return run(Fit(items, settings, indices=indices), STAGES)
+
+    def _embed(self, x: ArrayLike, method: str) -> np.ndarray:
+        places = coordinates.embed(self._fitted.fitted, self._features(x), method)
+        return places @ self.model_.unmixing
+
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
         """(n, H, W, c), and white in their units."""
         self._check_columns(x)
@@ -269,7 +236,7 @@ class WarpLearner(Learner):
         if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
             raise self._wrong_size(array.shape[1:], self.item_shape_)
         images = as_images(array, self.item_shape_)
-        return images, self.model_.lens.white_of(images)
+        return images, self.model_.white_of(images)
 
-    def _views(self, x: ArrayLike) -> np.ndarray:
-        return self._fitted.views(*self._checked(x))
+    def _features(self, x: ArrayLike) -> np.ndarray:
+        return self._fitted.features(*self._checked(x))

@@ -1,43 +1,53 @@
 """A fitted warp model, and its file."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from liefit.backend import to_device, to_numpy
 from liefit.backend.threads import in_blocks
 from liefit.data import storage
+from liefit.model.strengths import index_of, renamed
+from liefit.moved import renamed_attributes
 from liefit.solvers.certificate import Certificate
-from liefit.warp import looks
-from liefit.warp.coordinates import Atlas
+from liefit.warp import appearance
+from liefit.warp.coordinates import ReferenceSet
 from liefit.warp.editor import Editor
 from liefit.warp.fields import Fields
-from liefit.warp.names import index_of
+from liefit.warp.preprocessor import Preprocessor
 from liefit.warp.settings import WarpSettings
-from liefit.warp.views import Lens
 
 FORMAT = 2
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
-ARRAYS = ("axes", "reading", "centre", "shares", "looks")
+# Each attribute's key in the file.
+ARRAYS = {name: name for name in ("axes", "centre", "shares")}
+ARRAYS |= {"unmixing": "reading", "appearance": "looks"}
+REFERENCE = ("atlas.landmarks", "atlas.coordinates", "atlas.templates")
 PLAIN = ("kinds", "names", "recall", "provenance", "preparation")  # as JSON gives them back
 
 
+@renamed_attributes(
+    lens="preprocessor", atlas="reference", reading="unmixing", looks="appearance", views="features"
+)
 @dataclass(frozen=True)
 class WarpModel:
-    """Views are aligned along B fitted fields. Each of the K transformations is a mix of those."""
+    """Images are registered along B fitted fields. Each of the K transformations mixes those."""
 
-    lens: Lens
+    family: ClassVar[str] = "warp"
+
+    preprocessor: Preprocessor
     fitted: Fields
     axes: np.ndarray  # (K, B): strengths @ axes are strengths along the fitted fields
-    reading: np.ndarray  # (B, K): (z - centre) @ reading are the coordinates
+    unmixing: np.ndarray  # (B, K): (z - centre) @ unmixing are the coordinates
     centre: np.ndarray  # (B,)
     shares: np.ndarray  # (K,)
-    looks: np.ndarray  # (K, c, h, w), on the editor's box
-    atlas: Atlas | None
+    appearance: np.ndarray  # (K, c, h, w), on the editor's box
+    reference: ReferenceSet | None
     kinds: list[str]
     names: list[str]
     ends: list[tuple[str, str]]
@@ -50,24 +60,36 @@ class WarpModel:
 
     @cached_property
     def editor(self) -> Editor:
-        return Editor.around(self.fitted.mixed(self.axes), self.lens)
+        return Editor.around(self.fitted.mixed(self.axes), self.preprocessor)
 
     @property
     def steered(self) -> np.ndarray:
         return np.array(self.kinds) == STEERED
 
-    def views(self, images: np.ndarray, white: float) -> np.ndarray:
-        return in_blocks(
-            lambda rows: self.lens.views(images[rows], white), len(images), images[0].size
-        )
+    @property
+    def certificate(self) -> Certificate | None:
+        return Certificate.of_all(list(self.certificates.values()))
+
+    @property
+    def bit_depth(self) -> int | None:
+        return (self.preparation or {}).get("bit_depth")
+
+    def white_of(self, images: np.ndarray) -> float:
+        return self.preprocessor.white_of(images, self.bit_depth)
+
+    def named(self, names: Mapping[Any, str]) -> "WarpModel":
+        return replace(self, names=renamed(self.names, names))
+
+    def features(self, images: np.ndarray, white: float) -> np.ndarray:
+        of = self.preprocessor.features
+        return in_blocks(lambda rows: of(images[rows], white), len(images), images[0].size)
 
     def place(self, images: np.ndarray, white: float) -> np.ndarray:
         """(n, K) coordinates of (n, H, W, c) images."""
-        if self.atlas is None:
-            raise ValueError("this model keeps no atlas; fit it with a larger n_reference")
-        return (
-            self.atlas.place(self.fitted, self.views(images, white)) - self.centre
-        ) @ self.reading
+        if self.reference is None:
+            raise ValueError("this model keeps no reference set; fit it with a larger n_reference")
+        places = self.reference.place(self.fitted, self.features(images, white))
+        return (places - self.centre) @ self.unmixing
 
     def undoing(
         self, images: np.ndarray, white: float, only: Sequence[object] | None
@@ -79,29 +101,32 @@ class WarpModel:
         return np.clip(-self.place(images, white) * chosen, -MOST_UNDONE, MOST_UNDONE)
 
     def move(
-        self, images: np.ndarray, white: float, strengths: np.ndarray, look: bool | None = None,
-        clip: bool = True, device: str = "cpu", seen: np.ndarray | None = None,
-    ) -> np.ndarray:  # fmt: skip
-        """(n, H, W, c) images, as floats. `look=None` wears the looks of the steered ones only."""
+        self,
+        images: np.ndarray,
+        white: float,
+        strengths: np.ndarray,
+        look: bool | None = None,
+        clip: bool = True,
+        device: str = "cpu",
+        seen: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """(n, H, W, c) images, as floats. By default only steered ones add their appearance."""
         strengths = strengths.astype(np.float32)
         amounts = strengths * (self.steered if look is None else look)
-        if wearing := amounts.any():
-            own = (self.place(images if seen is None else seen, white) * ~self.steered).astype(
-                np.float32
-            )
+        if adding := amounts.any():
+            placed = self.place(images if seen is None else seen, white).astype(np.float32)
+            placed *= ~self.steered
         dtype = np.float64 if images.dtype == np.float64 else np.float32
         device = device if images.size > GPU_VALUES else "cpu"
 
         def work(rows: slice) -> np.ndarray:
             gains = None
-            if wearing:
-                gains = looks.worn(
-                    self.editor, self.looks, amounts[rows], own[rows], strengths[rows]
-                )
+            if adding:
+                where = (placed[rows], strengths[rows])
+                gains = appearance.gains(self.editor, self.appearance, amounts[rows], *where)
             block = to_device(images[rows].astype(dtype, copy=False), device)
-            return self.editor.move(
-                block, strengths[rows], white, gains, clip, None if seen is None else seen[rows]
-            )
+            judged = None if seen is None else seen[rows]
+            return self.editor.move(block, strengths[rows], white, gains, clip, judged)
 
         return to_numpy(in_blocks(work, len(images), images[0].size))
 
@@ -115,44 +140,49 @@ class WarpModel:
         direction = labels @ centred / len(labels)
         weights = np.linalg.solve(centred.T @ centred + np.eye(len(self.kinds)), labels @ centred)
         weights /= (centred @ weights).std() or 1
-        look = looks.regress_looks(
-            self.editor, images, white, placed, labels[:, None], self.looks.shape[2:]
+        size = self.appearance.shape[2:]
+        added = appearance.regress_appearance(
+            self.editor, images, white, placed, labels[:, None], size
         )
         return replace(
             self,
             axes=np.vstack([self.axes, direction @ self.axes]),
-            reading=np.column_stack([self.reading, self.reading @ weights]),
+            unmixing=np.column_stack([self.unmixing, self.unmixing @ weights]),
             shares=np.append(self.shares, 0),
-            looks=np.concatenate([self.looks, look]),
+            appearance=np.concatenate([self.appearance, added]),
             kinds=[*self.kinds, STEERED],
             names=[*self.names, name],
             ends=[*self.ends, ends],
         )
 
     def save(self, path: storage.PathLike) -> None:
-        arrays = {name: getattr(self, name) for name in ARRAYS} | {"fields": self.fitted.values}
-        arrays |= storage.prefixed("atlas", vars(self.atlas) if self.atlas else {})
+        arrays = {key: getattr(self, name) for name, key in ARRAYS.items()}
+        arrays["fields"] = self.fitted.values
+        if self.reference:
+            arrays |= dict(zip(REFERENCE, astuple(self.reference), strict=True))
         header = {name: getattr(self, name) for name in (*PLAIN, "ends", "item_shape")} | {
             "format": FORMAT,
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint"}),
-            "lens": asdict(self.lens),
-            "certificates": {kind: asdict(own) for kind, own in self.certificates.items()},
+            "lens": asdict(self.preprocessor),
+            "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
         }
         storage.write(path, arrays, header, compress=True)
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "WarpModel":
-        lens = {key: tuple(v) if isinstance(v, list) else v for key, v in header["lens"].items()}
-        stored: storage.Header = {**arrays, **header}
-        atlas = storage.section("atlas", arrays)
+        given: storage.Header = {
+            key: tuple(v) if isinstance(v, list) else v for key, v in header["lens"].items()
+        }
+        stored: storage.Header = {name: arrays[key] for name, key in ARRAYS.items()}
+        reference = [arrays[key] for key in REFERENCE if key in arrays]
         return cls(
-            lens=Lens(**lens),  # type: ignore[arg-type]
+            preprocessor=Preprocessor(**given),
             fitted=Fields(arrays["fields"]),
-            atlas=Atlas(**atlas) if atlas else None,
+            reference=ReferenceSet(*reference) if reference else None,
             ends=[(low, high) for low, high in header["ends"]],
             item_shape=tuple(header["item_shape"]),
-            certificates={kind: Certificate(**own) for kind, own in header["certificates"].items()},
+            certificates=Certificate.by_name(header["certificates"]),
             settings=WarpSettings.parse(header["settings"]),
-            **{name: stored[name] for name in (*ARRAYS, *PLAIN)},
+            **stored | {name: header[name] for name in PLAIN},
         )

@@ -1,26 +1,35 @@
 """Names from the fields themselves: the plainest action that each is most like, and where."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from liefit.warp import filters
+from liefit.imaging import filters
 from liefit.warp.fields import COMPONENTS, Fields
-from liefit.warp.views import BRIGHTNESS, SHAPE
+from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 # A field is named for the whole image only if it is this like such an action; else for a place.
 WHOLE_COSINE = 0.7
 WHOLE_BONUS = 1.15
 REPEAT_HANDICAP = 0.85  # a name that fits nearly as well is better than the same one twice
 PLACES = {
-    "the top": (-1, None), "the bottom": (1, None), "the left": (None, -1), "the right": (None, 1),
-    "the top left": (-1, -1), "the top middle": (-1, 0), "the top right": (-1, 1),
-    "the middle left": (0, -1), "the centre": (0, 0), "the middle right": (0, 1),
-    "the bottom left": (1, -1), "the bottom middle": (1, 0), "the bottom right": (1, 1),
-}  # fmt: skip
+    "the top": (-1, None),
+    "the bottom": (1, None),
+    "the left": (None, -1),
+    "the right": (None, 1),
+    "the top left": (-1, -1),
+    "the top middle": (-1, 0),
+    "the top right": (-1, 1),
+    "the middle left": (0, -1),
+    "the centre": (0, 0),
+    "the middle right": (0, 1),
+    "the bottom left": (1, -1),
+    "the bottom middle": (1, 0),
+    "the bottom right": (1, 1),
+}
+LOCAL_LIGHT = {("light", "dark", "bright"): (1,)}
 REACH = 0.7  # of a place, in deviations of where the images' content lies
 
 
@@ -43,11 +52,11 @@ CONSTANTS = {"thickness": Name("thickness", "thin", "thick"), "blur": Name("blur
 
 
 def describe(
-    fields: Fields, kinds: Sequence[str], views: np.ndarray
+    fields: Fields, kinds: Sequence[str], features: np.ndarray
 ) -> tuple[list[Name], np.ndarray]:
     """Each field's name, and -1 where the field runs from that name's high end to its low one."""
-    down, across = filters.gradient(views[..., SHAPE])
-    visible = {"motion": down**2 + across**2, "light": views[..., BRIGHTNESS] ** 2}
+    down, across = filters.gradient(features[..., SHAPE])
+    visible = {"motion": down**2 + across**2, "light": features[..., BRIGHTNESS] ** 2}
     names: list[Name] = []
     signs = np.ones(len(kinds))
     for k, kind in enumerate(kinds):
@@ -55,9 +64,8 @@ def describe(
         if kind in CONSTANTS:
             name, signs[k] = CONSTANTS[kind], 1 if field.mean() >= 0 else -1
         else:
-            name, signs[k] = _likest(
-                field, kind, visible[kind].mean(axis=0, dtype=float) + 1e-20, names
-            )
+            weights = visible[kind].mean(axis=0, dtype=float) + 1e-20
+            name, signs[k] = _likest(field, kind, weights, names)
         names.append(name)
     return names, signs
 
@@ -72,36 +80,6 @@ def numbered(names: Sequence[Name]) -> list[Name]:
         title = f"{name.title.replace('light from', 'light,')} {count}" if count > 1 else name.title
         distinct.append(Name(title, name.low, name.high))
     return distinct
-
-
-def renamed(names: Sequence[str], changes: Mapping[Any, str]) -> list[str]:
-    given = {index_of(key, names): name for key, name in changes.items()}
-    found = [given.get(k, name) for k, name in enumerate(names)]
-    distinct = {name.strip().casefold() for name in found if isinstance(name, str)} - {""}
-    if len(distinct) != len(names):
-        raise ValueError(f"the names must be {len(names)} different words, got {found}")
-    return [name.strip() for name in found]
-
-
-def index_of(key: object, names: Sequence[str]) -> int:
-    """From a number, a name, the part of one before its ends, or a start that only one has."""
-    if isinstance(key, int | np.integer) and 0 <= key < len(names):
-        return int(key)
-    if isinstance(key, str) and (wanted := key.strip().casefold().replace("...", "…")):
-        known = [name.casefold() for name in names]
-        for matches in (
-            [k for k, name in enumerate(known) if name == wanted],
-            [k for k, name in enumerate(known) if name.partition(" (")[0] == wanted],
-            [k for k in range(len(known)) if str(k) == wanted],
-            [k for k, name in enumerate(known) if name.startswith(wanted)],
-        ):
-            if len(matches) == 1:
-                return matches[0]
-    listed = "; ".join(f"{k}: {name}" for k, name in enumerate(names))
-    raise ValueError(
-        f"{key!r} names no one transformation. Give a number from 0 to {len(names) - 1}, or a name "
-        f"({listed})"
-    )
 
 
 def _likest(
@@ -132,21 +110,13 @@ def _actions(
     for place, (row, column) in PLACES.items():
         down = y - (row or 0) * tall
         across = x - (column or 0) * wide
-        squares = (row is not None) * (down / tall) ** 2 + (column is not None) * (
-            across / wide
-        ) ** 2
+        squares = (row is not None) * (down / tall) ** 2
+        squares = squares + (column is not None) * (across / wide) ** 2
         window = np.exp(-squares / (2 * REACH**2))
-        local = (
-            _local_motions(down, across)
-            if kind == "motion"
-            else {("light", "dark", "bright"): (1,)}
-        )
+        local = _local_motions(down, across) if kind == "motion" else LOCAL_LIGHT
         for (title, low, high), action in local.items():
-            yield (
-                Name(f"{title} at {place}", low, high),
-                tuple(window * part for part in action),
-                True,
-            )
+            windowed = tuple(window * part for part in action)
+            yield Name(f"{title} at {place}", low, high), windowed, True
 
 
 def _local_motions(y: np.ndarray, x: np.ndarray) -> dict[tuple[str, str, str], tuple]:

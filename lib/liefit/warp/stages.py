@@ -3,7 +3,7 @@
 import logging
 import math
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from tqdm import tqdm
@@ -15,20 +15,22 @@ from liefit.data.storage import Arrays, Header
 from liefit.fitting import stages
 from liefit.fitting.planning import require_gpu_bytes
 from liefit.fitting.span import checkpoint_of
+from liefit.moved import renamed_attributes
+from liefit.pairs.graph import edges_of
 from liefit.pairs.neighbors import distinct_rows
 from liefit.solvers.certificate import Certificate
-from liefit.warp import alignment, axes, coordinates, looks
+from liefit.warp import appearance, axes, coordinates, registration
 from liefit.warp.editor import Editor
 from liefit.warp.fields import Fields
 from liefit.warp.model import WarpModel
+from liefit.warp.preprocessor import Preprocessor
 from liefit.warp.span import fit_fields
-from liefit.warp.views import Lens
 
 SAMPLE = 500  # images from which the units, the ground and the kinds are judged
 PLACED_SAMPLE = 1000  # images whose coordinates set the unit of strength
-LOOK_SAMPLE = 800
+APPEARANCE_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
-VIEW_COPIES = 3  # as they are, normalised, and gathered
+FEATURE_COPIES = 3  # as they are, normalised, and gathered
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
 log = logging.getLogger("liefit")
 
@@ -52,17 +54,18 @@ class Span:
         header = {
             "directed": self.directed,
             "certificate": self.certificate and asdict(self.certificate),
-            "certificates": {kind: asdict(own) for kind, own in self.certificates.items()},
+            "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
         }
         return arrays | {"indices": self.indices}, header
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> "Span":
-        certificates = {kind: Certificate(**own) for kind, own in header["certificates"].items()}
+        certificates = Certificate.by_name(header["certificates"])
         found = (Fields(arrays["fields"]), arrays["coordinates"], arrays["indices"])
         return cls(*found, header["directed"], certificates)
 
 
+@renamed_attributes(lens="preprocessor", views="features")
 class Fit(stages.Fit):
     def images(self, rows: slice | np.ndarray) -> np.ndarray:
         """(n, H, W, c)."""
@@ -74,7 +77,7 @@ class Fit(stages.Fit):
         return np.sort(np.random.default_rng(0).permutation(len(self.items.rows))[:count])
 
     @cached_property
-    def lens(self) -> Lens:
+    def preprocessor(self) -> Preprocessor:
         if len(self.items.shape) == 1:
             raise ValueError(
                 "WarpLearner needs images: pass the shape (n, h, w), or image_shape. For vectors, "
@@ -82,43 +85,42 @@ class Fit(stages.Fit):
             )
         if math.prod(self.items.shape) == 1:
             raise ValueError("an image of one pixel has no shape to learn from (n_features=1)")
-        return Lens.suited_to(
-            self.images(self.some(SAMPLE)), self.settings.max_side, self.settings.crop
-        )
+        sample = self.images(self.some(SAMPLE))
+        settings = self.settings
+        depth = self.items.bit_depth
+        return Preprocessor.suited_to(sample, settings.max_side, settings.crop, depth)
 
     @cached_property
     def kinds(self) -> dict[str, int]:
         kinds = self.settings.kinds
         if kinds == "auto":
-            kinds = self.lens.kinds(self.images(self.some(SAMPLE)), self.settings.n_transformations)
+            sample = self.images(self.some(SAMPLE))
+            kinds = self.preprocessor.kinds(sample, self.settings.n_transformations)
         return {kind: count for kind, count in kinds.items() if count}
 
     @cached_property
-    def views(self) -> np.ndarray:
-        lens = self.lens
-        return in_blocks(
-            lambda rows: lens.views(self.images(rows), lens.white), *self.items.rows.shape
-        )
+    def features(self) -> np.ndarray:
+        preprocessor = self.preprocessor
+        of = partial(preprocessor.features, white=preprocessor.white)
+        return in_blocks(lambda rows: of(self.images(rows)), *self.items.rows.shape)
 
 
 def plan(fit: Fit) -> None:
-    ground = "photographs" if fit.lens.ground is None else "shapes on a plain ground"
+    ground = "photographs" if fit.preprocessor.ground is None else "shapes on a plain ground"
     chosen = ", ".join(f"{count} of {kind}" for kind, count in fit.kinds.items())
-    log.info(
-        "These look like %s. Learning %s, at %d × %d pixels.", ground, chosen, *fit.lens.size[::-1]
-    )
+    height, width = fit.preprocessor.size
+    log.info("These look like %s. Learning %s, at %d × %d pixels.", ground, chosen, width, height)
     if len(fit.items.rows) < 2:
         raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
 
 
 def project(fit: Fit) -> None:
-    fit.basis = coordinates.sketch_axes(
-        coordinates.compared(spaced(fit.views, coordinates.SKETCH_SAMPLE))
-    )
+    sample = spaced(fit.features, coordinates.SKETCH_SAMPLE)
+    fit.basis = coordinates.sketch_axes(coordinates.compared(sample))
     axes = fit.basis.T
-    sketch = mapped(lambda views: coordinates.compared(views) @ axes, fit.views)
+    sketch = mapped(lambda features: coordinates.compared(features) @ axes, fit.features)
     # A product rounds each row its own way, which would hide exact duplicates.
-    first, places = distinct_rows(fit.views.reshape(len(sketch), -1))
+    first, places = distinct_rows(fit.features.reshape(len(sketch), -1))
     fit.coordinates = to_device(sketch[first][places], fit.settings.device)
 
 
@@ -131,29 +133,26 @@ def solve(fit: Fit) -> None:
             f"too few samples: {len(fit.indices)} pairs of distinct images cannot determine {most} "
             "fields of one kind; lower n_transformations"
         )
-    checkpoint = checkpoint_of(fit.views.reshape(len(fit.views), -1), fit.indices, settings)
-    require_gpu_bytes(VIEW_COPIES * fit.views.nbytes, settings.device)
-    views = to_device(fit.views, settings.device)
-    fields, certificates = fit_fields(views, fit.indices, fit.kinds, settings, checkpoint)
-    views = coordinates.needed(fields, views)
+    checkpoint = checkpoint_of(fit.features.reshape(len(fit.features), -1), fit.indices, settings)
+    require_gpu_bytes(FEATURE_COPIES * fit.features.nbytes, settings.device)
+    features = to_device(fit.features, settings.device)
+    fields, certificates = fit_fields(features, fit.indices, fit.kinds, settings, checkpoint)
+    features = coordinates.needed(fields, features)
     with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:
         if fit.graph is None:
-            found = coordinates.over_edges(fields, views, fit.indices, PAIR_ROUNDS)
+            found = coordinates.over_edges(fields, features, fit.indices, PAIR_ROUNDS)
         else:
-            found = coordinates.over_graph(
-                fields, views, coordinates.edges_of(fit.graph), settings.search
-            )
+            found = coordinates.over_graph(fields, features, edges_of(fit.graph), settings.search)
         progress.update()
     checkpoint.discard()
-    fit.span = Span(
-        Fields(to_numpy(fields.values)), found, fit.indices, fit.graph is None, certificates
-    )
+    fields = Fields(to_numpy(fields.values))
+    fit.span = Span(fields, found, fit.indices, fit.graph is None, certificates)
 
     def explained(rows: np.ndarray) -> float:
-        starts, ends = fit.views[fit.span.indices[spaced(rows, SAMPLE)].T]
-        return alignment.explained(fit.span.fields, starts, ends)
+        starts, ends = fit.features[fit.span.indices[spaced(rows, SAMPLE)].T]
+        return registration.explained(fit.span.fields, starts, ends)
 
-    stages.warn_of_doubts(fit, fit.coordinates, explained)
+    stages.warn_of_weak_pairs(fit, fit.coordinates, explained)
 
 
 def choose_axes(fit: Fit) -> None:
@@ -161,40 +160,40 @@ def choose_axes(fit: Fit) -> None:
     settings = fit.settings
     paired = np.unique(span.indices)  # a duplicate has no pair, and so no coordinates
     known = span.coordinates[paired]
-    views = coordinates.needed(span.fields, fit.views)
+    features = coordinates.needed(span.fields, fit.features)
     rng = np.random.default_rng(settings.random_state)
-    sample = rng.permutation(len(views))[:PLACED_SAMPLE]
-    atlas = None
+    sample = rng.permutation(len(features))[:PLACED_SAMPLE]
+    reference = None
     placed = known
     if settings.n_reference:
-        atlas = coordinates.Atlas.of(
-            span.fields, subset(views, paired), known, settings.n_reference, rng
+        reference = coordinates.ReferenceSet.of(
+            span.fields, subset(features, paired), known, settings.n_reference, rng
         )
-        placed = atlas.place(span.fields, views[sample])
+        placed = reference.place(span.fields, features[sample])
     before, after = span.indices.T
-    drift = (
-        (span.coordinates[after] - span.coordinates[before]).mean(axis=0) if span.directed else None
-    )
-    chosen = axes.choose(span.fields, fit.views[sample[:SAMPLE]], known, placed, drift)
+    steps = span.coordinates[after] - span.coordinates[before]
+    drift = steps.mean(axis=0) if span.directed else None
+    chosen = axes.choose(span.fields, fit.features[sample[:SAMPLE]], known, placed, drift)
 
-    reading = np.linalg.inv(chosen.mixing)
+    unmixing = np.linalg.inv(chosen.mixing)
     centre = placed.mean(axis=0)
-    worn = np.zeros((len(reading), 1, 1, 1), np.float16)  # a look cannot be placed with no atlas
-    if atlas:
-        editor = Editor.around(span.fields.mixed(chosen.mixing), fit.lens)
-        few = sample[: len(fit.some(LOOK_SAMPLE))]
-        own = (placed[: len(few)] - centre) @ reading
-        size = looks.look_size(editor, fit.items.shape)
-        worn = looks.regress_looks(editor, fit.images(few), fit.lens.white, own, own, size)
+    gains = np.zeros((len(unmixing), 1, 1, 1), np.float16)  # it cannot be placed without them
+    if reference:
+        editor = Editor.around(span.fields.mixed(chosen.mixing), fit.preprocessor)
+        few = sample[: len(fit.some(APPEARANCE_SAMPLE))]
+        scores = (placed[: len(few)] - centre) @ unmixing
+        size = appearance.appearance_size(editor, fit.items.shape)
+        white = fit.preprocessor.white
+        gains = appearance.regress_appearance(editor, fit.images(few), white, scores, scores, size)
     fit.model = WarpModel(
-        lens=fit.lens,
+        preprocessor=fit.preprocessor,
         fitted=span.fields,
         axes=chosen.mixing,
-        reading=reading,
+        unmixing=unmixing,
         centre=centre,
         shares=chosen.shares,
-        looks=worn,
-        atlas=atlas,
+        appearance=gains,
+        reference=reference,
         kinds=chosen.kinds,
         names=[str(name) for name in chosen.names],
         ends=[(name.low, name.high) for name in chosen.names],

@@ -2,8 +2,8 @@
 # Your site's settings go into that one.
 __use_yte__: true
 __definitions__:
-  - from liefit.pipeline.shipped import profile
-  - 'stages = ["project", "coordinates", "neighbors", "fit", "stability"]'
+  - from liefit_workflow.shipped import profile
+  - 'stages = ["project", "neighbors", "fit", "stability"]'
   - 'timings = ["speed", "warp_speed", "race", "scaling_point"]'
   - 'gpus = dict.fromkeys(stages + timings, {"gpu": 1})'
 

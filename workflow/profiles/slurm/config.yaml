@@ -14,8 +14,8 @@ default-resources:
   turn: 1
 
 # A job costs a quarter of a minute to schedule, so small ones go together.
-groups: {traversals: sheets, effects: measures, score: scores, sparse_figure: plots}
-group-components: {sheets: 4, measures: 4, scores: 4, plots: 4}
+groups: {traversals: sheets, effects: measures, sparse_figure: plots}
+group-components: {sheets: 4, measures: 4, plots: 4}
 # They take turns: side by side, a group would ask for the sum of their cores and memory.
 resources: {turn: 1}
 set-resource-scopes: {turn: local}

@@ -104,9 +104,14 @@ class Local(Family):
         )
 
     def move(
-        self, generators: Array, strengths: Array, points: Array, n_steps: np.ndarray,
-        bounds: tuple[float, float] | None, basis: Array | None,
-    ) -> Array:  # fmt: skip
+        self,
+        generators: Array,
+        strengths: Array,
+        points: Array,
+        n_steps: np.ndarray,
+        bounds: tuple[float, float] | None,
+        basis: Array | None,
+    ) -> Array:
         if not on_host(points):
             return super().move(generators, strengths, points, n_steps, bounds, basis)
         weights = np.tensordot(strengths, generators, axes=1)

@@ -5,7 +5,7 @@ pixel's weights in registers, and a pixel that is blank throughout a tile is ski
 """
 
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numba
 import numpy as np
@@ -18,17 +18,12 @@ from liefit.families.passes.problem import Problem, Sweep
 from liefit.families.passes.strengths import NEWTON_ROUNDS, solve_in_lanes
 from liefit.pairs.differences import Pairs
 
-if TYPE_CHECKING:
-    from liefit.families.local import Local
-
 LANES = 256
 kernel = compiled()
 inlined = numba.njit(inline="always", fastmath=True)
 
 
 class StencilProblem(Problem):
-    family: "Local"
-
     def running(self) -> AbstractContextManager[Any]:
         return serial_blas()
 
@@ -58,9 +53,8 @@ class StencilProblem(Problem):
             for i in range(thread, n_tiles, n_threads):
                 tile = (self.pixels[i], self.around, self.point_tiles[i])
                 gram, projections = _moments(*tile, weights, self.difference_tiles[i])
-                strengths[i], scales[i] = solve_in_lanes(
-                    gram, projections, self.energy_tiles[i], penalty, NEWTON_ROUNDS[self.loss]
-                )
+                given = (gram, projections, self.energy_tiles[i])
+                strengths[i], scales[i] = solve_in_lanes(*given, penalty, NEWTON_ROUNDS[self.loss])
                 out = scratch if duals is None else duals[i]
                 squares[i], overlaps[i] = _residuals(
                     *tile, weights, self.difference_tiles[i], strengths[i], scales[i], out
@@ -151,9 +145,15 @@ def _moments(pixels: Array, around: Array, x: Array, weights: Array, delta: Arra
 
 @kernel
 def _residuals(
-    pixels: Array, around: Array, x: Array, weights: Array, delta: Array,
-    strengths: Array, scales: Array, duals: Array,
-) -> Array:  # fmt: skip
+    pixels: Array,
+    around: Array,
+    x: Array,
+    weights: Array,
+    delta: Array,
+    strengths: Array,
+    scales: Array,
+    duals: Array,
+) -> Array:
     """Fill `duals`, and return ‖r‖² and ⟨r, δ⟩."""
     squares = np.zeros(LANES)
     overlaps = np.zeros(LANES)

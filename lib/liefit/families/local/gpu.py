@@ -1,25 +1,17 @@
 """The `local` family's passes, fused for a GPU. `Problem` defines what they compute."""
 
-from typing import TYPE_CHECKING
-
 from liefit.backend import Array, namespace
 from liefit.backend.streaming import whole
 from liefit.families.passes.gpu import LANES, GpuProblem
 from liefit.families.passes.problem import Sweep
 from liefit.pairs.differences import Pairs
 
-if TYPE_CHECKING:
-    from liefit.families.local import Local
-
 
 class GpuStencilProblem(GpuProblem):
-    family: "Local"
-
     def pack(self, pairs: Pairs) -> None:
         xp = namespace(self.energies)
-        self.features, self.differences = (
-            xp.ascontiguousarray(whole(a).T) for a in vars(pairs).values()
-        )
+        self.features = xp.ascontiguousarray(whole(pairs.points).T)
+        self.differences = xp.ascontiguousarray(whole(pairs.differences).T)
         self.around = xp.ascontiguousarray(self.family.surroundings.T, dtype=xp.int64)
 
     def sweep(self, generators: Array, penalty: float, keep_duals: bool) -> Sweep:
@@ -31,9 +23,8 @@ class GpuStencilProblem(GpuProblem):
         projections = self._correlate(generators, self.differences)
         strengths, scales = self._solve(grams, projections.T, self.energies, penalty)
         duals = self._empty(d, n)
-        self._launch(
-            "local_subtract", rank, d * n, n, *images, self.differences, strengths.T, duals
-        )
+        given = (*images, self.differences, strengths.T)
+        self._launch("local_subtract", rank, d * n, n, *given, duals)
         squares = (duals * duals).sum(axis=0)
         overlaps = (duals * self.differences).sum(axis=0)
         duals /= scales
@@ -51,24 +42,14 @@ class GpuStencilProblem(GpuProblem):
         d, n = self.features.shape
         rank = len(generators)
         products = self._empty(rank, n)
-        self._launch(
-            "local_correlate", rank, rank * n, n, d, *self._images(generators), columns, products
-        )
+        images = self._images(generators)
+        self._launch("local_correlate", rank, rank * n, n, d, *images, columns, products)
         return products
 
     def _adjoint(self, strengths: Array, duals: Array) -> Array:
         d, n = duals.shape
         rank = len(strengths)
         pull = self._empty(d, rank, LANES, 9)
-        self._launch(
-            "local_adjoint",
-            rank,
-            d * rank * LANES,
-            n,
-            self.around,
-            self.features,
-            strengths,
-            duals,
-            pull,
-        )
+        given = (self.around, self.features, strengths, duals)
+        self._launch("local_adjoint", rank, d * rank * LANES, n, *given, pull)
         return pull.sum(axis=2).transpose(1, 2, 0)

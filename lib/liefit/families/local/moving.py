@@ -7,21 +7,17 @@ from liefit.backend.kernels import compiled
 
 
 def follow(
-    surroundings: np.ndarray, weights: np.ndarray, points: np.ndarray, n_steps: np.ndarray,
+    surroundings: np.ndarray,
+    weights: np.ndarray,
+    points: np.ndarray,
+    n_steps: np.ndarray,
     bounds: tuple[float, float] | None,
-) -> np.ndarray:  # fmt: skip
+) -> np.ndarray:
     """`weights` are (n, 9, d) and `n_steps` (n,); or one of each, for all the (n, d) `points`."""
     low, high = np.array(bounds or (-np.inf, np.inf), points.dtype)
     moved = np.array(points, order="C")
-    _follow(
-        surroundings,
-        *_layout(surroundings),
-        np.ascontiguousarray(weights, points.dtype),
-        n_steps,
-        low,
-        high,
-        moved,
-    )
+    weights = np.ascontiguousarray(weights, points.dtype)
+    _follow(surroundings, *_layout(surroundings), weights, n_steps, low, high, moved)
     return moved
 
 
@@ -52,23 +48,29 @@ def _tangents(
 
 @compiled({"contract"})
 def _follow(
-    surroundings: Array, offsets: Array, border: Array, weights: Array, n_steps: Array, low: float,
-    high: float, points: Array,
-) -> None:  # fmt: skip
+    surroundings: Array,
+    offsets: Array,
+    border: Array,
+    weights: Array,
+    n_steps: Array,
+    low: float,
+    high: float,
+    points: Array,
+) -> None:
     d = points.shape[1]
     trial = np.empty(d, points.dtype)
     slopes = np.empty((4, d), points.dtype)
     for i in range(len(points)):
         x = points[i]
-        own = weights[i % len(weights)]
+        stencil = weights[i % len(weights)]
         count = int(n_steps[i % len(n_steps)])
         for _ in range(count):
-            _field(surroundings, offsets, border, own, x, slopes[0])
+            _field(surroundings, offsets, border, stencil, x, slopes[0])
             for stage in range(1, 4):
                 size = points.dtype.type((1 if stage == 3 else 0.5) / count)
                 for p in range(d):
                     trial[p] = x[p] + size * slopes[stage - 1, p]
-                _field(surroundings, offsets, border, own, trial, slopes[stage])
+                _field(surroundings, offsets, border, stencil, trial, slopes[stage])
             size = points.dtype.type(1 / (6 * count))
             for p in range(d):
                 middle = slopes[1, p] + slopes[2, p]

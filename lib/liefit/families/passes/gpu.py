@@ -34,13 +34,11 @@ class GpuProblem(Problem):
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
         n, rank, d = tangents.shape
         differences = self.differences[rows]
-        strengths, scales = self._solve(
-            tangents @ tangents.mT, tangents @ differences[:, :, None], self.energies[rows], penalty
-        )
+        moments = (tangents @ tangents.mT, tangents @ differences[:, :, None])
+        strengths, scales = self._solve(*moments, self.energies[rows], penalty)
         residuals = self._empty(n, d)
-        self._launch(
-            "subtract_tangents", rank, n * d, d, differences, tangents, strengths, residuals
-        )
+        given = (differences, tangents, strengths)
+        self._launch("subtract_tangents", rank, n * d, d, *given, residuals)
         return strengths, scales, residuals
 
     def _solve(
@@ -61,9 +59,8 @@ class GpuProblem(Problem):
         """A kernel sees bare pointers, so it gets contiguous arrays and 64-bit scalars."""
         xp = namespace(self.energies)
         scalars = {int: np.int64, float: np.float64}
-        passed = tuple(
-            scalars.get(type(a), xp.ascontiguousarray)(a) for a in (n_threads, rank, *arguments)
-        )
+        arguments = (n_threads, rank, *arguments)
+        passed = tuple(scalars.get(type(a), xp.ascontiguousarray)(a) for a in arguments)
         if n_threads:
             kernel = compiled(options(rank, self.energies.itemsize)).get_function(name)
             kernel((-(-n_threads // BLOCK),), (BLOCK,), passed)

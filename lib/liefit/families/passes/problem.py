@@ -9,15 +9,12 @@ T is eliminated, which leaves a smooth function of A.
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from liefit.backend import Array, blocks, namespace, on_host, squared_norms, to_numpy
 from liefit.backend.streaming import allocate, mapped, whole
 from liefit.families.passes.strengths import FLOOR, TINY, solve_strengths
 from liefit.pairs.differences import Pairs
-
-if TYPE_CHECKING:
-    from liefit.families.base import Family
 
 
 @dataclass(frozen=True)
@@ -43,9 +40,9 @@ class State:
 
 
 class Problem:
-    """A family, pairs and a loss. Its passes are the plain ones, for any family and device."""
+    """A `Family`, pairs and a loss. Its passes are the plain ones, for any family and device."""
 
-    def __init__(self, family: "Family", pairs: Pairs, loss: str) -> None:
+    def __init__(self, family: Any, pairs: Pairs, loss: str) -> None:
         self.family = family
         self.loss = loss
         self.energies = mapped(squared_norms, pairs.differences)
@@ -71,9 +68,8 @@ class Problem:
             smooth_losses = (sweep.residuals / floored + floored) / 2
         parts = (losses, smooth_losses, sweep.strengths**2, coefficients**2)
         # One transfer from a GPU, in the double precision that objectives need.
-        loss, smooth_loss, *sizes = to_numpy(
-            xp.stack([xp.sum(part, dtype=xp.float64) for part in parts])
-        ).tolist()
+        sums = xp.stack([xp.sum(part, dtype=xp.float64) for part in parts])
+        loss, smooth_loss, *sizes = to_numpy(sums).tolist()
         size = sum(sizes)
         gradient = penalty * coefficients - self.family.contract(sweep.pull)
         return State(coefficients, penalty, loss, smooth_loss + penalty * size / 2, gradient, sweep)
@@ -93,18 +89,15 @@ class Problem:
             parts.append((strengths, scales, squared_norms(residuals), overlaps))
             if duals is not None:
                 duals[rows, :] = residuals / scales[:, None]
-        strengths, scales, squares, overlaps = (
-            xp.concat(part) for part in zip(*parts, strict=True)
-        )
+        strengths, scales, squares, overlaps = map(xp.concat, zip(*parts, strict=True))
         return Sweep(strengths, scales, squares, overlaps, pull, duals)
 
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
         """The strengths, ρ and residuals of some pairs."""
         differences = self.differences[rows, :]
         projections = (tangents @ differences[:, :, None])[:, :, 0]
-        strengths, scales = solve_strengths(
-            tangents @ tangents.mT, projections, self.energies[rows], penalty, self.loss
-        )
+        moments = (tangents @ tangents.mT, projections, self.energies[rows])
+        strengths, scales = solve_strengths(*moments, penalty, self.loss)
         return strengths, scales, differences - (strengths[:, None, :] @ tangents)[:, 0, :]
 
     def preconditioner(self, state: State) -> Callable[[Array], Array]:

@@ -26,9 +26,7 @@ def solve_strengths(
     scales = np.empty_like(energies)
     for rows in blocks(len(gram), 1, 256):
         lanes = [np.ascontiguousarray(a[rows].T, float) for a in (gram, projections, energies)]
-        solved, scales[rows] = solve_in_lanes(
-            lanes[0], lanes[1], lanes[2], penalty, NEWTON_ROUNDS[loss]
-        )
+        solved, scales[rows] = solve_in_lanes(*lanes[:3], penalty, NEWTON_ROUNDS[loss])
         strengths[rows] = solved.T
     return strengths, scales
 

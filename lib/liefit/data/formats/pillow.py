@@ -1,0 +1,129 @@
+"""The formats that Pillow reads. Where it would lose bits, imagecodecs has the pixels."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from typing import IO, Any
+
+import imagecodecs
+import numpy as np
+from PIL import ExifTags, Image
+
+from liefit.data.dataset import Header, Picture, TooLarge
+
+SUFFIXES = ".apng .bmp .dib .gif .jfif .jif .jpe .jpeg .jpg .pbm .pgm .pjpeg .png .pnm .ppm .webp"
+GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
+QUALITY = 95  # of a lossy file that is written again
+
+
+class PillowFile:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+        try:
+            self.image = image = Image.open(stream)
+        except Image.DecompressionBombError as error:
+            raise TooLarge.of_pixels("it") from error
+        channels = 1 if image.mode in GREY_MODES else 3
+        white = _deep_white(image, _read(stream, 32)) or (1 if image.mode in ("I", "F") else 255)
+        # A phone's JPEG may carry a preview or a depth map, which is no frame.
+        count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        has_profile = "icc_profile" in image.info
+        self.header = Header(image.height, image.width, channels, white, count, has_profile)
+
+    def pictures(self) -> Iterator[Picture]:
+        data = _read(self.stream)
+        for index in range(self.header.n_frames):
+            self.image.seek(index)
+            yield _of_pillow(self.image, data)
+
+
+class BitFieldBmp:
+    """Pillow reads only a few of their layouts."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.data = data = _read(stream)
+        width, height = np.abs(np.frombuffer(data[18:26], "<i4")).tolist()
+        self.header = Header(height, width, 3)
+
+    def pictures(self) -> Iterator[Picture]:
+        has_alpha = self.data[14] >= 56 and any(self.data[66:70])
+        samples = imagecodecs.bmp_decode(self.data)[..., : 3 + has_alpha]
+        yield Picture.of(samples, has_alpha, 255, "BMP")
+
+
+def opened(stream: IO[bytes], pages: str) -> PillowFile | BitFieldBmp:
+    start = _read(stream, 32)
+    has_bit_fields = start[:2] == b"BM" and start[14] >= 40 and start[30] == 3
+    return (BitFieldBmp if has_bit_fields else PillowFile)(stream)
+
+
+def encoded(picture: Picture) -> bytes:
+    samples = picture.samples
+    height, width, count = samples.shape
+    samples = np.ascontiguousarray(samples[..., 0] if count == 1 else samples)
+    if picture.format == "PNG" and picture.white > 255:
+        return _with_profile(imagecodecs.png_encode(samples), picture)
+    if picture.format == "PPM" and picture.white > 255:
+        start = f"P{5 if count == 1 else 6} {width} {height} {picture.white}\n"
+        return start.encode() + samples.astype(">u2").tobytes()
+    image = Image.fromarray(samples)
+    if picture.notes.get("bilevel"):
+        image = image.convert("1", dither=Image.Dither.NONE)
+    image.save(buffer := BytesIO(), picture.format, quality=QUALITY, **picture.notes)
+    return buffer.getvalue()
+
+
+def _read(stream: IO[bytes], count: int = -1) -> bytes:
+    """From the start, leaving the stream where Pillow had it."""
+    place = stream.tell()
+    stream.seek(0)
+    data = stream.read(count)
+    stream.seek(place)
+    return data
+
+
+def _deep_white(image: Any, start: bytes) -> int | None:
+    """The largest value of a file past 8 bits, which Pillow would cut or rescale."""
+    if image.format == "PNG" and start[24] == 16:
+        return 65535
+    if image.format == "PPM" and start[:2] in (b"P5", b"P6"):
+        layout = image.tile[0].args
+        white = layout[-1] if isinstance(layout[-1], int) else 65535 if image.mode == "I" else 255
+        return white if white > 255 else None
+    return None
+
+
+def _of_pillow(image: Any, data: bytes) -> Picture:
+    if (white := _deep_white(image, data)) and image.format == "PNG":
+        samples = np.atleast_3d(imagecodecs.png_decode(data))
+    elif white:
+        shape = (image.height, image.width, len(image.getbands()))
+        samples = np.ndarray(shape, ">u2", data, image.tile[0].offset).astype(np.uint16)
+    elif image.mode == "F":
+        samples = np.atleast_3d(image)
+        white = 1
+    elif image.mode.startswith("I"):
+        samples = np.atleast_3d(image).astype(np.uint16)
+        white = 65535
+    else:
+        mode = ("L" if image.mode in GREY_MODES else "RGB") + "A" * image.has_transparency_data
+        samples = np.atleast_3d(image if image.mode == mode else image.convert(mode))
+        white = 255
+    exif = image.getexif()
+    orientation = exif.pop(ExifTags.Base.Orientation, 1)
+    notes = {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
+    if image.mode == "CMYK":  # its profile does not describe the RGB that it has become
+        notes.pop("icc_profile", None)
+    notes |= {"exif": exif.tobytes()} if exif and image.format != "TIFF" else {}
+    notes |= {"lossless": b"VP8L" in data[:4096]} if image.format == "WEBP" else {}
+    notes |= {"bilevel": True} if image.mode == "1" else {}
+    kind = "JPEG" if image.format == "MPO" else image.format
+    return Picture.of(samples, samples.shape[2] in (2, 4), white, kind, notes, orientation)
+
+
+def _with_profile(png: bytes | bytearray, picture: Picture) -> bytes:
+    """Pillow writes the chunks that describe the colours, and imagecodecs the deep pixels."""
+    Image.new("L", (1, 1)).save(buffer := BytesIO(), "PNG", **picture.notes)
+    described = buffer.getvalue()
+    pixels_start = described.rindex(b"IDAT") - 4
+    header_end = 33
+    return bytes(png[:header_end]) + described[header_end:pixels_start] + png[header_end:]

@@ -1,0 +1,1 @@
+"""Users' files, moved by a model and written again as they were."""

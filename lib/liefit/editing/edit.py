@@ -1,0 +1,151 @@
+"""One picture moved by a model, at its own size and in its own type of number."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import liefit
+from liefit.data import pixels, storage
+from liefit.data.dataset import Picture, Preparation
+from liefit.data.pixels import as_stored
+from liefit.imaging.sampling import resize
+from liefit.model.strengths import index_of
+from liefit.warp.inputs import as_strengths, require_proportions
+from liefit.warp.model import WarpModel
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A move by the strengths `by`; or, with none, to the average of every factor or of `only`."""
+
+    model: Any  # a WarpModel, or a TransformationLearner
+    by: Mapping[Any, float] | None = None
+    only: Sequence[str] | None = None
+    look: bool | None = None
+    own_size: bool = True  # if not, a linear model gives its items as they were prepared for it
+
+    def __new__(cls, model: Any, *arguments: Any, **named: Any) -> "Edit":
+        """Of the kind that suits the model."""
+        return object.__new__({WarpModel: WarpEdit}.get(type(model), LinearEdit))
+
+    @property
+    def fitted(self) -> Any:
+        return self.model
+
+    @property
+    def names(self) -> list[str]:
+        return self.fitted.names
+
+    @property
+    def preparation(self) -> Preparation:
+        return Preparation.kept(self.fitted.item_shape, self.fitted.preparation)
+
+    @property
+    def chosen(self) -> list[int]:
+        """The transformations that were named. A name of none is an error."""
+        return [index_of(key, self.names) for key in (self.by or self.only or ())]
+
+    def of_items(self, items: np.ndarray) -> np.ndarray:
+        """For a batch in the model's own form."""
+        raise NotImplementedError
+
+    def of_picture(self, picture: Picture) -> Picture:
+        raise NotImplementedError
+
+    def _levels(self, picture: Picture) -> tuple[float, float]:
+        """The value that is black, and how far white lies above it."""
+        how = self.preparation
+        if picture.white > 1 or picture.values.dtype == np.uint8:
+            return 0, how.white_of(picture)
+        low, high = how.value_range or (0, self.fitted.white_of(picture.values))
+        return low, high - low
+
+
+class WarpEdit(Edit):
+    def of_items(self, items: np.ndarray) -> np.ndarray:
+        images = items.reshape(*items.shape[:3], -1)
+        return self._warped(images, self.model.white_of(images), images)[0].reshape(items.shape)
+
+    def of_picture(self, picture: Picture) -> Picture:
+        how = self.preparation
+        require_proportions(picture.values.shape[:2], how.item_shape)
+        black, white = self._levels(picture)
+        values = picture.values - np.float32(black) if black else picture.values
+        seen = values
+        if picture.alpha is not None:  # colours travel with their opacity, or edges would darken
+            opacity = picture.alpha[..., None] / np.float32(picture.white)
+            values = values * opacity
+            seen = values + how.background * white * (1 - opacity)
+        seen = pixels.with_channels(seen, (*how.item_shape, 1)[2])[None]
+        (moved,), strengths = self._warped(values[None], white, seen)
+        alpha = None
+        if picture.alpha is not None:
+            opacity = self.model.editor.move_alpha(opacity[None, ..., 0], strengths, white, seen)
+            opacity = opacity[0].clip(0, 1)
+            moved /= np.maximum(opacity, 1e-4)[..., None]
+            alpha = as_stored(opacity * picture.white, picture)
+        moved += black
+        return replace(picture, values=as_stored(moved, picture), alpha=alpha)
+
+    def _warped(
+        self, images: np.ndarray, white: float, seen: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """With the strengths that it took."""
+        if self.by is None:
+            strengths = self.model.undoing(seen, white, self.only or None).astype(np.float32)
+        else:
+            strengths = as_strengths(self.by, self.names, len(images))
+        return self.model.move(images, white, strengths, self.look, seen=seen), strengths
+
+
+class LinearEdit(Edit):
+    @property
+    def fitted(self) -> Any:
+        return self.model.model_
+
+    def of_items(self, items: np.ndarray) -> np.ndarray:
+        if self.by is not None:
+            return self.model.move(items, as_strengths(self.by, self.names, len(items)))
+        undone = np.isin(np.arange(len(self.names)), self.chosen) | (not self.only)
+        return self.model.move(items, -self.model.transform(items) * undone)
+
+    def of_picture(self, picture: Picture) -> Picture:
+        how = self.preparation
+        if len(how.item_shape) == 1:
+            raise ValueError("it is an image, and the model is of vectors")
+        black, white = self._levels(picture)
+        small = (pixels.prepared(picture, how) * how.white_of(picture) - black) / white
+        item = pixels.with_channels(small, (*how.item_shape, 1)[2]).clip(0, 1)
+        moved = self.of_items(item.reshape(1, *how.item_shape)).reshape(item.shape)
+        if self.own_size:
+            return _changed(picture, how, (moved - item) * white)
+        if not picture.format:  # of an array
+            return replace(picture, values=moved)
+        return replace(picture, values=as_stored(moved * white + black, picture), alpha=None)
+
+
+def open_model(path: Path) -> Any:
+    """A warp model comes without its estimator, for which scikit-learn takes seconds to import."""
+    arrays, header = storage.read(path)
+    if header.get("class") == "WarpLearner":
+        try:
+            return WarpModel.from_file(arrays, header)
+        except (LookupError, TypeError) as error:
+            raise ValueError(f"{path} is damaged: {error!r}") from error
+    if header.get("class") != "TransformationLearner":
+        raise ValueError(f"{path} is not a model of transformations")
+    return liefit.load(path)
+
+
+def _changed(picture: Picture, how: Preparation, change: np.ndarray) -> Picture:
+    """A linear model works at one size, so its (h, w, c) change there is enlarged and added."""
+    window = how.window(*picture.values.shape[:2])
+    size = picture.values[window].shape[:2]
+    require_proportions(size, how.item_shape)
+    moved = picture.values.astype(np.float32)
+    for c, plane in enumerate(np.moveaxis(pixels.with_channels(change, moved.shape[2]), 2, 0)):
+        moved[(*window, c)] += resize(np.ascontiguousarray(plane), size)
+    return replace(picture, values=as_stored(moved, picture))

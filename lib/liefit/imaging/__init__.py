@@ -1,0 +1,1 @@
+"""Resampling, filters and smooth fields, on any device."""

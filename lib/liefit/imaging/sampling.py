@@ -1,0 +1,287 @@
+"""Images read between their pixels. Beyond the border, the edge pixel repeats.
+
+A displacement has the shape (n, 2, h, w): down, then across, in pixels. Pixel p of the result is
+read at p + displacement. Each function has a plain version for any device, and a CPU kernel.
+"""
+
+from functools import lru_cache
+
+import numba
+import numpy as np
+
+from liefit.backend import Array, blocks, clip, like, namespace, on_host
+from liefit.backend.kernels import compiled, mixed_runs
+from liefit.backend.threads import for_each, in_blocks
+from liefit.data.dataset import Box
+
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+SMOOTH_SIDE = 84  # smaller images are shown at this size, where a warp's curves can be seen
+SHARED_VALUES = 2**21  # in a band of an image that is worth a thread
+kernel = compiled({"contract", "nnan"})
+
+
+def resample(images: Array, displacement: Array, gain: Array = None, limits: Array = None) -> Array:
+    """(n, h, w, c) images as floats, by Catmull-Rom's cubic, whose slope is the central difference.
+
+    Args:
+        gain: (n, h, w), by which the result is multiplied.
+        limits: (n, 3): each image's least and greatest value before the gain; its greatest after.
+    """
+    if not on_host(images):
+        return plain_resample(images, displacement, gain, limits)
+    moved = np.empty(images.shape, np.float64 if images.dtype == np.float64 else np.float32)
+    images = np.ascontiguousarray(images, moved.dtype)
+    given = (
+        images,
+        np.ascontiguousarray(displacement),
+        gain,
+        limits,
+        tuple(range(images.shape[3])),
+    )
+    bands = list(blocks(moved.shape[1], moved[0, 0].size, SHARED_VALUES))
+    for_each(lambda band: _resample(*given, band.start, band.stop, moved), bands)
+    return moved
+
+
+def compose(first: Array, second: Array) -> Array:
+    """The displacement that goes by `first`, and from there by `second`, read bilinearly."""
+    if not on_host(first):
+        return plain_compose(first, second)
+    both = np.empty(first.shape, first.dtype)
+    _compose(np.ascontiguousarray(first), np.ascontiguousarray(second), both)
+    return both
+
+
+def resize(planes: Array, size: tuple[int, ...], box: Box = WHOLE) -> Array:
+    """The `box` of small (…, h, w) planes, at `size`. The box may reach past the border."""
+    if box == WHOLE and planes.shape[-2:] == size:
+        return planes
+    left, top, right, bottom = box
+    down = like(resizing(size[0], planes.shape[-2], top, bottom), planes)
+    across = like(resizing(size[1], planes.shape[-1], left, right), planes)
+    return down @ planes @ across.T
+
+
+def planes_of(images: np.ndarray, size: tuple[int, ...], box: Box) -> np.ndarray:
+    """The `box` of large (n, H, W, c) images, as float32 (n, c, h, w) planes at `size`."""
+    n, height, width, channels = images.shape
+    if box == WHOLE and (height, width) == size:
+        return np.ascontiguousarray(images.transpose(0, 3, 1, 2), np.float32)
+    left, top, right, bottom = box
+    down = resizing(size[0], height, top, bottom)
+    first, last = np.flatnonzero(down.any(axis=0))[[0, -1]]
+    band = (
+        images[:, first : last + 1].reshape(n, -1, width * channels).astype(np.float32, copy=False)
+    )
+    rows = (down[:, first : last + 1] @ band).reshape(n, -1, width, channels)
+    across = resizing(size[1], width, left, right)
+    return (rows.transpose(0, 3, 1, 2).reshape(-1, width) @ across.T).reshape(n, channels, *size)
+
+
+def at_size(images: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """(n, h, w[, c]) images as floats, in their own units."""
+
+    def work(rows: slice) -> np.ndarray:
+        block = images[rows]
+        planes = planes_of(block.reshape(*block.shape[:3], -1), size, WHOLE).clip(0, block.max())
+        return np.moveaxis(planes, 1, 3).reshape(len(block), *size, *images.shape[3:])
+
+    return in_blocks(work, len(images), images[0].size)
+
+
+def enlarged(images: np.ndarray) -> np.ndarray:
+    zoom = max(1, SMOOTH_SIDE // max(images.shape[1:3]))
+    return at_size(images, (zoom * images.shape[1], zoom * images.shape[2]))
+
+
+def inverse(box: Box) -> Box:
+    """The whole image, in shares of `box`."""
+    left, top, right, bottom = box
+    width = right - left
+    height = bottom - top
+    return (-left / width, -top / height, (1 - left) / width, (1 - top) / height)
+
+
+@lru_cache(maxsize=32)
+def resizing(n_out: int, n_in: int, start: float, stop: float) -> np.ndarray:
+    """(n_out, n_in) cubic weights along one axis, widened to average where they shrink it."""
+    step = (stop - start) * n_in / n_out
+    return weights_at(start * n_in + (np.arange(n_out) + 0.5) * step - 0.5, n_in, max(1.0, step))
+
+
+def weights_at(places: np.ndarray, n_in: int, width: float = 1) -> np.ndarray:
+    """(places, n_in): how much of each pixel is read at each place."""
+    centres = places[:, None]
+    reach = int(np.ceil(2 * width))
+    taps = np.floor(centres).astype(int) + np.arange(-reach, reach + 1)
+    weights = _cubic(np.abs(taps - centres) / width)
+    matrix = np.zeros((len(places), n_in), np.float32)
+    entries = (np.arange(len(places))[:, None], taps.clip(0, n_in - 1))
+    np.add.at(matrix, entries, weights / weights.sum(axis=1, keepdims=True))
+    return matrix
+
+
+def plain_resample(
+    images: Array, displacement: Array, gain: Array = None, limits: Array = None
+) -> Array:
+    xp = namespace(images)
+    moved = _interpolate(images, displacement, range(-1, 3))
+    if limits is not None:
+        lowest, highest, top = xp.unstack(limits[:, None, None, None, :], axis=4)
+        moved = xp.minimum(xp.maximum(moved, lowest), highest)
+    if gain is not None:
+        moved = moved * gain[..., None]
+    return moved if limits is None else xp.minimum(moved, top)
+
+
+def plain_compose(first: Array, second: Array) -> Array:
+    xp = namespace(first)
+    return first + xp.moveaxis(_interpolate(xp.moveaxis(second, 1, 3), first, range(2)), 3, 1)
+
+
+def _cubic(distance: Array) -> Array:
+    xp = namespace(distance)
+    far = clip(distance, 1.0, 2.0)
+    inner = (1.5 * distance - 2.5) * distance**2 + 1
+    return xp.where(distance < 1, inner, ((-0.5 * far + 2.5) * far - 4) * far + 2)
+
+
+def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
+    xp = namespace(images)
+    n, height, width, channels = images.shape
+
+    def along(axis: int, side: int, shape: tuple[int, ...]) -> list[tuple[Array, Array]]:
+        pixels = like(np.arange(side).reshape(shape), displacement)
+        places = clip(pixels + displacement[:, axis, ...], 0.0, side - 1.0)
+        nodes = [xp.floor(places) + tap for tap in taps]
+        gaps = [xp.abs(places - node) for node in nodes]
+        return [
+            (
+                xp.astype(clip(node, 0.0, side - 1.0), xp.int64),
+                _cubic(gap) if len(taps) > 2 else 1 - gap,
+            )
+            for node, gap in zip(nodes, gaps, strict=True)
+        ]
+
+    pixels = xp.reshape(images, (-1, channels))
+    firsts = xp.arange(n, device=images.device)[:, None, None] * height
+    columns = along(1, width, (1, -1))
+    total = xp.zeros_like(images)
+    for row, row_weight in along(0, height, (-1, 1)):
+        for column, column_weight in columns:
+            read = xp.take(pixels, xp.reshape((firsts + row) * width + column, (-1,)), axis=0)
+            total += (row_weight * column_weight)[..., None] * xp.reshape(read, images.shape)
+    return total
+
+
+@numba.njit(inline="always")
+def _split(pixel: int, shift: float, side: int) -> tuple[int, np.float32]:
+    """The pixel before a place, and the way on to the next. Apart, so that no digits are lost."""
+    within = min(max(np.float32(shift), np.float32(-pixel)), np.float32(side - 1 - pixel))
+    whole = np.floor(within)
+    return pixel + int(whole), within - whole
+
+
+@numba.njit(inline="always")
+def _taps(pixel: int, side: int, stride: int) -> tuple[np.uint64, ...]:
+    return (
+        np.uint64(max(pixel - 1, 0) * stride),
+        np.uint64(pixel * stride),
+        np.uint64(min(pixel + 1, side - 1) * stride),
+        np.uint64(min(pixel + 2, side - 1) * stride),
+    )
+
+
+@numba.njit(inline="always")
+def _weights(t: np.float32) -> tuple[np.float32, ...]:
+    rest = np.float32(1) - t
+    bulge = np.float32(0.5) * t * rest
+    near = bulge * (np.float32(3) * t - np.float32(2))
+    far = bulge * (np.float32(3) * t - np.float32(1))
+    return -bulge * rest, rest - near, t + far, -bulge * t
+
+
+@kernel
+def _resample(
+    images: Array,
+    displacement: Array,
+    gain: Array,
+    limits: Array,
+    channels: tuple[int, ...],
+    first_row: int,
+    end_row: int,
+    moved: Array,
+) -> None:
+    """`channels` numbers them. As a tuple, its length is known to the compiler."""
+    n, height, width, _ = images.shape
+    pixels = np.empty((2, width), np.int32)
+    weights = np.empty((8, width), np.float32)
+    for i in range(n):
+        flat = images[i].ravel()
+        if limits is not None:
+            lowest, highest, top = limits[i, 0], limits[i, 1], limits[i, 2]
+        for y in range(first_row, end_row):
+            for x in range(width):  # a loop of its own, so that it vectorises
+                pixels[0, x], down = _split(y, displacement[i, 0, y, x], height)
+                pixels[1, x], across = _split(x, displacement[i, 1, y, x], width)
+                weights[0, x], weights[1, x], weights[2, x], weights[3, x] = _weights(down)
+                weights[4, x], weights[5, x], weights[6, x], weights[7, x] = _weights(across)
+            for x in range(width):
+                rows = _taps(pixels[0, x], height, width * len(channels))
+                columns = _taps(pixels[1, x], width, len(channels))
+                by_row = (weights[0, x], weights[1, x], weights[2, x], weights[3, x])
+                by_column = (weights[4, x], weights[5, x], weights[6, x], weights[7, x])
+                if 0 < pixels[1, x] < width - 2:  # the four pixels of each row are adjacent
+                    left = columns[0]
+                    starts = (rows[0] + left, rows[1] + left, rows[2] + left, rows[3] + left)
+                    line = mixed_runs(flat, starts, by_row, channels)
+                    for c in range(np.uint64(len(channels))):
+                        moved[i, y, x, c] = _line(line, c, _taps(1, 4, len(channels)), by_column)
+                else:
+                    for c in range(np.uint64(len(channels))):
+                        moved[i, y, x, c] = (
+                            by_row[0] * _line(flat, rows[0] + c, columns, by_column)
+                            + by_row[1] * _line(flat, rows[1] + c, columns, by_column)
+                            + by_row[2] * _line(flat, rows[2] + c, columns, by_column)
+                            + by_row[3] * _line(flat, rows[3] + c, columns, by_column)
+                        )
+                for c in range(len(channels)):
+                    value = moved[i, y, x, c]
+                    if limits is not None:
+                        value = min(max(value, lowest), highest)
+                    if gain is not None:
+                        value *= gain[i, y, x]
+                    if limits is not None:
+                        value = min(value, top)
+                    moved[i, y, x, c] = value
+
+
+@numba.njit(inline="always")
+def _line(flat: Array, start: Array, taps: Array, weights: Array) -> Array:
+    first = weights[0] * flat[start + taps[0]] + weights[1] * flat[start + taps[1]]
+    return first + weights[2] * flat[start + taps[2]] + weights[3] * flat[start + taps[3]]
+
+
+@kernel
+def _compose(first: Array, second: Array, both: Array) -> None:
+    n, _, height, width = first.shape
+    rows, columns = np.divmod(np.arange(height * width, dtype=np.int32), np.int32(width))
+    corners = np.empty((3, len(rows)), np.uint32)  # the top left one; the steps down and across
+    ways = np.empty((2, len(rows)), np.float32)
+    for i in range(n):
+        shifts = first[i].reshape(2, -1)
+        for p in range(len(rows)):  # a loop of its own, so that it vectorises
+            row, ways[0, p] = _split(rows[p], shifts[0, p], height)
+            column, ways[1, p] = _split(columns[p], shifts[1, p], width)
+            corners[0, p] = row * width + column
+            corners[1, p] = width * (row < height - 1)
+            corners[2, p] = column < width - 1
+        for axis in range(2):
+            plane = second[i, axis].ravel()
+            out = both[i, axis].ravel()
+            for p in range(len(rows)):
+                top = corners[0, p]
+                bottom = top + corners[1, p]
+                above = plane[top] + ways[1, p] * (plane[top + corners[2, p]] - plane[top])
+                below = plane[bottom] + ways[1, p] * (plane[bottom + corners[2, p]] - plane[bottom])
+                out[p] = shifts[axis, p] + above + ways[0, p] * (below - above)

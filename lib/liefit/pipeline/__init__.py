@@ -1,1 +1,0 @@
-"""What the Snakemake workflow needs beside the numerics: its config, jobs and files."""

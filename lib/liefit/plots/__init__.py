@@ -1,1 +1,0 @@
-"""Functions from tables and arrays to figures."""

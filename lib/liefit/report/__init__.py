@@ -1,0 +1,1 @@
+"""What a fitted model found: its checks, sheets and pages."""

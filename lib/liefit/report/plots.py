@@ -1,0 +1,223 @@
+"""Figures of a fitted model of either kind. Each function returns a matplotlib figure.
+
+Each takes `names`, the user's own: one for each transformation, or a dict for some. With the table
+that `stability` returns, the unstable ones are marked.
+"""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from liefit.data.items import as_numbers
+from liefit.data.metadata import numbers_of
+from liefit.data.pixels import displayable
+from liefit.imaging.sampling import WHOLE, inverse, resize
+from liefit.model.strengths import index_of, renamed
+from liefit.report.effects import traverse
+from liefit.report.sheets import traversal_sheet, vector_sheet
+from liefit.report.style import COLOURS, NAVY, WIDTH, class_colours, panels, plain, show
+from liefit.warp.fields import LIGHT
+
+ARROWS = 12  # along the longer side
+ARROW_STYLE: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "color": NAVY, "width": 0.007}
+MOST_LISTED = 20  # classes in a legend
+Names = Sequence[str] | Mapping[Any, str] | None
+
+
+def plot_traversals(
+    model: Any,
+    images: ArrayLike,
+    strength: float = 2.5,
+    n_steps: int = 2,
+    names: Names = None,
+    stability: pd.DataFrame | None = None,
+    only: Sequence[int] | None = None,
+) -> Figure:
+    """A panel for each transformation, or those in `only`, with a row for each of `images`."""
+    titles = titles_of(names_of(model, names), stability)
+    shown = list(range(len(titles)) if only is None else only)
+    return sheet(model, as_numbers(images), strength, n_steps, {k: titles[k] for k in shown})
+
+
+def sheet(
+    model: Any,
+    items: np.ndarray,
+    strength: float,
+    n_steps: int,
+    titles: dict[int, str],
+    groups: Sequence[tuple[str, int]] = (),
+) -> Figure:
+    """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
+    strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
+    strips = traverse(model, model.at_display_size(items), strengths, list(titles))
+    if len(model.item_shape_) == 1:
+        return vector_sheet(strips, strengths, list(titles.values()))
+    wrapped = list(map(_two_lines, titles.values()))
+    n_columns = 4 if len(titles) % 5 else 5
+    shades = strips / _brightest(model, items)
+    return traversal_sheet(shades, strengths, wrapped, groups, n_columns, [model.strength_unit])
+
+
+def heading_of(model: Any, score: pd.Series) -> str:
+    """Over a sheet. `score` is the row of `score_table`."""
+    method = f"The {score.family} family"
+    if model.get_params().get("solver") == "adagrad":
+        method = "The paper's algorithm"
+    scores = f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}."
+    return f"{method}, from {score.n_train:,} items. {scores}"
+
+
+def plot_fields(
+    model: Any,
+    images: ArrayLike,
+    strength: float = 2.5,
+    names: Names = None,
+    stability: pd.DataFrame | None = None,
+) -> Figure:
+    """What each transformation does at `strength`, over the mean of `images`.
+
+    Arrows are a warp's motion. Shading is a gain of light, or for any other kind the
+    change to the first image: red is brighter, and blue darker.
+    """
+    items = as_numbers(images)
+    titles = titles_of(names_of(model, names), stability)
+    n_columns = min(4, len(titles))
+    n_rows = math.ceil(len(titles) / n_columns)
+    tall = items.shape[1] / items.shape[2] if items.ndim > 2 else 0.7
+    side = WIDTH / 4
+    height = n_rows * (side * tall + 0.55) + 0.5
+    figure, axes = panels(n_rows, n_columns, height, max(5, n_columns * side))
+    for k, (panel, title) in enumerate(zip(axes, titles, strict=False)):
+        panel.set_title(_two_lines(title), size=8.5, parse_math=False)
+        if items.ndim == 2:
+            panel.plot(strength * model.tangents(items[:20])[:, k].T, color=COLOURS[0], alpha=0.4)
+            panel.set(xlabel="column", ylabel="change")
+        else:
+            _field(panel, model, items, k, strength)
+    for panel in axes[len(titles) :]:
+        panel.remove()
+    key = "Arrows are motion; red is brighter and blue darker"
+    key = key if items.ndim > 2 else "A line is one item"
+    figure.suptitle(f"At strength {strength:g}. {key}.", wrap=True)
+    return figure
+
+
+def _field(axes: Axes, model: Any, items: np.ndarray, k: int, strength: float) -> None:
+    height, width = items.shape[1:3]
+    kind = model.kinds_[k]
+    ground = items.mean(axis=0) if kind in ("motion", "light", "steered") else items[0]
+    ground = np.atleast_3d(ground / _brightest(model, items)).astype(float)
+    grey = displayable(ground[None])[0].mean(axis=2)
+    shades = 1 - grey if np.median(grey) < 0.2 else grey
+    show(axes, 0.4 + 0.6 * shades / (shades.max() or 1))
+    if kind in ("motion", "steered"):
+        left, top, right, bottom = np.multiply(model.crop or WHOLE, (width, height) * 2)
+        gap = max(right - left, bottom - top) / ARROWS
+        lines = (np.arange(left + gap / 2, right, gap), np.arange(top + gap / 2, bottom, gap))
+        starts = np.reshape(np.meshgrid(*lines), (2, -1)) - 0.5
+        moves = model.move_points(starts.T[None], {k: strength}, (height, width))[0].T - starts
+        zoom = max(1, round(1.5 * gap / (np.hypot(*moves).max() + 1e-9)))
+        axes.quiver(*starts, *moves, scale=1 / zoom, **ARROW_STYLE)
+        axes.set_xlabel(f"arrows × {zoom}" if zoom > 1 else "", size=8, labelpad=1)
+        return
+    if kind == "light":
+        editor = model.model_.editor
+        whole = inverse(editor.preprocessor.box)
+        change = resize(editor.fields.values[k, LIGHT], (height, width), whole)
+    else:
+        change = np.atleast_3d(model.apply(items[:1], k, strength)[0] - items[0]).mean(axis=2)
+    most = np.abs(change).max() or 1
+    opacity = 0.75 * np.sqrt(np.abs(change) / most)
+    axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most, alpha=opacity)
+
+
+def plot_embedding(
+    model: Any,
+    images: ArrayLike,
+    axes: Sequence[int | str] = (0, 1),
+    colour: Any = None,
+    names: Names = None,
+    stability: pd.DataFrame | None = None,
+    colours: Sequence[str] = (),
+    coordinates: np.ndarray | None = None,
+) -> Figure:
+    """Each image at two of its coordinates.
+
+    Args:
+        colour: A number or a class for each image. A named Series titles the key.
+        colours: Of the classes, in their sorted order.
+        coordinates: Of `images`, if they are at hand.
+    """
+    known = names_of(model, names)
+    places = np.asarray(model.transform(images) if coordinates is None else coordinates)
+    chosen = [index_of(key, known) for key in axes[: len(known)]]
+    points = np.c_[places[:, chosen], np.arange(len(places))][:, :2]  # one axis: against the item
+    figure, (panel,) = panels(1, 1, 5, 6.5)
+    titles = [*(titles_of(known, stability)[k] for k in chosen), "item"]
+    panel.set(xlabel=plain(titles[0]), ylabel=plain(titles[1]))
+    style: dict[str, Any] = {"s": np.clip(3e4 / len(points), 3, 30), "lw": 0, "rasterized": True}
+    values = pd.Series([""] * len(points) if colour is None else colour)
+    if len(values) != len(points):
+        raise ValueError(f"colour must have a value for each of the {len(points)} images")
+    title = plain(str(values.name or ""))
+    cells = values.astype(object).where(values.notna(), "").map(str).to_numpy()
+    if (
+        (numbers := numbers_of(cells.tolist())) is not None
+        and len(set(cells)) > 12
+        and values.dtype != "category"
+    ):
+        ramp = mpl.colormaps["viridis"].with_extremes(bad="0.8")
+        dots = panel.scatter(*points.T, c=numbers, cmap=ramp, plotnonfinite=True, **style)
+        figure.colorbar(dots, label=title, shrink=0.8)
+        return figure
+    palette = class_colours(cells, colours)
+    panel.scatter(*points.T, c=[palette[cell] for cell in cells], **style)
+    if 1 < len(palette) <= MOST_LISTED:
+        keys = [panel.plot([], "o", color=shade, ms=5)[0] for shade in palette.values()]
+        labels = [plain(name or "none") for name in palette]
+        figure.legend(keys, labels, title=title, loc="outside right center")
+    elif len(palette) > 1:
+        panel.set_title(f"Coloured by {title or 'class'}: {len(palette)} classes")
+    return figure
+
+
+def names_of(model: Any, names: Names, defaults: Sequence[str] | None = None) -> list[str]:
+    count = len(model.shares_)
+    known = list(defaults or model.names_)
+    if names is None or isinstance(names, Mapping):
+        return renamed(known, names or {})
+    if len(names) != count:
+        raise ValueError(f"names must have one name for each of the {count} transformations")
+    return list(names)
+
+
+def titles_of(
+    names: Sequence[str], stability: pd.DataFrame | None, notes: Sequence[str] = ()
+) -> list[str]:
+    """Each transformation's number and name, over its note."""
+    unstable = () if stability is None else set(stability.transformation[~stability.stable])
+    titles = []
+    for k, name in enumerate(names):
+        title = name if name == f"transformation {k}" else f"{k}: {name}"
+        titles.append(title + ", unstable" * (k in unstable) + (f"\n{notes[k]}" if notes else ""))
+    return titles
+
+
+def _two_lines(title: str) -> str:
+    if "\n" in title:
+        return title
+    return title.replace(" (", "\n(", 1) if " (" in title else textwrap.fill(title, 34)
+
+
+def _brightest(model: Any, images: np.ndarray) -> float:
+    """What is drawn as white. Deep images seldom fill their range."""
+    white = model.model_.white_of(images)
+    return white if white <= 255 else images.max()

@@ -1,0 +1,95 @@
+"""Whether each transformation comes back when the model is fitted again to halves of the data."""
+
+import logging
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from liefit.backend.streaming import spaced, subset
+from liefit.data.dataset import Dataset, Preparation
+from liefit.data.items import as_numbers
+from liefit.data.prepared import among, linked
+
+STABLE = 0.8  # the least cosine; a turn of 37°, after which a transformation is still recognised
+MOST_ITEMS = 10_000  # in a half
+COMPARED_ITEMS = 40
+log = logging.getLogger("liefit")
+
+
+def stability(
+    model: Any, x: ArrayLike | Dataset, groups: ArrayLike | None = None, random_state: int = 0
+) -> pd.DataFrame:
+    """A row for each transformation of a model that was fitted to `x`.
+
+    The model's settings are fitted to two disjoint halves, and the transformations are matched one
+    to one by the cosine of what they do to images. `match` is the least of the three cosines.
+    Where it is low and `in_span` is high, the halves found the same motions on other axes.
+
+    Args:
+        groups: One for each item, such as its subject. No group has items in both halves.
+    """
+    items = as_numbers(x).reshape(-1, *model.item_shape_)
+    pairs = x.pairs if isinstance(x, Dataset) else None
+    learned = np.flatnonzero(~model.model_.steered)
+    sample = model.at_working_size(spaced(items, COMPARED_ITEMS))
+    ours = _actions(model, sample)[learned]
+    matched = []
+    for half in halves(len(items), groups, pairs, np.random.default_rng(random_state)):
+        try:
+            theirs = _actions(_refitted(model, items, half, pairs), sample)
+        except ValueError as error:
+            log.warning("Half of the data could not be fitted, so nothing is stable: %s", error)
+            theirs = 0 * ours
+        matched.append(theirs[linear_sum_assignment(np.abs(ours @ theirs.T), maximize=True)[1]])
+    first, second = matched
+    sides = {"first_half": ours * first, "second_half": ours * second}
+    sides["between_halves"] = first * second
+    table = pd.DataFrame({name: np.abs(products.sum(axis=1)) for name, products in sides.items()})
+    table["match"] = table.min(axis=1)
+    table["stable"] = table["match"] >= STABLE
+    spans = (np.linalg.lstsq(half.T, ours.T, rcond=1e-3)[0].T @ half for half in matched)
+    table["in_span"] = np.min([np.linalg.norm(part, axis=1) for part in spans], axis=0)
+    table.insert(0, "transformation", learned)
+    return table
+
+
+def halves(
+    count: int, groups: ArrayLike | None, pairs: np.ndarray | None, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Two sets of indices. Items that pairs join stay together, where that leaves enough pieces."""
+    if groups is None:
+        pieces = np.arange(count) if pairs is None else linked(count, pairs)
+        if np.bincount(pieces).max() > 0.6 * count:  # one long sequence
+            return np.array_split(np.argsort(pieces, kind="stable")[: 2 * MOST_ITEMS], 2)
+    else:
+        pieces = pd.factorize(np.asarray(groups, object), use_na_sentinel=False)[0]
+        if len(pieces) != count or pieces.max() == 0:
+            raise ValueError(
+                f"groups must give each of the {count} items one of two or more groups"
+            )
+    sizes = np.bincount(pieces)
+    order = rng.permutation(len(sizes))
+    sides = np.zeros(len(sizes), int)
+    totals = [0, 0]
+    for piece in order[np.argsort(-sizes[order], kind="stable")]:
+        sides[piece] = totals[1] < totals[0]
+        totals[sides[piece]] += sizes[piece]
+    by_piece = np.argsort(order[pieces], kind="stable")
+    return [np.sort(by_piece[sides[pieces[by_piece]] == side][:MOST_ITEMS]) for side in (0, 1)]
+
+
+def _refitted(model: Any, items: np.ndarray, half: np.ndarray, pairs: np.ndarray | None) -> Any:
+    how = Preparation(items.shape[1:])
+    data = Dataset(subset(items, half), [], None, how, pairs=among(pairs, half))
+    with warnings.catch_warnings(action="ignore"):  # the match tells how the fit went
+        return model.for_checking().fit(data)
+
+
+def _actions(model: Any, sample: np.ndarray) -> np.ndarray:
+    """(K, all values of the sample), of unit length."""
+    tangents = model.tangents(sample).swapaxes(0, 1).reshape(len(model.shares_), -1).astype(float)
+    return tangents / (np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-30)

@@ -1,0 +1,34 @@
+"""Expectation maximisation, after Miao and Rao: δ = Σ_k t_k A_k x + noise, with t ~ N(0, I)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from liefit.families.passes.problem import Problem
+
+
+def em_steps(
+    problem: Problem, count: int, ridge: float, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, float]]:
+    """The dense coefficients and the noise variance, after each iteration."""
+    z = problem.features
+    deltas = problem.differences
+    n, d = z.shape
+    energy = problem.energies.sum(dtype=float)
+    generators = rng.standard_normal((count, d, d)).astype(z.dtype) / d
+    noise = energy / (n * d)
+    while True:
+        tangents = problem.family.forward(generators, z)
+        spreads = np.linalg.inv(np.eye(count) + tangents @ tangents.mT / noise)
+        means = spreads @ (tangents @ deltas[:, :, None]) / noise
+        seconds = (spreads + means @ means.mT).astype(z.dtype)
+
+        moment = np.empty((count, d, count, d))
+        for k, j in zip(*np.tril_indices(count), strict=True):
+            moment[k, :, j] = moment[j, :, k] = z.T @ (seconds[:, k, j, None] * z)
+        system = moment.reshape(count * d, -1)
+        cross = problem.family.adjoint(means[:, :, 0].astype(z.dtype), deltas, z)
+        cross = cross.transpose(0, 2, 1).reshape(count * d, d)
+        solved = np.linalg.solve(system + ridge * n * np.eye(count * d), cross)
+        generators = solved.reshape(count, d, d).transpose(0, 2, 1).astype(z.dtype)
+        noise = max((energy - np.sum(solved * (2 * cross - system @ solved))) / (n * d), 1e-12)
+        yield generators.reshape(count, -1), noise

@@ -1,0 +1,23 @@
+"""Minibatch Adagrad on Eq. 3 from random starts."""
+
+import numpy as np
+from liefit.backend import like
+from liefit.families.passes.problem import Problem, State
+from liefit.fitting.settings import Settings
+from liefit.solvers.adagrad import descend_jointly, least_squares_state
+from liefit.solvers.checkpoint import Checkpoint
+from liefit.solvers.factored import random_rows
+
+RESTARTS = 3
+
+
+def gradient_descent(problem: Problem, settings: Settings, rng: np.random.Generator) -> State:
+    """The restart that ends at the least loss."""
+    count = settings.n_transformations
+    ends = []
+    for _ in range(RESTARTS):
+        coefficients = random_rows(problem, count, rng) / problem.family.size**0.5
+        strengths = like(0.1 * rng.standard_normal((problem.n_pairs, count)), coefficients)
+        found = descend_jointly(problem, strengths, coefficients, settings, rng, Checkpoint())[1]
+        ends.append(least_squares_state(problem, found))
+    return min(ends, key=lambda state: state.loss)

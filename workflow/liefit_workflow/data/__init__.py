@@ -1,0 +1,1 @@
+"""The named sources of images, and data with known generators."""

@@ -1,0 +1,52 @@
+"""A fit of a prepared dataset by either estimator, and the files that it leaves."""
+
+import time
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from liefit.data import storage
+from liefit.data.prepared import Prepared
+from liefit.fitting.planning import suggested
+from liefit.fitting.settings import Settings
+from liefit.warp.settings import WarpSettings
+
+# By name, so that a job's hash covers the stages of its own estimator only.
+STAGE_MODULES = {None: "liefit.fitting.stages", "warp": "liefit.warp.stages"}
+
+
+def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Any:
+    given = {"device": device} | given
+    if given.pop("estimator", None):
+        return WarpSettings.parse(given)
+    return Settings.parse(suggested(dataset.n_train, dataset.item_shape) | given)
+
+
+def begin(given: dict[str, Any], dataset: Prepared, device: str) -> tuple[Any, Any]:
+    """The module of a fit's stages, and the fit with nothing done yet."""
+    stages = import_module(STAGE_MODULES[given.get("estimator")])
+    settings = settings_for(given, dataset, device)
+    return stages, stages.Fit(dataset.training_items(), settings, indices=dataset.training_pairs)
+
+
+def solve(stages: Any, fit: Any, path: storage.PathLike) -> None:
+    """Run that stage, and keep the span."""
+    start = time.perf_counter()
+    stages.solve(fit)
+    noted = {"seconds": time.perf_counter() - start, "recall": fit.recall, "warnings": fit.warnings}
+    arrays, header = fit.span.to_file()
+    storage.write(path, arrays, header | noted)
+
+
+def choose_axes(stages: Any, fit: Any, dataset: Prepared, path: Path) -> None:
+    """Run that stage, and keep the model."""
+    stages.choose_axes(fit)
+    provenance = {"data": dataset.title, "n_samples": dataset.n_train, "stand_in": dataset.stand_in}
+    save(replace(fit.model, provenance=provenance, preparation=dataset.preparation), path)
+
+
+def save(model: Any, path: Path) -> None:
+    """With its settings beside it."""
+    model.save(path)
+    storage.write_text(path.with_name("settings.json"), model.settings.model_dump_json(indent=1))

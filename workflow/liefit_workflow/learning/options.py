@@ -1,0 +1,120 @@
+"""The keys of `config.yaml` that concern the user's own data, checked."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from liefit.data.arrays import read_array
+from liefit.data.checked import Count, Device, ReadingOptions, Seed
+from liefit.data.dataset import Dataset
+from liefit.data.files import folder_name, holds_image_files
+from liefit.data.reading import read_part
+from liefit.data.storage import PathLike
+from liefit.fitting.settings import Settings
+from liefit.warp.settings import MOST_SIDE, WarpSettings
+from pydantic import AfterValidator, Field, model_validator
+
+
+def _colour(name: str) -> str:
+    from matplotlib.colors import to_hex
+
+    return to_hex(name)
+
+
+class Reading(ReadingOptions):
+    """The options of `read_dataset`."""
+
+    metadata: str | None = None
+    max_side: Count | None = 64
+    image_shape: Annotated[tuple[Count, ...], Field(min_length=1, max_length=3)] | None = None
+    background: Annotated[float, Field(ge=0, le=1)] = 1.0
+    skip_unreadable: bool = False
+    pairs: str | None = None
+
+    @model_validator(mode="after")
+    def _paired_once(self) -> Self:
+        if self.pairs and self.sequence:
+            raise ValueError("give pairs or sequence, not both")
+        return self
+
+
+class Options(Reading):
+    results_dir: str
+    device: Device
+    seed: Seed
+    n_measured: Annotated[int, Field(ge=2)]
+    images: str | None
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None
+    out: str | None = None
+    estimator: Literal["transformation", "warp", "auto"] = "transformation"
+    fit: Settings | WarpSettings = Settings()
+    findings: bool | None = None
+    group: str | None = None
+    classes: list[str] = Field(default_factory=list)
+    names: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    colour_by: str | None = None
+    colours: list[Annotated[str, AfterValidator(_colour)]] = Field(default_factory=list)
+
+    @classmethod
+    def read(cls, values: dict[str, Any]) -> Self:
+        """With each "auto" settled."""
+        values = values | {"estimator": _estimator_for(values)}
+        warp = values["estimator"] == "warp"
+        if values.get("max_side") == "auto":
+            values["max_side"] = WarpSettings().max_side if warp else Reading().max_side
+        try:
+            values["fit"] = (WarpSettings if warp else Settings).parse(values.get("fit"))
+        except ValueError as error:
+            raise ValueError(f"fit: {error}") from None
+        return cls.parse(values)
+
+    @property
+    def custom_path(self) -> Path | None:
+        return Path(self.images).expanduser().resolve() if self.images else None
+
+    @property
+    def custom_name(self) -> str:
+        return self.name or folder_name(self.images or "")
+
+    @property
+    def custom_folder(self) -> Path:
+        return Path(self.out or Path(self.results_dir, "custom", self.custom_name)).expanduser()
+
+    @property
+    def apart(self) -> bool:
+        """Whether the fit's own files lie in `work/`, apart from what the user reads."""
+        return bool(self.images and (self.out or self.estimator == "warp"))
+
+    @property
+    def wants_findings(self) -> bool:
+        return self.apart if self.findings is None else self.findings
+
+    def division(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The options that go to the reading, and the arguments that go to the estimator."""
+        reading = self.model_dump(include=set(Reading.model_fields))
+        given = self.fit.model_dump(exclude_unset=True)
+        if self.estimator != "warp":
+            return reading, given
+        # A warp takes the crop and the working size itself, and reads more for its appearance.
+        given = {"max_side": self.max_side or MOST_SIDE, "crop": self.crop} | given
+        reading |= {"max_side": WarpSettings.parse(given).reading_side, "crop": None}
+        return reading | {"compact": True}, given | {"estimator": "warp"}
+
+
+def _estimator_for(values: dict[str, Any]) -> Any:
+    """With "auto", images get a warp. A file of arrays must be opened to tell."""
+    if (asked := values.get("estimator", "transformation")) != "auto":
+        return asked
+    path = Path(str(values.get("images") or ".")).expanduser()
+    if holds_image_files(path) or not path.exists():
+        return "warp"
+    reading = Reading.parse({key: values.get(key) for key in ("image_shape", "label_column")})
+    items = read_array(path, reading.image_shape, reading.label_column).images
+    return "warp" if items.ndim > 2 else "transformation"
+
+
+def read_given(path: PathLike, given: dict[str, Any], part: tuple[int, int] = (0, 1)) -> Dataset:
+    """`read_part`, by the keys of `Reading`."""
+    options = ReadingOptions.parse({name: given[name] for name in ReadingOptions.model_fields})
+    shape = given["image_shape"] and tuple(given["image_shape"])
+    reading = (given["max_side"], shape, given["background"], given["skip_unreadable"])
+    return read_part(path, None, *reading, part, options, given.get("compact", False))

@@ -1,0 +1,91 @@
+"""The steps of a run, in order. The command runs those that are due; a job runs one."""
+
+import logging
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from liefit.backend import within_gpu_memory
+from liefit.data import storage
+from liefit.data.dataset import Dataset, Preparation
+from liefit.data.prepared import Prepared
+from liefit.data.reading import assemble, paired
+from liefit.data.writing import write_table
+from liefit.report.effects import held_out_effects
+from liefit.report.measures import general_measures
+from liefit.report.results import Findings, write_results
+from liefit.report.stability import stability
+from liefit.report.verdict import score_table
+
+from liefit_workflow.learning import fits
+from liefit_workflow.learning.options import read_given
+from liefit_workflow.learning.run import Run
+
+log = logging.getLogger("liefit")
+
+
+def read(run: Run) -> None:
+    given = run.options.division()[0]
+    data = paired(assemble([read_given(run.source, given)]), given["pairs"], given["sequence"])
+    Prepared.split(data, run.source.name).write(run.cache / "dataset.npz")
+
+
+def fit(run: Run) -> None:
+    log.info("Metadata: %s", list(run.metadata.table))  # a mistake in it is told before the fit
+    given = {"random_state": run.options.seed, "checkpoint": run.work / "checkpoint.npz"}
+    given |= run.options.division()[1]
+    stages, begun = fits.begin(given, run.dataset, run.options.device)
+    with within_gpu_memory():
+        for name in ("plan", "projection", "neighbours"):
+            stages.STAGES[name](begun)
+        fits.solve(stages, begun, run.work / "span.npz")
+        fits.choose_axes(stages, begun, run.dataset, run.work / "model.npz")
+
+
+def check(run: Run) -> None:
+    """Fit two halves of the training items apart, and match each transformation."""
+    dataset = run.dataset
+    known = run.metadata
+    groups = known.table[known.group][: dataset.n_train] if known.group else None
+    how = Preparation(dataset.item_shape)
+    items = Dataset(dataset.images[: dataset.n_train], [], None, how, pairs=dataset.training_pairs)
+    model = copy(run.model).set_params(device=run.options.device)
+    write_table(stability(model, items, groups, run.options.seed), run.cache / "stability.csv")
+
+
+def measure(run: Run) -> None:
+    """Every item's coordinates, and what a linear model's transformations do."""
+    dataset = run.dataset
+    storage.write_array(run.cache / "embedding.npy", run.model.places(dataset.images))
+    if run.measures_effects:
+        table = held_out_effects(run.model, dataset, run.options.n_measured, general_measures)
+        storage.write_text(run.cache / "effects.json", table.to_json(orient="table"))
+
+
+def report(run: Run) -> None:
+    options = run.options
+    span = run.work / "span.npz"
+    table = pd.read_csv(run.cache / "stability.csv") if options.wants_findings else None
+    effects = run.cache / "effects.json"
+    found = Findings(
+        folder=run.home,
+        model=run.model,
+        dataset=run.dataset,
+        metadata=run.metadata,
+        pairs=storage.read(span)[0]["indices"],
+        score=score_table(run.model, run.dataset, span, None if table is None else [*table.stable]),
+        coordinates=np.load(run.cache / "embedding.npy"),
+        stability=table,
+        effects=pd.read_json(effects, orient="table") if run.measures_effects else None,
+        colours=options.colours,
+    )
+    path = run.home / "model.npz"
+    names = write_results(found, options.names, (str(path.resolve()), str(run.source)))
+    if options.apart:
+        model = run.model.model_.named(dict(enumerate(names)))
+        noted = {} if table is None else {"unstable": table.transformation[~table.stable].tolist()}
+        fits.save(replace(model, provenance=model.provenance | noted), path)
+
+
+STEPS = {step.__name__: step for step in (read, fit, check, measure, report)}

@@ -1,0 +1,66 @@
+# The settings that each job reads. A change to one runs that job again.
+
+
+def part_of(section, *keys):
+    return lambda wildcards: getattr(CONFIG, section).model_dump(include=set(keys))
+
+
+def download_settings(wildcards):
+    return {"sources": sorted({d.source for d in CONFIG.datasets.values()} & set(SOURCES))}
+
+
+def source_settings(wildcards):
+    receipt, source = Path(filled(RECEIPT, **wildcards)), SOURCES[wildcards.source]
+    return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
+
+
+def dataset_settings(wildcards):
+    dataset = CONFIG.datasets[wildcards.dataset]
+    if dataset.source in SOURCES:
+        return dataset.model_dump()
+    if CONFIG.images:
+        return dataset.model_dump() | of_step("read") | {"labelled": False}
+    content = [digest(dataset.source, dataset.metadata), digest(dataset.pairs)]
+    return dataset.model_dump() | {"content": content, "labelled": True}
+
+
+def step_settings(step):
+    return lambda wildcards: of_step(step) | {"step": step}
+
+
+def projection_settings(wildcards):
+    count = wildcards.n_components
+    return PREPROCESSORS.get(count, {} if count == "auto" else {"n_components": count})
+
+
+def graph_settings(wildcards):
+    return {"n_neighbors": wildcards.n_neighbors, "search": wildcards.search}
+
+
+def span_settings(wildcards):
+    """Without those that only choose the axes, so that a change of them fits nothing again."""
+    later = ("disentangle", "n_reference")
+    return {key: value for key, value in CONFIG.learner(wildcards.fit).items() if key not in later}
+
+
+def figure_settings(wildcards):
+    figure = CONFIG.figures[wildcards.figure]
+    return figure.model_dump() | {"fits": CONFIG.fits_of(figure)}
+
+
+def recovery_settings(**further):
+    return lambda wildcards: CONFIG.recovery.model_dump(include={"n_faces", "size"}) | further
+
+
+def timing_settings(**fits):
+    """Each of `fits` is a key of `benchmark`, whose fit's arguments the job gets."""
+    return lambda wildcards: CONFIG.benchmark.model_dump(include={"repeats", "scale"}) | {
+        name: CONFIG.learner(getattr(CONFIG.benchmark, key)) for name, key in fits.items()
+    }
+
+
+def apply_settings(wildcards):
+    settings = CONFIG.model_dump(include={"transformation", "strength", "skip_unreadable"})
+    paths = {"source": CONFIG.apply_to, "model": CONFIG.model}
+    settings |= {key: path and str(Path(path).expanduser()) for key, path in paths.items()}
+    return settings | {"content": [digest(path) for path in paths.values()]}
