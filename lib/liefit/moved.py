@@ -76,7 +76,7 @@ class _Forwarding(Loader):
         if self.present:
             self.present.exec_module(module)
         elif MOVED[self.old]:  # its first home itself, so that setting a constant there still acts
-            module = sys.modules[module.__name__] = import_module(MOVED[self.old][0])
+            sys.modules[module.__name__] = module = import_module(MOVED[self.old][0])
         earlier = vars(module).get("__getattr__")
         vars(module)["__getattr__"] = partial(_first_found, earlier, partial(_find, self.old))
 

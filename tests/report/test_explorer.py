@@ -13,9 +13,10 @@ import pandas as pd
 import pytest
 from liefit.data.pixels import displayable
 from liefit.data.prepared import Prepared
+from liefit.report import explorer as explorer_module
 from liefit.report.effects import effects
 from liefit.report.explorer import explorer
-from liefit.report.explorer import explorer as explorer_module
+from liefit.warp.learner import WarpLearner
 from liefit_workflow.studies.measures import measured
 from PIL import Image
 from scipy.ndimage import gaussian_filter, shift
@@ -66,7 +67,7 @@ def made(blobs, tmp_path_factory):
             dataset = Prepared(
                 items, names, np.full(COUNT, ""), np.arange(COUNT), 140, ODD, False, "generic", {}
             )
-            warp = hasattr(model, "kinds_")
+            warp = isinstance(model, WarpLearner)
             count = len(model.shares_)
             page = explorer(
                 model,

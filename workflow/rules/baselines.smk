@@ -68,7 +68,7 @@ rule network:
 use rule figure1 as augmentation_figure with:
     input:
         tables=lambda wildcards: [of_fit(f, "augmentation.csv") for f in CONFIG.augmentation.fits],
-        task=task("augmentation_figure", {"study": "augmentation"}, script="study_figure"),
+        task=plot("augmentation_figure", "comparisons.augmentation"),
     output:
         pictures=multiext(str(FIGURES / "augmentation"), ".png", ".pdf"),
         table=TABLES / "augmentation.csv",

@@ -80,7 +80,7 @@ rule scaling_point:
 use rule figure1 as scaling_figure with:
     input:
         tables=studies("scaling", [f"{size}-{n}" for size in SCALING for n in SCALING[size]]),
-        task=task("scaling_figure", {"study": "scaling"}, script="study_figure"),
+        task=plot("scaling_figure", "comparisons.scaling"),
     output:
         pictures=multiext(str(FIGURES / "scaling"), ".png", ".pdf"),
         table=TABLES / "scaling.csv",

@@ -20,7 +20,7 @@ rule recover:
 rule figure1:
     input:
         tables=lambda wildcards: studies("recovery", subset_seeds()),
-        task=task("figure1", {"study": "figure1"}, script="study_figure"),
+        task=plot("figure1", "recovery.figure1"),
     output:
         pictures=pictures("figure1", "recovery"),
         table=table("figure1", "recovery"),
@@ -49,7 +49,7 @@ rule ingredients:
 use rule figure1 as ingredients_figure with:
     input:
         tables=studies("ingredients", ("samples", "noise", "three", "hard", "equal", "other")),
-        task=task("ingredients_figure", {"study": "ingredients"}, script="study_figure"),
+        task=plot("ingredients_figure", "recovery.ingredients"),
     output:
         pictures=pictures("recovery_ingredients", "ingredients"),
         table=table("recovery_ingredients", "ingredients"),
@@ -104,7 +104,7 @@ rule regime:
 use rule figure1 as regimes_figure with:
     input:
         tables=studies("regime", ("reach", "faces", "epochs", "anchors")),
-        task=task("regimes_figure", {"study": "regimes"}, script="study_figure"),
+        task=plot("regimes_figure", "recovery.regimes"),
     output:
         pictures=multiext(str(FIGURES / "recovery_regimes"), ".png", ".pdf"),
         table=TABLES / "recovery_regimes.csv",

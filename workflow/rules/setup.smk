@@ -85,6 +85,7 @@ def task(rule, settings={}, *stages, script=None):
         home = STAGE_MODULES[given.get("estimator")]
         names = [f"{home}.{name}" for name in (*stages, "Fit") if stages]
         names += [f"liefit_workflow.learning.steps.{given['step']}"] if script == "step" else []
+        names += [f"liefit_workflow.plots.{given['plot']}"] if "plot" in given else []
         path = ROOT / "workflow" / "scripts" / f"{script or rule}.py"
         inputs = [
             item(wildcards) if callable(item) else filled(item, **wildcards)
@@ -98,6 +99,11 @@ def task(rule, settings={}, *stages, script=None):
         return records.task_file(HOME, rule, dict(wildcards.items()), asked)
 
     return written
+
+
+def plot(rule, name):
+    """The task of drawing a study's tables, by a function of `liefit_workflow.plots`."""
+    return task(rule, lambda wildcards: {"plot": filled(name, **wildcards)}, script="study_figure")
 
 
 def sized(resource):

@@ -16,11 +16,11 @@ rule sparse_study:
         "../scripts/sparse_study.py"
 
 
-rule sparse_figure:
+use rule figure1 as sparse_figure with:
     input:
         tables=lambda wildcards: studies("sparse", SPARSE_STUDIES[wildcards.topic]),
         pictures=lambda wildcards: studies("sparse", SPARSE_STUDIES[wildcards.topic], "npz"),
-        task=task("sparse_figure"),
+        task=plot("sparse_figure", "sparse.{topic}"),
     output:
         pictures=pictures("sparse_{topic}", "sparse"),
         table=table("sparse_{topic}", "sparse"),
@@ -28,7 +28,3 @@ rule sparse_figure:
         LOGS / "figures/sparse_{topic}.log",
     wildcard_constraints:
         topic=one_of(SPARSE_STUDIES),
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/sparse_figure.py"

@@ -1,17 +1,15 @@
 """The figure of a study whose parts are tables."""
 
+from importlib import import_module
+
+from liefit.data import storage
 from liefit.report.style import save
 from liefit_workflow.job import Job
-from liefit_workflow.plots import comparisons, recovery
 
 job = Job(globals())
-FIGURES = {
-    "figure1": recovery.figure1,
-    "ingredients": recovery.ingredients,
-    "regimes": recovery.regimes,
-    "augmentation": comparisons.augmentation,
-    "scaling": comparisons.scaling,
-}
+module, name = job.settings["plot"].split(".")
+draw = getattr(import_module(f"liefit_workflow.plots.{module}"), name)
 table = job.read_tables()
-save(FIGURES[job.settings["study"]](table), job.output.pictures, table.data)
+pictures = [storage.read(path)[0] for path in job.input.get("pictures", ())][:1]
+save(draw(table, *pictures), job.output.pictures, table.data)
 job.write_table(table)

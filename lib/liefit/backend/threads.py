@@ -1,7 +1,7 @@
 """Work on every core that BLAS was given."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,18 +37,17 @@ def serial_blas() -> AbstractContextManager[Any]:
 def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
     """`work(thread, n_threads)` on every thread. Unlike Numba's own pool, this survives a fork."""
     count = thread_count()
-    if count == 1:
-        return [work(0, 1)]
-    with serial_blas(), ThreadPoolExecutor(count) as pool:
-        return list(pool.map(work, range(count), [count] * count))
+    return for_each(lambda thread: work(thread, count), range(count))
 
 
-def for_each(work: Callable[[slice], object], parts: list[slice], threaded: bool = True) -> None:
-    if threaded and len(parts) > 1:
-        in_threads(lambda thread, n_threads: [*map(work, parts[thread::n_threads])])
-    else:
-        for rows in parts:
-            work(rows)
+def for_each(
+    work: Callable[[Any], Result], parts: Sequence[Any], threaded: bool = True
+) -> list[Result]:
+    """What `work` gives for each part, in order."""
+    if not threaded or len(parts) < 2 or thread_count() == 1:
+        return list(map(work, parts))
+    with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, parts))
 
 
 def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> Array:

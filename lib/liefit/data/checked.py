@@ -4,15 +4,8 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -58,7 +51,7 @@ class Checked(BaseModel):
     def parse(cls, values: Any) -> Self:
         try:
             return cls.model_validate(values)
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             raise ValueError(_explain(error)) from None
 
 
@@ -77,7 +70,7 @@ class ReadingOptions(Checked):
         return {name: value for name, value in given.items() if value}
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: pydantic.ValidationError) -> str:
     """A line for each bad setting; the branches of a union share theirs."""
     reasons: dict[tuple[str, str], list[str]] = {}
     for item in error.errors():

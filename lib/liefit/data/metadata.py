@@ -12,15 +12,9 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from liefit.data import tables
 from liefit.data.formats import SUFFIXES
-from liefit.data.tables import (
-    INDEX_COLUMNS,
-    LABEL_COLUMNS,
-    MISSING,
-    NAME_COLUMNS,
-    NUMBER,
-    read_cells,
-)
+from liefit.data.tables import INDEX_COLUMNS, NAME_COLUMNS, NUMBER, read_cells
 
 FRAME = re.compile(r"#\d+$")
 log = logging.getLogger("liefit")
@@ -122,7 +116,9 @@ def label_of(columns: dict[str, list[str]], named: str | None, origin: object) -
     """The title of the labels: as named, a usual one, the only one, or the first over text."""
     if named:
         return column_named(columns, named, origin)
-    usual = [title for wanted in LABEL_COLUMNS for title in columns if title.lower() == wanted]
+    usual = [
+        title for wanted in tables.LABEL_COLUMNS for title in columns if title.lower() == wanted
+    ]
     only = list(columns)[:1] if len(columns) == 1 or "column 2" in columns else []
     texts = [title for title, cells in columns.items() if numbers_of(cells) is None]
     return next(iter(usual + only + texts), None)
@@ -144,7 +140,7 @@ def numbers_of(cells: list[str]) -> np.ndarray | None:
 def parsed(cells: list[str]) -> tuple[np.ndarray, list[str]]:
     """The cells as numbers, as people write them; and those that are neither that nor missing."""
     given = pd.Series(cells, dtype=object).map(lambda cell: normalize("NFKC", cell).strip())
-    missing = given.str.lower().isin(MISSING) | given.str.fullmatch(r"#[A-Z/0]+[!?]")
+    missing = given.str.lower().isin(tables.MISSING) | given.str.fullmatch(r"#[A-Z/0]+[!?]")
     text = given[~missing].str.replace("−", "-").str.replace(r"(?<=\d) (?=\d{3})", "", regex=True)
     text = text.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
     # A comma is decimal unless every one of them could part thousands.

@@ -4,7 +4,6 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from liefit.backend.streaming import allocate, subset
-from liefit.backend.threads import thread_count
+from liefit.backend.threads import for_each
 from liefit.data import pixels
 from liefit.data.dataset import MAX_VALUES, Dataset, Header, NotDamaged, Picture, Preparation
 from liefit.data.files import Listing
@@ -154,9 +153,5 @@ def each(names: list[str], work: Callable[[str], Any], skip: bool) -> dict[str, 
             log.warning("Skipping %s: %s", name, reason)
             return None
 
-    if len(names) == 1:
-        results = [attempt(names[0])]
-    else:
-        with ThreadPoolExecutor(thread_count()) as pool:
-            results = list(pool.map(attempt, names))
+    results = for_each(attempt, names)
     return {name: found for name, found in zip(names, results, strict=True) if found is not None}

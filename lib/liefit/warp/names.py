@@ -14,21 +14,12 @@ from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 WHOLE_COSINE = 0.7
 WHOLE_BONUS = 1.15
 REPEAT_HANDICAP = 0.85  # a name that fits nearly as well is better than the same one twice
-PLACES = {
-    "the top": (-1, None),
-    "the bottom": (1, None),
-    "the left": (None, -1),
-    "the right": (None, 1),
-    "the top left": (-1, -1),
-    "the top middle": (-1, 0),
-    "the top right": (-1, 1),
-    "the middle left": (0, -1),
-    "the centre": (0, 0),
-    "the middle right": (0, 1),
-    "the bottom left": (1, -1),
-    "the bottom middle": (1, 0),
-    "the bottom right": (1, 1),
-}
+ROWS = {"top": -1, "middle": 0, "bottom": 1}
+COLUMNS = {"left": -1, "middle": 0, "right": 1}
+PLACES: dict[str, tuple] = {"the top": (-1, None), "the bottom": (1, None)}
+PLACES |= {"the left": (None, -1), "the right": (None, 1)}
+PLACES |= {f"the {a} {b}": (ROWS[a], COLUMNS[b]) for a in ROWS for b in COLUMNS}
+PLACES["the centre"] = PLACES.pop("the middle middle")
 LOCAL_LIGHT = {("light", "dark", "bright"): (1,)}
 REACH = 0.7  # of a place, in deviations of where the images' content lies
 

@@ -21,4 +21,5 @@ def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
 
 def effect_titles(table: pd.DataFrame, names: pd.DataFrame) -> list[str]:
     measures, notes = described(table, names)
+    measures = [name if k in names.index else "mixed" for k, name in enumerate(measures)]
     return titles_of(measures, None, notes)

@@ -21,13 +21,8 @@ from sklearn import config_context
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 from liefit_workflow.baselines import autoencoder
-from liefit_workflow.studies.dictionaries import (
-    BENCHMARKS,
-    benchmark_atoms,
-    gaussian_atoms,
-    noisy,
-    sparse_codes,
-)
+from liefit_workflow.studies import dictionaries as known
+from liefit_workflow.studies.dictionaries import gaussian_atoms, noisy, sparse_codes
 from liefit_workflow.studies.matching import matched_atoms
 from liefit_workflow.studies.patches import denoise, random_patches
 from liefit_workflow.studies.speed import timed
@@ -70,11 +65,11 @@ def recovery(effort: Effort, name: str, noise: float, sizes: Sequence[int]) -> S
     """Success is an error under 1e-4, or under 0.5 with noise."""
     DoubleSparseCoder(2, 1, 1).fit(np.eye(3))  # compiles
     rows = []
-    _, m, k, r = BENCHMARKS[name]
+    _, m, k, r = known.BENCHMARKS[name]
     for size, trial in product(sizes, range(effort.trials)):
         rng = np.random.default_rng([effort.seed, size, trial])
         p = max(m, int(size * effort.scale))
-        truth = benchmark_atoms(name, rng)
+        truth = known.benchmark_atoms(name, rng)
         samples = noisy(sparse_codes(p, m, k, rng) @ truth, noise, rng)
         methods = ["refined", "published"] if name == "P" else ["refined"]
         if trial < effort.slow_trials:
