@@ -18,6 +18,7 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/recovery.smk"
 include: "workflow/rules/baselines.smk"
 include: "workflow/rules/sparse.smk"
+include: "workflow/rules/alignment.smk"
 include: "workflow/rules/custom.smk"
 include: "workflow/rules/benchmarks.smk"
 

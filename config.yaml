@@ -19,6 +19,7 @@ sequence: false  # pair the consecutive frames of each folder, GIF or TIFF
 pages: null  # what a file's pages are, where it does not say: channels or frames
 bit_depth: null  # that 16-bit images use; by default, the fewest bits that hold them all
 crop: null  # where to learn: [left, top, right, bottom] as shares of the image
+align: false  # align the images first, and edit each where it lies
 max_side: auto  # the working size, in pixels; auto is 48 for warp, and else 64
 image_shape: null  # of each row, in a file with one item a row
 background: 1.0  # the grey level behind transparent pixels
@@ -97,6 +98,10 @@ augmentation:  # the target `augmentation`: a small network, with each kind of v
   n_labelled: 500  # examples
   n_seeds: 5  # draws of the examples and of the network
   n_steps: 1500  # of training
+
+alignment:  # the targets `leaves` and `alignment`
+  n_leaves: 30  # drawn, for the picture and as a stand-in for the wings
+  n_sources: 10  # pictures that take turns as the annotated one
 
 sparse:  # the target `sparse`
   trials: 20  # for each benchmark and size

@@ -1,3 +1,6 @@
+import shlex
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -18,3 +21,21 @@ def blobs():
     row, column, width = rng.uniform([3, 3, 1.2], [6, 7, 2], (400, 3)).T[:, :, None, None]
     y, x = np.mgrid[:10, :11]
     return np.exp(-((y - row) ** 2 + (x - column) ** 2) / (2 * width**2))
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `liefit` in this process, in a new folder. Gives its error, or else what it printed."""
+    from liefit.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, fails=False):
+        monkeypatch.setattr(sys, "argv", ["liefit", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = "".join(capsys.readouterr()) + str(stopped.value.code or "")
+        assert bool(stopped.value.code) == fails, printed
+        return printed
+
+    return run

@@ -26,5 +26,6 @@ recovery: {n_subsets: 1, n_faces: 4, size: 8}
 infogan: {n_seeds: 1, n_steps: 10}
 usefulness: {n_labelled: 50, n_variations: 2, n_seeds: 2}
 augmentation: {n_labelled: 30, n_seeds: 1, n_steps: 3}
+alignment: {n_leaves: 5, n_sources: 1}
 sparse: {trials: 1, slow_trials: 1, scale: 0.02}
 benchmark: {repeats: 1, scale: 0.01}

@@ -12,8 +12,8 @@ from liefit.families import FAMILIES
 
 PACKAGE = Path(liefit.__file__).parent
 LAYERS = (
-    "moved, backend, data, imaging pairs, families, solvers, model, fitting, sparse warp learner, "
-    "loading, __init__, editing report, cli"
+    "moved, backend, data, imaging pairs, families, solvers, model, fitting, align, "
+    "sparse warp learner, loading, __init__, report, editing, cli"
 )
 DEPTH = {place: depth for depth, layer in enumerate(LAYERS.split(",")) for place in layer.split()}
 MODULES = {

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from liefit import moved
 
 if TYPE_CHECKING:
+    from liefit.align.aligner import Aligner
+    from liefit.align.alignment import Alignment
     from liefit.data.reading import read_dataset, read_images
     from liefit.learner import TransformationLearner
     from liefit.loading import load
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the workflow's small jobs do not wait for scikit-learn and Numba.
 _HOMES = {
+    "Aligner": "align.aligner",
+    "Alignment": "align.alignment",
     "TransformationLearner": "learner",
     "WarpLearner": "warp.learner",
     "Augment": "warp.augment",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from liefit.align.aligner import Aligner
 from liefit.data import storage
 from liefit.learner import TransformationLearner
 from liefit.sparse.coder import DoubleSparseCoder
@@ -9,7 +10,7 @@ from liefit.warp.learner import WarpLearner
 
 ESTIMATORS: dict[str, Any] = {
     estimator.__name__: estimator
-    for estimator in (TransformationLearner, WarpLearner, DoubleSparseCoder)
+    for estimator in (Aligner, TransformationLearner, WarpLearner, DoubleSparseCoder)
 }
 
 

@@ -30,7 +30,8 @@ def renamed_attributes(**names: str) -> Callable[[Class], Class]:
 
     def decorate(kind: Any) -> Any:
         for old, new in names.items():
-            setattr(kind, old, property(attrgetter(new)))
+            method = getattr(kind, new, None)
+            setattr(kind, old, method if callable(method) else property(attrgetter(new)))
         if not hasattr(kind, "__setstate__"):
             kind.__setstate__ = restore
         return kind

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from liefit.families.passes.problem import Problem
 from liefit.imaging import filters, sampling
+from liefit.imaging.fields import flow
 from liefit.pairs.differences import Pairs
 from liefit.warp import registration
 from liefit.warp.family import MomentProblem, Smooth
-from liefit.warp.fields import Fields, flow
+from liefit.warp.fields import Fields
 from liefit.warp.names import describe
 from PIL import Image
 from scipy.linalg import expm

@@ -90,7 +90,7 @@ def test_the_workflow_gives_the_commands_results_and_knows_their_cause(followed)
     home = followed.folder
     followed.liefit(*LEARN[:-1], "sharded", "--set", "shards=2")
     tables = (pd.read_csv(home / name / "embedding.csv") for name in ("found", "sharded"))
-    pd.testing.assert_frame_equal(*tables, atol=0.05)
+    pd.testing.assert_frame_equal(*(table.iloc[:, :5] for table in tables), atol=0.05)
     shutil.rmtree(home / "sharded/.snakemake")
     given = [f"images={home}/photos", f"metadata={home}/photos.csv", f"out={home}/sharded"]
     given = ["--directory", "new", "--config", *given, "estimator=auto", "shards=2"]

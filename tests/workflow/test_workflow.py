@@ -145,7 +145,7 @@ def test_a_typo_is_refused_before_any_job(finished):
 
 
 def test_the_timing_and_tuning_targets_run(finished):
-    finished.run("benchmark", "scaling", "tuning", "augmentation", "regimes")
+    finished.run("benchmark", "scaling", "tuning", "augmentation", "regimes", "alignment")
     speed, race, scaling, tuning = (
         pd.read_csv(finished.folder / f"results/tables/{name}.csv")
         for name in ("speed", "race", "scaling", "tuning")
@@ -159,6 +159,7 @@ def test_the_timing_and_tuning_targets_run(finished):
         ("recovery_regimes", "varied", 4),
         ("editing_speed", "work", 4),
         ("warp_speed", "n_train", 2),
+        ("alignment", "case", 5),
     ):
         assert (
             pd.read_csv(finished.folder / f"results/tables/{name}.csv")[column].nunique() == count

@@ -113,6 +113,11 @@ class Augmentation(Checked):
     n_steps: Count
 
 
+class Alignment(Checked):
+    n_leaves: Annotated[int, Field(ge=5, le=100)]
+    n_sources: Count
+
+
 class Sparse(Checked):
     trials: Count
     slow_trials: Count
@@ -146,6 +151,7 @@ class Config(Options):
     infogan: InfoGan | None
     usefulness: Usefulness
     augmentation: Augmentation | None = None
+    alignment: Alignment | None = None
     sparse: Sparse | None
     benchmark: Benchmark | None
     # Written by `expanded`: a fit's variants with their values, and each variant's figures.

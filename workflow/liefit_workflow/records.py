@@ -23,13 +23,14 @@ def task_file(root: Path, rule: str, wildcards: dict[str, str], asked: Record) -
     """`asked` is all that the job's result depends on, beside the content of its inputs."""
     place = record_path(root, f"job-{_short([rule, wildcards])}")
     task = json.loads(json.dumps({"record": str(place.resolve()), "cause": asked}))
-    path = TASKS / f"{_short(task)}.json"
+    # In a new folder, by its full path: Snakemake lists a folder once, and would miss a later file.
+    path = (TASKS / _short(task) / "task.json").absolute()
     if not path.exists():
         storage.write_text(path, json.dumps(task))
     record = read_record(place)
     os.utime(path, (0, 0) if record.get("cause") == task["cause"] else None)
     job = {"rule": rule, "wildcards": wildcards, "record": task["record"], "now": task["cause"]}
-    note({path.name: job | {"then": record.get("cause"), "seconds": record.get("seconds")}})
+    note({path.parent.name: job | {"then": record.get("cause"), "seconds": record.get("seconds")}})
     return str(path)
 
 

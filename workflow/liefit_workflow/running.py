@@ -41,7 +41,7 @@ def run(
         plan = noted.pop("plan", {})
         text = log.read_text("utf-8")
     # Snakemake lists the inputs of each job that it runs, and the task's file is one.
-    jobs = [job | {"pending": name in text} for name, job in noted.items()][::-1]
+    jobs = [job | {"pending": name in text} for name, job in noted.items()]
     done = [read_record(Path(job["record"])) for job in jobs]
     if status:
         errors = [done[i].get("error") for i, job in enumerate(jobs) if job["pending"]]

@@ -13,4 +13,12 @@ for figure, path in NAMED.items():
 
 
 MADE = [str(path.relative_to(CUSTOM)) for path in CUSTOM_RESULTS]
-records.note({"plan": {"made": MADE, "left_out": LEFT_OUT, "figures": sorted(NAMED)}})
+records.note(
+    {
+        "plan": {
+            "made": MADE,
+            "left_out": LEFT_OUT,
+            "figures": sorted([*NAMED, "leaves", "alignment"]),
+        }
+    }
+)

@@ -63,7 +63,8 @@ def sharded(pattern, wildcards):
 
 def decoded(suffix, wildcards):
     """A single shard needs no job of its own."""
-    return sharded(CACHE / f"shard-{{shard}}.{suffix}", wildcards) if CONFIG.shards > 1 else []
+    whole = CONFIG.shards == 1 or CONFIG.datasets[wildcards.dataset].align
+    return [] if whole else sharded(CACHE / f"shard-{{shard}}.{suffix}", wildcards)
 
 
 def receipt_of(wildcards):

@@ -6,11 +6,12 @@ def part_of(section, *keys):
 
 
 def download_settings(wildcards):
-    return {"sources": sorted({d.source for d in CONFIG.datasets.values()} & set(SOURCES))}
+    named = {dataset.source for dataset in CONFIG.datasets.values()} & set(SOURCES)
+    return {"sources": sorted(named) + ["wings"] * bool(CONFIG.alignment)}
 
 
 def source_settings(wildcards):
-    receipt, source = Path(filled(RECEIPT, **wildcards)), SOURCES[wildcards.source]
+    receipt, source = Path(filled(RECEIPT, **wildcards)), DOWNLOADS[wildcards.source]
     return {"revision": revision(receipt, source, CONFIG.data_folder, CONFIG.stand_ins)}
 
 
@@ -50,6 +51,13 @@ def figure_settings(wildcards):
 
 def recovery_settings(**further):
     return lambda wildcards: CONFIG.recovery.model_dump(include={"n_faces", "size"}) | further
+
+
+def alignment_settings(wildcards):
+    """With what is at hand of the peers and of the portraits."""
+    at_hand = [name for name in ("ants", "pystackreg", "transformers") if find_spec(name)]
+    portraits = "transformers" in at_hand and (CONFIG.data_folder / "portraits").exists()
+    return dict(CONFIG.alignment, seed=FRESH_SEED, at_hand=at_hand, portraits=portraits)
 
 
 def timing_settings(**fits):

@@ -19,7 +19,7 @@ from liefit_workflow import arguments, records
 from liefit_workflow.command import of_figures
 from liefit_workflow.config import Config, check_model
 from liefit_workflow.data.receipts import revision
-from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.data.sources import DOWNLOADS, SOURCES
 from liefit_workflow.fingerprint import remembered
 from liefit_workflow.resources import needs
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from liefit_workflow.data.download import Unreachable, fetch
-from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.data.sources import DOWNLOADS
 from liefit_workflow.job import Job
 
 job = Job(globals())
@@ -11,7 +11,7 @@ data_dir = Path(job.site["data_dir"])
 failures = []
 for name in job.settings["sources"]:
     try:
-        fetch(SOURCES[name], data_dir, job.site["mirrors"])
+        fetch(DOWNLOADS[name], data_dir, job.site["mirrors"])
     except Unreachable as error:
         failures.append(f"{error}; put it into {data_dir / name}")
 if failures:

@@ -6,16 +6,16 @@ from pathlib import Path
 from liefit.data.storage import write_text
 from liefit_workflow.data.download import Unreachable, fetch
 from liefit_workflow.data.receipts import survey
-from liefit_workflow.data.sources import SOURCES
+from liefit_workflow.data.sources import DOWNLOADS
 from liefit_workflow.job import Job
 
 job = Job(globals())
-source = SOURCES[job.wildcards.source]
+source = DOWNLOADS[job.wildcards.source]
 data_dir = Path(job.site["data_dir"])
 try:
     fetch(source, data_dir, job.site["mirrors"])
 except Unreachable as error:
-    files = ", ".join(file.name for file in source.files)
+    files = ", ".join(file.name for file in source.files[:4]) + ", …" * (len(source.files) > 4)
     folder = data_dir / source.name
     remedy = f"Run the target `download` with a network, or put {files} into {folder}."
     if job.site["stand_ins"] == "never":

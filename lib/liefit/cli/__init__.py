@@ -9,14 +9,20 @@ from liefit_workflow import shipped
 from liefit_workflow.arguments import dotted_entries, nested
 from liefit_workflow.command import figures
 
+from liefit.cli.aligning import align, annotate
 from liefit.cli.editing import edit, normalize, steer
 from liefit.cli.learning import learn
 from liefit.data.writing import cause_of
 
-VERBS = {verb.name: verb for verb in (learn, edit, normalize, steer, figures)}
+VERBS = {verb.name: verb for verb in (align, annotate, learn, edit, normalize, steer, figures)}
 HELP = """\
-liefit learns, from unlabelled images, the continuous transformations that relate them, such as
-stroke thickness, slant or a smile, and applies them to new images.
+liefit aligns pictures of one kind of thing, and carries one's landmarks or mask to all.
+
+  liefit align photos --out found                          a template, poses and aligned copies
+  liefit annotate found/model.npz photos --points one.csv --out all.csv
+
+From many, it learns the continuous transformations that relate them, such as stroke thickness,
+slant or a smile, and applies them to new images.
 
   liefit learn photos --out found                          find them, and make a page to try them
   liefit edit found/model.npz new --by 3=2 --out edited    move images along them, at full size

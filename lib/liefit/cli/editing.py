@@ -97,19 +97,28 @@ def steer(
           --name smile --out smile.npz
     """
     from liefit import WarpLearner, load, read_dataset
-    from liefit.data.metadata import label_of, numbers_of
+    from liefit.data.collection import Collection
+    from liefit.data.metadata import label_of, numbers_of, read_metadata
+    from liefit.data.pixels import with_channels
 
     if out.exists() and any(map(out.samefile, (model, images, labels))):
         raise ValueError(f"{out} is an input; give --out a new name")
     if not isinstance(learner := load(model), WarpLearner):
         raise ValueError(f"{model} is not a warp model; `liefit learn` makes one from images")
-    data = read_dataset(images, like=learner, metadata=labels)
-    columns = data.metadata or {}
+    if learner.model_.aligner:  # each at its own size
+        pictures = Collection.of(images)
+        items: Any = pictures.map(
+            lambda _, one: with_channels(pictures.shades(one), (*learner.item_shape_, 1)[2])
+        )
+        columns = read_metadata(labels, pictures.names)
+    else:
+        data = read_dataset(images, like=learner, metadata=labels)
+        items, columns = data.images, data.metadata or {}
     if not (title := label_of(columns, column, labels)):
         raise ValueError(f"give --column one of {list(columns)}")
     numbers = numbers_of(columns[title])
     values = columns[title] if numbers is None else numbers
-    steered = learner.steer(data.images, values, name or title)
+    steered = learner.steer(items, values, name or title)
     steered.save(out)
     low, high = steered.model_.ends[-1]
     click.echo(f"Wrote {out}. Its transformation {steered.names_[-1]!r} runs from {low} to {high}.")

@@ -28,6 +28,7 @@ from liefit.data.files import folder_name
 @click.option(
     "--crop", nargs=4, type=float, metavar="L T R B", help="Where to learn, in shares of the image."
 )
+@click.option("--align", is_flag=True, help="Align the images first; edits then find each pose.")
 @click.option(
     "--metadata", type=EXISTING, metavar="CSV", help="What is known of each file. No fit sees it."
 )

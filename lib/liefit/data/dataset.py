@@ -112,3 +112,4 @@ class Dataset:
     preparation: Preparation
     metadata: dict[str, list[str]] | None = None  # columns of text, with "" for no entry
     pairs: np.ndarray | None = None  # (n_pairs, 2): the indices of before and after
+    aligner: tuple[dict, dict] | None = None  # that posed the images, as its file holds it

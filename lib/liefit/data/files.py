@@ -86,6 +86,13 @@ def image_files(path: Path) -> ImageFiles:
     return ImageFiles(names, read, lambda name: open_place(by_name[name]), others)
 
 
+def files_under(path: Path) -> list[Path]:
+    """A file itself, or the images of a folder."""
+    places = _of_folder(path)[0]
+    files = (Path(place) for name, place in places.items() if path.is_file() or _is_image(name))
+    return [file for file in files if file.exists()]
+
+
 def _is_visible(name: str) -> bool:
     path = PurePosixPath(name)
     hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)

@@ -30,12 +30,15 @@ class Prepared:
     preparation: dict[str, Any]
     metadata: dict[str, list[str]] | None = None
     pairs: np.ndarray | None = None  # (n_pairs, 2), where the user gave them
+    aligner: tuple[dict, dict] | None = None  # as in `Dataset`
 
     @classmethod
     def split(cls, data: Dataset, title: str, limits: dict[str, Any] | None = None) -> "Prepared":
         """The user's items, with some held out. `limits` are `n_samples` and `n_held_out`."""
         if (count := len(data.names)) < 8:
-            raise ValueError(f"too few items: {title} has {count}, and at least 8 are needed")
+            raise ValueError(
+                f"too few items: {title} has {count}, and 8 are needed; `liefit align` takes 2"
+            )
         kept, n_held_out = chosen(count, int(np.clip(HELD_OUT * count, 3, 2000)), limits or {})
         places = shuffled(count, data.pairs)[kept]
         columns = data.metadata or {}
@@ -51,12 +54,16 @@ class Prepared:
             preparation=asdict(data.preparation),
             metadata={name: [cells[i] for i in places] for name, cells in columns.items()},
             pairs=among(data.pairs, places),
+            aligner=data.aligner,
         )
 
     @classmethod
     def read(cls, path: storage.PathLike) -> "Prepared":
         arrays, header = storage.read(path)
         del header["format"]
+        if header.get("aligner"):
+            parts = {name: arrays.pop(name) for name in list(arrays) if name.startswith("part.")}
+            header["aligner"] = (parts, header["aligner"])
         header.update(arrays)
         return cls(np.load(Path(path).with_name("images.npy"), "r"), **header)
 
@@ -65,6 +72,9 @@ class Prepared:
         arrays = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         del arrays["images"]
         header = {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
+        if self.aligner:
+            arrays |= self.aligner[0]
+            header["aligner"] = self.aligner[1]
         storage.write(path, arrays, header)
 
     @property

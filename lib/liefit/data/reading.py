@@ -123,6 +123,8 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
     images = joined([part.images for part in parts])
     names = [n for p in parts for n in p.names]
     labels = [label for part in parts for label in part.labels or ()]
+    if parts[0].aligner:  # whole already
+        return parts[0]
     if not names:
         raise ValueError("none of the images can be read")
     rows = images.reshape(len(images), -1)

@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def write_table(table: "pd.DataFrame", path: PathLike, float_format: str | None = "%.6g") -> None:
+def write_table(
+    table: "pd.DataFrame", path: PathLike, float_format: str | None = "%.6g", titled: bool = True
+) -> None:
     with atomic(path) as partial:
         safe = table.map(_as_text).rename(columns=_as_text)
-        safe.to_csv(partial, index=False, float_format=float_format)
+        safe.to_csv(partial, index=False, header=titled, float_format=float_format)
 
 
 def cause_of(error: BaseException) -> str:

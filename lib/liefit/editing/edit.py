@@ -11,7 +11,7 @@ import liefit
 from liefit.data import pixels, storage
 from liefit.data.dataset import Picture, Preparation
 from liefit.data.pixels import as_stored
-from liefit.imaging.sampling import resize
+from liefit.imaging.sampling import read_at, resize
 from liefit.model.strengths import index_of
 from liefit.warp.inputs import as_strengths, require_proportions
 from liefit.warp.model import WarpModel
@@ -71,7 +71,8 @@ class WarpEdit(Edit):
 
     def of_picture(self, picture: Picture) -> Picture:
         how = self.preparation
-        require_proportions(picture.values.shape[:2], how.item_shape)
+        if not self.model.aligner:
+            require_proportions(picture.values.shape[:2], how.item_shape)
         black, white = self._levels(picture)
         values = picture.values - np.float32(black) if black else picture.values
         seen = values
@@ -83,7 +84,11 @@ class WarpEdit(Edit):
         (moved,), strengths = self._warped(values[None], white, seen)
         alpha = None
         if picture.alpha is not None:
-            opacity = self.model.editor.move_alpha(opacity[None, ..., 0], strengths, white, seen)
+            planes = opacity[None, ..., 0]
+            if self.model.aligner:
+                opacity = read_at(planes, self.model.sources(seen, strengths)[0])
+            else:
+                opacity = self.model.editor.move_alpha(planes, strengths, white, seen)
             opacity = opacity[0].clip(0, 1)
             moved /= np.maximum(opacity, 1e-4)[..., None]
             alpha = as_stored(opacity * picture.white, picture)

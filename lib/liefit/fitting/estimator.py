@@ -94,7 +94,7 @@ class Learner(Estimator, Generic[Fitted]):
         A warp's are cut at ±2.5. Without a `random_state` they are new at every call.
         """
         learned = ~self._fitted.steered
-        shape = (len(as_numbers(x)), len(learned))
+        shape = (len(x if isinstance(x, list) else as_numbers(x)), len(learned))
         draws = strength * np.random.default_rng(random_state).standard_normal(shape)
         return self.move(x, draws.clip(-self._most_drawn, self._most_drawn) * learned)
 
@@ -186,6 +186,10 @@ class Learner(Estimator, Generic[Fitted]):
     def _embed(self, x: ArrayLike, method: str) -> np.ndarray: ...
 
     # What reports ask. These are the answers of a model that sees its items as they are.
+
+    def in_frame(self, x: Any) -> tuple[Self, Any]:
+        """The model and the items, less any alignment that lies between them."""
+        return self, x
 
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return items

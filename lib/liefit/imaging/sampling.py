@@ -1,7 +1,8 @@
 """Images read between their pixels. Beyond the border, the edge pixel repeats.
 
 A displacement has the shape (n, 2, h, w): down, then across, in pixels. Pixel p of the result is
-read at p + displacement. Each function has a plain version for any device, and a CPU kernel.
+read at p + displacement, and the result has the displacement's size.
+Each function has a plain version for any device, and a CPU kernel.
 """
 
 from functools import lru_cache
@@ -29,7 +30,8 @@ def resample(images: Array, displacement: Array, gain: Array = None, limits: Arr
     """
     if not on_host(images):
         return plain_resample(images, displacement, gain, limits)
-    moved = np.empty(images.shape, np.float64 if images.dtype == np.float64 else np.float32)
+    wide = images.dtype == np.float64
+    moved = np.empty(_shape_after(images, displacement), np.float64 if wide else np.float32)
     images = np.ascontiguousarray(images, moved.dtype)
     given = (
         images,
@@ -41,6 +43,31 @@ def resample(images: Array, displacement: Array, gain: Array = None, limits: Arr
     bands = list(blocks(moved.shape[1], moved[0, 0].size, SHARED_VALUES))
     for_each(lambda band: _resample(*given, band.start, band.stop, moved), bands)
     return moved
+
+
+def read_at(planes: Array, places: Array, fill: float | None = None) -> Array:
+    """(c, H, W) planes at (2, h, w) places, down and across, as (c, h, w).
+
+    What lies outside them is `fill`, if one is given.
+    """
+    xp = namespace(planes)
+    displacement = like(places, planes) - like(pixel_grid(*places.shape[1:]), planes)
+    found = [
+        resample(plane[None, ..., None], displacement[None, ...]) for plane in xp.unstack(planes)
+    ]
+    values = xp.concat(found)[..., 0]
+    return values if fill is None else xp.where(inside(places, planes.shape[1:]), values, fill)
+
+
+def inside(places: Array, size: tuple[int, ...]) -> Array:
+    """Which of (2, …) places lie on a pixel of an image of that size."""
+    down = places[0, ...] + 0.5
+    across = places[1, ...] + 0.5
+    return (down >= 0) & (down <= size[0]) & (across >= 0) & (across <= size[1])
+
+
+def pixel_grid(height: int, width: int) -> np.ndarray:
+    return np.indices((height, width), np.float32)
 
 
 def compose(first: Array, second: Array) -> Array:
@@ -139,6 +166,10 @@ def plain_compose(first: Array, second: Array) -> Array:
     return first + xp.moveaxis(_interpolate(xp.moveaxis(second, 1, 3), first, range(2)), 3, 1)
 
 
+def _shape_after(images: Array, displacement: Array) -> tuple[int, ...]:
+    return (images.shape[0], *displacement.shape[2:], images.shape[3])
+
+
 def _cubic(distance: Array) -> Array:
     xp = namespace(distance)
     far = clip(distance, 1.0, 2.0)
@@ -151,7 +182,7 @@ def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
     n, height, width, channels = images.shape
 
     def along(axis: int, side: int, shape: tuple[int, ...]) -> list[tuple[Array, Array]]:
-        pixels = like(np.arange(side).reshape(shape), displacement)
+        pixels = like(np.arange(displacement.shape[2 + axis]).reshape(shape), displacement)
         places = clip(pixels + displacement[:, axis, ...], 0.0, side - 1.0)
         nodes = [xp.floor(places) + tap for tap in taps]
         gaps = [xp.abs(places - node) for node in nodes]
@@ -166,11 +197,11 @@ def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
     pixels = xp.reshape(images, (-1, channels))
     firsts = xp.arange(n, device=images.device)[:, None, None] * height
     columns = along(1, width, (1, -1))
-    total = xp.zeros_like(images)
+    total = xp.zeros(_shape_after(images, displacement), dtype=images.dtype, device=images.device)
     for row, row_weight in along(0, height, (-1, 1)):
         for column, column_weight in columns:
             read = xp.take(pixels, xp.reshape((firsts + row) * width + column, (-1,)), axis=0)
-            total += (row_weight * column_weight)[..., None] * xp.reshape(read, images.shape)
+            total += (row_weight * column_weight)[..., None] * xp.reshape(read, total.shape)
     return total
 
 
@@ -214,19 +245,20 @@ def _resample(
 ) -> None:
     """`channels` numbers them. As a tuple, its length is known to the compiler."""
     n, height, width, _ = images.shape
-    pixels = np.empty((2, width), np.int32)
-    weights = np.empty((8, width), np.float32)
+    n_columns = moved.shape[2]
+    pixels = np.empty((2, n_columns), np.int32)
+    weights = np.empty((8, n_columns), np.float32)
     for i in range(n):
         flat = images[i].ravel()
         if limits is not None:
             lowest, highest, top = limits[i, 0], limits[i, 1], limits[i, 2]
         for y in range(first_row, end_row):
-            for x in range(width):  # a loop of its own, so that it vectorises
+            for x in range(n_columns):  # a loop of its own, so that it vectorises
                 pixels[0, x], down = _split(y, displacement[i, 0, y, x], height)
                 pixels[1, x], across = _split(x, displacement[i, 1, y, x], width)
                 weights[0, x], weights[1, x], weights[2, x], weights[3, x] = _weights(down)
                 weights[4, x], weights[5, x], weights[6, x], weights[7, x] = _weights(across)
-            for x in range(width):
+            for x in range(n_columns):
                 rows = _taps(pixels[0, x], height, width * len(channels))
                 columns = _taps(pixels[1, x], width, len(channels))
                 by_row = (weights[0, x], weights[1, x], weights[2, x], weights[3, x])

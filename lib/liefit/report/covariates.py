@@ -1,6 +1,6 @@
 """What a model's coordinates follow among the things known of each item. No fit sees those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,7 @@ def covariates(
         held_out: Whether each item is one to test predictions on. By default a fifth are.
         coordinates: Of `x`, if they are at hand.
     """
+    model, x = model.in_frame(x)
     items = as_numbers(x).reshape(-1, *model.item_shape_)
     if metadata is None and isinstance(x, Dataset):
         metadata = x.metadata or {"label": x.labels or []}
@@ -78,16 +79,26 @@ def covariates(
     images = {"before normalising": before, "after normalising": after}
     views = {when: _sketch(found, len(train)) for when, found in images.items()}
 
+    return relations(
+        places, table, classes, lambda values: _predictions(views, values.iloc[chosen], len(train))
+    )
+
+
+def relations(
+    places: np.ndarray,
+    table: pd.DataFrame,
+    classes: Sequence[str] = (),
+    further: Callable[[pd.Series], Iterable[Row]] = lambda values: (),
+) -> pd.DataFrame:
+    """Each of (n, K) coordinates against each column that has enough entries that vary."""
     rows = []
     for title, cells in table.items():
         values = _typed(cells, title in classes)
-        named = values.dtype == object
-        if values.count() >= FEWEST and 1 < values.nunique() <= values.count() / (
-            2 if named else 1
-        ):
-            found = [*_relations(places, values)]
-            found += _predictions(views, values.iloc[chosen], len(train))
-            rows += [{"column": title} | row for row in found]
+        most = values.count() / (2 if values.dtype == object else 1)
+        if values.count() >= FEWEST and 1 < values.nunique() <= most:
+            rows += [
+                {"column": title} | row for row in (*_relations(places, values), *further(values))
+            ]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"transformation": "Int64"})
 
 

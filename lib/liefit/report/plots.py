@@ -23,11 +23,18 @@ from liefit.imaging.sampling import WHOLE, inverse, resize
 from liefit.model.strengths import index_of, renamed
 from liefit.report.effects import traverse
 from liefit.report.sheets import traversal_sheet, vector_sheet
-from liefit.report.style import COLOURS, NAVY, WIDTH, class_colours, panels, plain, show
+from liefit.report.style import (
+    ARROW_STYLE,
+    COLOURS,
+    WIDTH,
+    class_colours,
+    panels,
+    plain,
+    show,
+)
 from liefit.warp.fields import LIGHT
 
 ARROWS = 12  # along the longer side
-ARROW_STYLE: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "color": NAVY, "width": 0.007}
 MOST_LISTED = 20  # classes in a legend
 Names = Sequence[str] | Mapping[Any, str] | None
 
@@ -43,6 +50,7 @@ def plot_traversals(
 ) -> Figure:
     """A panel for each transformation, or those in `only`, with a row for each of `images`."""
     titles = titles_of(names_of(model, names), stability)
+    model, images = model.in_frame(images)
     shown = list(range(len(titles)) if only is None else only)
     return sheet(model, as_numbers(images), strength, n_steps, {k: titles[k] for k in shown})
 
@@ -87,6 +95,7 @@ def plot_fields(
     Arrows are a warp's motion. Shading is a gain of light, or for any other kind the
     change to the first image: red is brighter, and blue darker.
     """
+    model, images = model.in_frame(images)
     items = as_numbers(images)
     titles = titles_of(names_of(model, names), stability)
     n_columns = min(4, len(titles))

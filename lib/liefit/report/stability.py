@@ -32,6 +32,7 @@ def stability(
     Args:
         groups: One for each item, such as its subject. No group has items in both halves.
     """
+    model, x = model.in_frame(x)
     items = as_numbers(x).reshape(-1, *model.item_shape_)
     pairs = x.pairs if isinstance(x, Dataset) else None
     learned = np.flatnonzero(~model.model_.steered)

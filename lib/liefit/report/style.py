@@ -20,6 +20,7 @@ from liefit.data.storage import PathLike, atomic
 # Okabe and Ito's palette, which stays distinct under every common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 NAVY = "#004C80"
+ARROW_STYLE: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "color": NAVY, "width": 0.007}
 MARKERS = "os^DvPX*<>"
 WIDTH = 9.0  # inches
 

@@ -58,9 +58,10 @@ def verdict(
     weak = score < model.fixed_margin * fixed
     few = len(rows) < FEW_ITEMS and held_out_pairs is None
     checks = dict.fromkeys(warnings, True) | {
-        f"{len(rows)} training items are too few; a few thousand work well.": few,
+        f"{len(rows)} training items are too few; a few thousand work well. For tens or "
+        "hundreds, `liefit align` finds the shape modes.": few,
         f"Neighbours are too distant, at {nearness:.0%} of the distance of random items; use more "
-        "images, or crop and align them.": nearness > DISTANT,
+        "images, crop them, or align them with --align or `liefit align`.": nearness > DISTANT,
         "The transformations do little or no better than fixed directions.": weak,
         "No transformation is stable.": stable is not None and not any(stable),
     }

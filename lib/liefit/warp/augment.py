@@ -52,6 +52,10 @@ class Augment:
     ) -> None:
         if not isinstance(model, WarpLearner):
             raise ValueError("Augment needs a WarpLearner; other models have the method `augment`")
+        if model.model_.aligner:
+            raise ValueError(
+                "Augment does not align; fit the model to aligned images, with no align"
+            )
         if not 0 <= p <= 1:
             raise ValueError(f"p must be from 0 to 1, got {p}")
         names = model.names_

@@ -8,11 +8,11 @@ import numpy as np
 
 from liefit.backend import Array, like, namespace, to_numpy
 from liefit.imaging import filters
+from liefit.imaging.fields import HALVINGS, flow
 from liefit.imaging.sampling import compose
 
 DOWN, ACROSS, LIGHT, THICKNESS, BLUR = range(5)
 COMPONENTS = {"motion": [DOWN, ACROSS], "light": [LIGHT], "thickness": [THICKNESS], "blur": [BLUR]}
-HALVINGS = 3  # a flow takes 2³ midpoint steps, by squaring
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,6 @@ class Fields:
             return planes
         times = strengths @ self.values[:, BLUR, self.size[0] // 2, self.size[1] // 2]
         return planes + within * filters.diffusion(planes, times * zoom**2)
-
-
-def flow(velocity: Array, halvings: int) -> Array:
-    """The displacement after unit time in an (n, 2, h, w) field."""
-    step = velocity * 0.5**halvings
-    half = step * 0.5
-    displacement = compose(half, step) - half
-    for _ in range(halvings):
-        displacement = compose(displacement, displacement)
-    return displacement
 
 
 def unit_tangents(shapes: Array, components: list[int]) -> dict[int, Array]:

@@ -14,7 +14,7 @@ PROPORTION_TOLERANCE = 0.04
 MOST_STRENGTH = 50
 
 
-def as_images(x: Any, item_shape: tuple[int, ...]) -> np.ndarray:
+def as_images(x: Any, item_shape: tuple[int, ...], any_proportions: bool = False) -> np.ndarray:
     """(n, H, W, c) in their own type, at any size with the model's proportions."""
     images = as_numbers(x)
     given = images.shape
@@ -28,7 +28,8 @@ def as_images(x: Any, item_shape: tuple[int, ...]) -> np.ndarray:
             raise ValueError(f"got one image of shape {given}, not a batch; pass x[None]")
         wanted = "(n, h, w)" if channels == 1 else f"(n, h, w, {channels})"
         raise ValueError(f"expected images of shape {wanted}, got the shape {given}")
-    require_proportions(images.shape[1:3], item_shape)
+    if not any_proportions:
+        require_proportions(images.shape[1:3], item_shape)
     require_light(images)
     return images
 

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from liefit.align.posing import aligned_dataset
 from liefit.backend import blocks
+from liefit.data.dataset import Dataset
 from liefit.data.items import Items, as_numbers
 from liefit.data.pixels import working_size
 from liefit.data.storage import Arrays, Header, PathLike
@@ -53,6 +55,8 @@ class WarpLearner(Learner[WarpModel]):
         n_reference: The most averages of training images kept for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
+        align: Whether to align the images first. They may then have any sizes and poses, as a
+            list, and each is edited where it lies.
     """
 
     clean_strength = _most_drawn = CLEAN
@@ -75,9 +79,23 @@ class WarpLearner(Learner[WarpModel]):
     n_reference: int = 1000
     checkpoint: PathLike | None = None
     verbose: bool = False
+    align: bool = False
+
+    def fit(self, X: ArrayLike | Dataset | PathLike, y: Any = None) -> Self:
+        """Learn from images, a dataset or a path. `y` is ignored."""
+        if not (settings := self._settings()).align:
+            return super().fit(X)
+        data = aligned_dataset(X, settings.reading_side, settings.device)
+        super().fit(replace(data, pairs=X.pairs if isinstance(X, Dataset) else None))
+        self.model_ = self.model_.aligned_by(data.aligner)
+        return self
 
     def fit_pairs(self, before: ArrayLike, after: ArrayLike) -> Self:
         """Learn from given pairs. Each transformation points from before to after."""
+        if self.align:
+            raise ValueError(
+                "align would take the pairs' poses away; align them first, or not at all"
+            )
         return self._fit_pairs(before, after)
 
     def apply(
@@ -100,6 +118,12 @@ class WarpLearner(Learner[WarpModel]):
         `look` adds the appearance that goes with each; by default only steered ones have theirs.
         `clip` keeps the result between black and white.
         """
+        if listed := self._apart(x):
+            amounts = as_strengths(strengths, self.names_, len(listed))
+            each = zip(listed, amounts, strict=True)
+            return cast(
+                Any, [self.move(image[None], by, look=look, clip=clip)[0] for image, by in each]
+            )
         images, white = self._checked(x)
         amounts = as_strengths(strengths, self.names_, len(images))
         moved = self.model_.move(images, white, amounts, look, clip, self._moving_device)
@@ -107,34 +131,60 @@ class WarpLearner(Learner[WarpModel]):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """(n, K) coordinates, each image on its own."""
-        return self._fitted.place(*self._checked(X))
+        learner, X = self.in_frame(X)
+        return learner.model_.place(*learner._checked(X))
 
     def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
         """`x` with every learned factor, or only those named, brought to the average."""
         keys = [only] if isinstance(only, str | int | np.integer) else only
-        return self.move(x, self._fitted.undoing(*self._checked(x), keys))
+        learner, aligned = self.in_frame(x)
+        return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
 
-    def move_mask(self, masks: ArrayLike, strengths: Strengths) -> np.ndarray:
-        """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type."""
+    def move_mask(
+        self, masks: ArrayLike, strengths: Strengths, *, images: Any = None
+    ) -> np.ndarray:
+        """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type.
+
+        A model that aligns needs their `images` too, to know where each lies.
+        """
         masks = np.asarray(masks)
         if masks.ndim not in (3, 4):
             raise ValueError(f"expected masks of shape (n, h, w), got {masks.shape}")
-        require_proportions(masks.shape[1:3], self.item_shape_)
         amounts = as_strengths(strengths, self.names_, len(masks))
+        if self._fitted.aligner:
+            sources = self.model_.sources(self._checked(_needed(images))[0], amounts)
+            rows, columns = (
+                np.rint(sources[:, i]).astype(int).clip(0, masks.shape[1 + i] - 1) for i in (0, 1)
+            )
+            return masks[np.arange(len(masks))[:, None, None], rows, columns]
+        require_proportions(masks.shape[1:3], self.item_shape_)
         editor = self.model_.editor
         parts = blocks(len(masks), masks[0].size)
         return np.concatenate([editor.move_mask(masks[rows], amounts[rows]) for rows in parts])
 
     def move_points(
-        self, points: ArrayLike, strengths: Strengths, size: tuple[int, int] | None = None
+        self,
+        points: ArrayLike,
+        strengths: Strengths,
+        size: tuple[int, int] | None = None,
+        *,
+        images: Any = None,
     ) -> np.ndarray:
         """Where the motion takes (n, p, 2) points, as (x, y) pixels of images of `size` (h, w)."""
         places = np.asarray(points, float)
         if places.ndim != 3 or places.shape[2] != 2:
             raise ValueError(f"expected points of shape (n, p, 2), got {places.shape}")
         sides = self.item_shape_[:2] if size is None else tuple(size)
-        require_proportions(sides, self.item_shape_)
         amounts = as_strengths(strengths, self.names_, len(places))
+        if self.model_.aligner:
+            sides = self.item_shape_[:2]
+            poses = np.array(
+                [at.matrix(sides)[1::-1, [1, 0, 2]] for at in self.model_.posed(_needed(images))]
+            )
+            within = (places - poses[:, None, :, 2]) @ np.linalg.inv(poses[..., :2]).mT
+            ends = self.model_.editor.move_points(within, amounts, sides)
+            return ends @ poses[..., :2].mT + poses[:, None, :, 2]
+        require_proportions(sides, self.item_shape_)
         return self.model_.editor.move_points(places, amounts, sides)
 
     def steer(self, x: ArrayLike, labels: ArrayLike, name: str = "steered") -> Self:
@@ -142,11 +192,15 @@ class WarpLearner(Learner[WarpModel]):
 
         Labels are numbers, or two classes of which the later in the alphabet is the high end.
         """
-        images, white = self._checked(x)
+        learner, x = self.in_frame(x)
+        images, white = learner._checked(x)
         numbers, ends = as_labels(labels, len(images))
         known = ~np.isnan(numbers)
         steered = copy(self)
-        steered.model_ = self.model_.steered_by(images[known], white, numbers[known], name, ends)
+        steered.model_ = learner.model_.steered_by(images[known], white, numbers[known], name, ends)
+        steered.model_ = replace(
+            steered.model_, aligner=self.model_.aligner, settings=self.model_.settings
+        )
         return steered.rename({})
 
     def rename(self, names: Mapping[Key, str]) -> Self:
@@ -197,6 +251,25 @@ class WarpLearner(Learner[WarpModel]):
         tags.input_tags.three_d_array = tags.input_tags.positive_only = True
         return tags
 
+    def in_frame(self, x: Any) -> tuple[Self, Any]:
+        if not self._fitted.aligner:
+            return self, x
+        batches = [image[None] for image in self._apart(x)] or [x]
+        found = []
+        for images, white in map(self._checked, batches):
+            found.append(self.model_.aligned(images) * (self.model_.preprocessor.white / white))
+        aligned = np.concatenate(found).reshape(-1, *self.item_shape_)
+        return self.from_model(self.model_.in_frame), replace(x, images=aligned) if isinstance(
+            x, Dataset
+        ) else aligned
+
+    def _apart(self, x: Any) -> list[np.ndarray]:
+        """Images of several sizes, which only a model that aligns can take."""
+        listed = self._fitted.aligner and isinstance(x, list | tuple)
+        return (
+            list(map(np.asarray, x)) if listed and len({np.shape(image) for image in x}) > 1 else []
+        )
+
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return at_size(items, working_size(items.shape[1:], self.max_side))
 
@@ -235,8 +308,15 @@ class WarpLearner(Learner[WarpModel]):
         array = as_numbers(x)
         if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
             raise self._wrong_size(array.shape[1:], self.item_shape_)
-        images = as_images(array, self.item_shape_)
+        images = as_images(array, self.item_shape_, bool(self.model_.aligner))
         return images, self.model_.white_of(images)
 
     def _features(self, x: ArrayLike) -> np.ndarray:
-        return self._fitted.features(*self._checked(x))
+        learner, x = self.in_frame(x)
+        return learner.model_.features(*learner._checked(x))
+
+
+def _needed(images: Any) -> Any:
+    if images is None:
+        raise ValueError("this model aligns each image, so pass images= too")
+    return images

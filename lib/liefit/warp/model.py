@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from liefit.backend import to_device, to_numpy
 from liefit.backend.threads import in_blocks
 from liefit.data import storage
+from liefit.imaging.sampling import pixel_grid
 from liefit.model.strengths import index_of, renamed
 from liefit.moved import renamed_attributes
 from liefit.solvers.certificate import Certificate
@@ -21,6 +22,7 @@ from liefit.warp.preprocessor import Preprocessor
 from liefit.warp.settings import WarpSettings
 
 FORMAT = 2
+ALIGNED_FORMAT = 3
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
@@ -57,6 +59,7 @@ class WarpModel:
     recall: float
     provenance: storage.Header = field(default_factory=dict)
     preparation: storage.Header | None = None
+    aligner: Any = None  # an AlignerModel, if the fields lie on its template and not on an image
 
     @cached_property
     def editor(self) -> Editor:
@@ -80,7 +83,37 @@ class WarpModel:
     def named(self, names: Mapping[Any, str]) -> "WarpModel":
         return replace(self, names=renamed(self.names, names))
 
+    @cached_property
+    def in_frame(self) -> "WarpModel":
+        """For images that lie on the template already."""
+        return replace(
+            self, aligner=None, settings=self.settings.model_copy(update={"align": False})
+        )
+
+    def aligned_by(self, stored: tuple[dict, dict] | None) -> "WarpModel":
+        """With an aligner, from its file's arrays and header."""
+        if not stored:
+            return self
+        from liefit.align.model import AlignerModel  # which most edits need not wait for
+
+        settings = self.settings.model_copy(update={"align": True})
+        return replace(self, aligner=AlignerModel.from_file(*stored), settings=settings)
+
+    def posed(self, images: Any) -> list[Any]:
+        from liefit.align.posing import Posed
+
+        return Posed.each(self.aligner, images)
+
+    def aligned(self, images: Any) -> np.ndarray:
+        """(n, h, w, c) in the frame of the fields, from (H, W, c) images."""
+        if not self.aligner:
+            return images
+        return np.array(
+            [at.onto(images[i], self.item_shape[:2]) for i, at in enumerate(self.posed(images))]
+        )
+
     def features(self, images: np.ndarray, white: float) -> np.ndarray:
+        images = self.aligned(images)
         of = self.preprocessor.features
         return in_blocks(lambda rows: of(images[rows], white), len(images), images[0].size)
 
@@ -112,6 +145,8 @@ class WarpModel:
     ) -> np.ndarray:
         """(n, H, W, c) images, as floats. By default only steered ones add their appearance."""
         strengths = strengths.astype(np.float32)
+        if self.aligner:
+            return self._move_in_place(images, white, strengths, look, clip, seen)
         amounts = strengths * (self.steered if look is None else look)
         if adding := amounts.any():
             placed = self.place(images if seen is None else seen, white).astype(np.float32)
@@ -129,6 +164,43 @@ class WarpModel:
             return self.editor.move(block, strengths[rows], white, gains, clip, judged)
 
         return to_numpy(in_blocks(work, len(images), images[0].size))
+
+    def _move_in_place(
+        self,
+        images: np.ndarray,
+        white: float,
+        strengths: np.ndarray,
+        look: bool | None,
+        clip: bool,
+        seen: np.ndarray | None,
+    ) -> np.ndarray:
+        def one(index: int, at: Any) -> np.ndarray:
+            judged = None if seen is None else at.onto(seen[index], at.size)[None]
+            move = partial(
+                self.in_frame.move,
+                white=white,
+                strengths=strengths[[index]],
+                look=look,
+                clip=clip,
+                seen=judged,
+            )
+            moved = at.changed(images[index], lambda image: move(image[None])[0])
+            return moved.clip(0, max(white, images[index].max())) if clip else moved
+
+        return np.array(
+            [one(*both) for both in enumerate(self.posed(images if seen is None else seen))]
+        )
+
+    def sources(self, images: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+        """(n, 2, H, W): with an aligner, the place that the motion reads each pixel from."""
+        grid = np.moveaxis(pixel_grid(*images.shape[1:3]), 0, 2)
+
+        def one(amounts: np.ndarray, at: Any) -> np.ndarray:
+            shifts = self.editor.enlarged(self.editor.fields.motion(amounts[None]), at.size)[0]
+            turned = np.moveaxis(shifts, 0, 2) @ at.matrix(at.size)[:2, :2].T.astype(np.float32)
+            return np.moveaxis(at.changed(grid, lambda places: places + turned), 2, 0)
+
+        return np.array(list(map(one, strengths.astype(np.float32), self.posed(images))))
 
     def steered_by(
         self, images: np.ndarray, white: float, labels: np.ndarray, name: str, ends: tuple[str, str]
@@ -163,10 +235,14 @@ class WarpModel:
         header = {name: getattr(self, name) for name in (*PLAIN, "ends", "item_shape")} | {
             "format": FORMAT,
             "class": "WarpLearner",
-            "settings": self.settings.model_dump(exclude={"checkpoint"}),
+            "settings": self.settings.model_dump(exclude={"checkpoint", "align"}),
             "lens": asdict(self.preprocessor),
             "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
         }
+        if self.aligner:
+            parts, about = self.aligner.to_file()
+            arrays |= parts
+            header |= {"format": ALIGNED_FORMAT, "aligner": about}
         storage.write(path, arrays, header, compress=True)
 
     @classmethod
@@ -185,4 +261,4 @@ class WarpModel:
             certificates=Certificate.by_name(header["certificates"]),
             settings=WarpSettings.parse(header["settings"]),
             **stored | {name: header[name] for name in PLAIN},
-        )
+        ).aligned_by(header.get("aligner") and (arrays, header["aligner"]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from liefit.data.dataset import Box
 from liefit.data.units import white_for, white_of
-from liefit.imaging.filters import smoothed
+from liefit.imaging.features import local_contrast
 from liefit.imaging.sampling import WHOLE, planes_of
 from liefit.moved import renamed_attributes
 
@@ -54,7 +54,9 @@ class Preprocessor:
         planes = self.planes(images, white)
         brightness = planes.mean(axis=1)
         if self.ground is None:
-            return np.stack([_local_contrast(brightness), brightness], axis=-1)
+            # On photographs light hides motion, so it is taken out.
+            shape = local_contrast(brightness, CONTRAST_RADIUS * max(self.size), 0.5, 1e-4)
+            return np.stack([shape, brightness], axis=-1)
         ink = _ink(planes, self.ground)
         return np.stack([ink / (ink.max(axis=(1, 2), keepdims=True) + 1e-6), brightness], axis=-1)
 
@@ -94,11 +96,3 @@ def _plain_ground(planes: np.ndarray) -> tuple[float, ...] | None:
 def _ink(planes: np.ndarray, ground: tuple[float, ...]) -> np.ndarray:
     """The distance from the ground's colour, so that dark and light strokes are seen alike."""
     return np.sqrt(np.mean((planes - np.array(ground, np.float32)[:, None, None]) ** 2, axis=1))
-
-
-def _local_contrast(brightness: np.ndarray) -> np.ndarray:
-    """On photographs light hides motion, so it is taken out."""
-    sigma = CONTRAST_RADIUS * max(brightness.shape[1:])
-    detail = brightness - smoothed(brightness, sigma)
-    deviation = np.sqrt(smoothed(detail * detail, sigma))
-    return detail / (deviation + (deviation.mean(axis=(1, 2), keepdims=True) / 2 + 1e-4))

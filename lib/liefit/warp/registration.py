@@ -9,8 +9,9 @@ import numpy as np
 from liefit.backend import Array, clip, like, namespace, squared_norms, take, to_numpy
 from liefit.backend.threads import in_blocks
 from liefit.families.passes.strengths import solve_strengths
+from liefit.imaging.fields import HALVINGS
 from liefit.imaging.sampling import resample
-from liefit.warp.fields import HALVINGS, LIGHT, Fields, unit_tangents
+from liefit.warp.fields import LIGHT, Fields, unit_tangents
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 RIDGE = 0.02  # on digits, anything from 0.02 to 0.3 does about as well

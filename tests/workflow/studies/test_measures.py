@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from liefit.report import measures
+from liefit_workflow.studies import measures
 from liefit_workflow.studies.measures import digit_measures
 from scipy import ndimage
 from skimage.measure import perimeter

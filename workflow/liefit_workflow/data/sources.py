@@ -38,10 +38,15 @@ class Source:
 
 
 def _source(name: str, about: dict[str, Any]) -> Source:
-    files = (RemoteFile(**file | {"urls": tuple(file["urls"])}) for file in about["files"])
+    """It lists its `files`; or their `sums`, by their paths under one `folder`."""
+    files = [RemoteFile(**file | {"urls": tuple(file["urls"])}) for file in about.get("files", ())]
+    for path, digest in about.get("sums", {}).items():
+        files.append(RemoteFile(Path(path).name, digest, (f"{about['folder']}/{path}",)))
     return Source(name, about["title"], about["stand_in_title"], about["measures"], tuple(files))
 
 
 _TABLE = tomllib.loads(Path(__file__).with_name("sources.toml").read_text("utf-8"))
-SOURCES = {name: _source(name, about) for name, about in _TABLE.items()}
+DOWNLOADS = {name: _source(name, about) for name, about in _TABLE.items()}
+WINGS = DOWNLOADS["wings"]  # for the study of alignment alone
+SOURCES = {name: source for name, source in DOWNLOADS.items() if source is not WINGS}
 MNIST, KANNADA, CELEBA = (SOURCES[name] for name in ("mnist", "kannada", "celeba"))

@@ -29,6 +29,7 @@ class Reading(ReadingOptions):
     background: Annotated[float, Field(ge=0, le=1)] = 1.0
     skip_unreadable: bool = False
     pairs: str | None = None
+    align: bool = False
 
     @model_validator(mode="after")
     def _paired_once(self) -> Self:
@@ -59,6 +60,8 @@ class Options(Reading):
         """With each "auto" settled."""
         values = values | {"estimator": _estimator_for(values)}
         warp = values["estimator"] == "warp"
+        if not warp and str(values.get("align")).lower() == "true":
+            raise ValueError("align needs images, and estimator=auto or warp")
         if values.get("max_side") == "auto":
             values["max_side"] = WarpSettings().max_side if warp else Reading().max_side
         try:
@@ -114,6 +117,10 @@ def _estimator_for(values: dict[str, Any]) -> Any:
 
 def read_given(path: PathLike, given: dict[str, Any], part: tuple[int, int] = (0, 1)) -> Dataset:
     """`read_part`, by the keys of `Reading`."""
+    if given["align"]:
+        from liefit.align.posing import aligned_dataset  # which few runs need to wait for
+
+        return aligned_dataset(path, given["max_side"], skip=given["skip_unreadable"])
     options = ReadingOptions.parse({name: given[name] for name in ReadingOptions.model_fields})
     shape = given["image_shape"] and tuple(given["image_shape"])
     reading = (given["max_side"], shape, given["background"], given["skip_unreadable"])

@@ -84,6 +84,7 @@ def report(run: Run) -> None:
     names = write_results(found, options.names, (str(path.resolve()), str(run.source)))
     if options.apart:
         model = run.model.model_.named(dict(enumerate(names)))
+        model = model.aligned_by(run.dataset.aligner) if options.align else model
         noted = {} if table is None else {"unstable": table.transformation[~table.stable].tolist()}
         fits.save(replace(model, provenance=model.provenance | noted), path)
 

@@ -1,6 +1,7 @@
 """The formats that Pillow reads. Where it would lose bits, imagecodecs has the pixels."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import IO, Any
 
@@ -56,6 +57,16 @@ def opened(stream: IO[bytes], pages: str) -> PillowFile | BitFieldBmp:
     return (BitFieldBmp if has_bit_fields else PillowFile)(stream)
 
 
+def by_palette(data: bytes) -> Picture | None:
+    """The numbers of a file that has a palette, in place of their colours."""
+    with suppress(OSError):
+        if (image := Image.open(BytesIO(data))).mode == "P":
+            notes = {"palette": image.getpalette(), "optimize": False}
+            notes |= {key: image.info[key] for key in ("transparency",) if key in image.info}
+            return Picture(np.atleast_3d(image), None, 255, image.format or "PNG", notes)
+    return None
+
+
 def encoded(picture: Picture) -> bytes:
     samples = picture.samples
     height, width, count = samples.shape
@@ -66,10 +77,18 @@ def encoded(picture: Picture) -> bytes:
         start = f"P{5 if count == 1 else 6} {width} {height} {picture.white}\n"
         return start.encode() + samples.astype(">u2").tobytes()
     image = Image.fromarray(samples)
+    if "palette" in picture.notes:
+        image.putpalette(picture.notes["palette"])
     if picture.notes.get("bilevel"):
         image = image.convert("1", dither=Image.Dither.NONE)
-    image.save(buffer := BytesIO(), picture.format, quality=QUALITY, **picture.notes)
+    image.save(buffer := BytesIO(), picture.format, **_options(picture))
     return buffer.getvalue()
+
+
+def _options(picture: Picture) -> dict[str, Any]:
+    """For Pillow's `save`."""
+    quality = {"quality": QUALITY} if picture.format in ("JPEG", "WEBP") else {}
+    return quality | {key: note for key, note in picture.notes.items() if key != "palette"}
 
 
 def _read(stream: IO[bytes], count: int = -1) -> bytes:

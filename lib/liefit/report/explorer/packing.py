@@ -18,11 +18,11 @@ from liefit.data.pixels import displayable, working_size
 from liefit.data.prepared import Prepared
 from liefit.families import flow
 from liefit.imaging import filters
+from liefit.imaging.fields import HALVINGS
 from liefit.learner import TransformationLearner
 from liefit.pairs.pca import principal_axes
 from liefit.report.style import class_colours, mosaic
 from liefit.warp import editor, preprocessor
-from liefit.warp.fields import HALVINGS
 from liefit.warp.inputs import PROPORTION_TOLERANCE
 from liefit.warp.learner import WarpLearner
 

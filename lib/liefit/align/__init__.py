@@ -1,0 +1,1 @@
+"""Joint alignment of a small collection: a template, and each picture's pose and warp."""

@@ -1,0 +1,215 @@
+"""The estimator that aligns a collection: it checks its input, and carries annotations."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from liefit.align import annotating
+from liefit.align.alignment import Alignment, place_of
+from liefit.align.frames import WORKING_SIDE, Copy, centre_of
+from liefit.align.model import FORMAT, AlignerModel
+from liefit.align.modes import Modes
+from liefit.align.pretrained import MODEL
+from liefit.align.settings import AlignerSettings
+from liefit.align.views import View, views_of
+from liefit.data import storage
+from liefit.data.collection import Collection
+from liefit.data.dataset import Box
+from liefit.data.metadata import Names
+
+OUTSIDE = 1.0  # pixels by which a point may lie beyond its picture, as conventions differ by one
+Key = int | str
+
+
+@dataclass(eq=False, repr=False)
+class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Brings pictures of one kind of thing onto a common template, with no training.
+
+    Pictures are a path, a dataset, an array, or a list of arrays or of files, at any sizes.
+
+    Args:
+        warp: "shift", "rigid", "similarity", "affine" or "smooth".
+        rotation: The largest turn to search, in degrees. "auto" follows how far most pictures turn.
+        mirror: Whether a picture may be flipped.
+        features: "edges"; "pretrained", for photographs with backgrounds; or a function from an
+            image to an (h, w, c) map of features.
+        reference: A picture, or the name or place of one, whose frame and shape the template takes.
+        crop: The part that matters: left, top, right and bottom, as shares of the template.
+        device: "cpu", "gpu", or "auto" for a GPU if one works.
+        random_state: A seed, which chooses the 100 pictures of the template out of more.
+        weights: For "pretrained": a name on the model hub, or a folder.
+    """
+
+    warp: str = "smooth"
+    rotation: float | str = "auto"
+    mirror: bool = False
+    features: str | Callable[[np.ndarray], Any] = "edges"
+    reference: Any = None
+    crop: Box | None = None
+    device: str = "auto"
+    random_state: int | None = 0
+    _: KW_ONLY
+    weights: storage.PathLike = MODEL
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """From two or more pictures. `y` is ignored."""
+        settings = self._settings()
+        if len(pictures := Collection.of(X)) < 2:
+            raise ValueError(
+                f"two or more pictures are needed, and there is only {pictures.names[0]!r}"
+            )
+        self.model_ = AlignerModel.of(pictures, settings, self._reference(pictures))
+        return self
+
+    def align(self, images: Any) -> Alignment:
+        """Of any pictures. The template stays as it is."""
+        return self._fitted.align(Collection.of(images))[0]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(n, H, W[, c]): the pictures, on the template."""
+        pictures = Collection.of(X)
+        return self.align(pictures).to_template(pictures)
+
+    def annotate(
+        self,
+        images: Any,
+        points: Mapping[Key, ArrayLike] | None = None,
+        masks: Mapping[Key, ArrayLike] | None = None,
+        *,
+        return_doubts: bool = False,
+    ) -> Any:
+        """Annotations for every picture, from those of a few, given by place or by name.
+
+        (p, 2) `points`, with NaN for a missing one, give (n, p, 2). `return_doubts` adds (n, p)
+        rough errors in pixels, by which to choose those to check. `masks` give a list.
+        """
+        if bool(points) == bool(masks):
+            raise ValueError("give points or masks, of one picture or more")
+        if masks:
+            return list(self.masks(images, masks))
+        pictures = Collection.of(images)
+        found, views = self._fitted.align(pictures)
+        given = _checked_points(found, points or {})
+        places = found[list(given)].points_to_template(list(given.values())).reshape(-1, 2).T[::-1]
+        refined, copies = self._focused(pictures, found, views, places)
+        carried = annotating.carry_points(refined, found, copies, given)
+        return carried if return_doubts else carried[0]
+
+    def masks(self, images: Any, masks: Mapping[Key, ArrayLike]) -> Iterator[np.ndarray]:
+        """As `annotate`, one picture at a time."""
+        pictures = Collection.of(images)
+        found, views = self._fitted.align(pictures)
+        given = {found.index(key): np.asarray(mask) for key, mask in masks.items()}
+        for index, mask in given.items():
+            found.require_size(index, np.atleast_2d(mask).shape, "the mask")
+        if len({mask.shape[2:] for mask in given.values()}) > 1:
+            raise ValueError("the masks must all have the same channels")
+        marked = found[list(given)].to_template(list(given.values()), labels=True)
+        places = np.array(np.nonzero(marked.reshape(*marked.shape[:3], -1).any(axis=(0, 3))))
+        if places.size:
+            found = self._focused(pictures, found, views, places)[0]
+        return (annotating.carry_mask(found, given, index) for index in range(len(found)))
+
+    def shape_scores(self, found: Alignment | None = None) -> pd.DataFrame:
+        """A row for each picture, by default the fitted ones: its score on each of `modes_`."""
+        found = self.alignment_ if found is None else found
+        table = pd.DataFrame(self.modes_.scores(found.warps)).add_prefix("mode_")
+        return pd.DataFrame({"name": found.names}).join(table)
+
+    def save(self, path: storage.PathLike) -> None:
+        """Write a file for `liefit.load`."""
+        arrays, header = self._fitted.to_file()
+        storage.write(path, arrays, header | {"format": FORMAT, "class": "Aligner"}, compress=True)
+
+    @classmethod
+    def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> Self:
+        return cls.from_model(AlignerModel.from_file(arrays, header))
+
+    @classmethod
+    def from_model(cls, model: AlignerModel) -> Self:
+        aligner = cls(**dict(model.settings))
+        aligner.model_ = model
+        return aligner
+
+    @property
+    def template_(self) -> np.ndarray:
+        """The mean of the aligned pictures that belong: in arrays' units, or from 0 to 1."""
+        return self._fitted.image.astype(np.float32) * np.float32(self.model_.white)
+
+    @property
+    def alignment_(self) -> Alignment:
+        """Of the fitted pictures, in their order."""
+        return self._fitted.fitted
+
+    @property
+    def modes_(self) -> Modes:
+        """The shape modes, with their `shares` of the variance, and `moved(image, k, strength)`."""
+        return self._fitted.modes
+
+    @property
+    def _fitted(self) -> AlignerModel:
+        """With the present `features`, `weights` and `device`, which a file may not fix."""
+        check_is_fitted(self, "model_")
+        return replace(self.model_, settings=self._settings())
+
+    def _settings(self) -> AlignerSettings:
+        return AlignerSettings.parse(
+            {name: getattr(self, name) for name in AlignerSettings.model_fields}
+        )
+
+    def _reference(self, pictures: Collection) -> int | Collection | None:
+        given = self.reference
+        if isinstance(given, int | np.integer):
+            if not -len(pictures) <= given < len(pictures):
+                raise ValueError(f"reference is {given}, and there are {len(pictures)} pictures")
+            return int(given) % len(pictures)
+        if isinstance(given, str | os.PathLike):
+            named = Names(pictures.names).find(os.fspath(given))
+            if not os.path.isfile(given) or (named and pictures.holds(named[0], given)):
+                return place_of(given, pictures.names)
+        return None if given is None else Collection.of([given])
+
+    def _focused(
+        self, pictures: Collection, found: Alignment, views: list[View], places: np.ndarray
+    ) -> tuple[Alignment, list[Copy]]:
+        """With warps that are refined around (2, p) places of the template."""
+        settings = self._settings()
+        frame = annotating.focus_on(places, found.template_size)
+        zoom = max(found.template_size) / max(frame.sides)
+        if found.sizes.max() > WORKING_SIDE and zoom > 1.5:
+            views = views_of(pictures, settings, round(WORKING_SIDE * zoom / 1.5), described=False)
+        copies = [view.copy for view in views]
+        if len(found) > 1:
+            found = annotating.refined(found, copies, frame, settings.warp, settings.device)
+        return found, copies
+
+
+def _checked_points(found: Alignment, points: Mapping[Key, ArrayLike]) -> dict[int, np.ndarray]:
+    given = {}
+    for key, listed in points.items():
+        if isinstance(key, int | np.integer) and not -len(found) <= key < len(found):
+            raise ValueError(f"points are given for picture {key}, and there are {len(found)}")
+        given[index := found.index(key)] = at = np.array(listed, float)
+        name = found.names[index]
+        if at.ndim != 2 or at.shape != (len(next(iter(given.values()))), 2):
+            raise ValueError(
+                f"each picture needs as many (x, y) points; those of {name} are {at.shape}"
+            )
+        at[np.isnan(at).any(axis=1)] = np.nan
+        height, width = found.sizes[index]
+        beyond = np.abs(at - centre_of((width, height))) > np.array([width, height]) / 2 + OUTSIDE
+        for k in np.flatnonzero(beyond.any(axis=1)):
+            raise ValueError(
+                f"point {k + 1} of {name}, at ({at[k, 0]:g}, {at[k, 1]:g}), lies outside that "
+                f"picture, which is {width} × {height}"
+            )
+    if np.isnan(list(given.values())).all():
+        raise ValueError("every point is missing")
+    return given

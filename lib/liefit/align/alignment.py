@@ -1,0 +1,167 @@
+"""Where each picture lies on the template, and anything carried either way."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from liefit.align.carrying import carried
+from liefit.align.frames import centre_of, parts_of
+from liefit.align.warps import Warps
+from liefit.backend.threads import for_each
+from liefit.data.collection import Collection
+from liefit.data.dataset import Picture
+from liefit.data.metadata import Names
+from liefit.data.pixels import with_channels
+
+SWAP = [1, 0, 2]  # between (x, y), and down and across
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Of some pictures. Points are (x, y) pixels, with the top left pixel's centre at (0, 0)."""
+
+    warps: Warps
+    template_size: tuple[int, ...]
+    names: list[str]
+    poses: np.ndarray  # (n, 3, 3): each warp's affine part
+    sizes: np.ndarray  # (n, 2): each picture's height and width
+    fits: np.ndarray
+    outliers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, keys: Any) -> "Alignment":
+        """By places, names, a slice or a mask."""
+        if isinstance(keys, slice) or np.asarray(keys).dtype == bool:
+            rows = np.arange(len(self))[keys].tolist()
+        else:
+            rows = [self.index(key) for key in np.array(keys, object, ndmin=1)]
+        names = [self.names[row] for row in rows]
+        chosen = (self.poses[rows], self.sizes[rows], self.fits[rows], self.outliers[rows])
+        return Alignment(self.warps[rows], self.template_size, names, *chosen)
+
+    def __repr__(self) -> str:
+        return f"Alignment({len(self)} pictures, {self.outliers.sum()} outliers)"
+
+    def index(self, key: int | str) -> int:
+        return (
+            range(len(self))[key]
+            if isinstance(key, int | np.integer)
+            else place_of(key, self.names)
+        )
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each picture is the template flipped if `mirrored`, turned anticlockwise by `angle`
+        degrees, enlarged by `scale`, and moved right and down from the middle by `x` and `y`.
+        """
+        angles, scales, mirrored = parts_of(self.poses)
+        middles = self.poses[:, :2] @ np.r_[centre_of(self.template_size), 1]
+        y, x = (middles - centre_of(self.sizes)).T
+        pose = {"x": x, "y": y, "angle": np.degrees(angles), "scale": scales, "mirrored": mirrored}
+        return pd.DataFrame(
+            {"name": self.names, **pose, "fit": self.fits, "outlier": self.outliers}
+        )
+
+    @property
+    def matrices(self) -> np.ndarray:
+        """(n, 3, 3): each picture's affine part, from its (x, y, 1) to the template's."""
+        return np.linalg.inv(self.poses)[:, SWAP][:, :, SWAP]
+
+    def to_template(self, images: Any, labels: bool = False, fill: Any = None) -> np.ndarray:
+        """(n, H, W[, c]), of the pictures or of other channels, stains or masks of them.
+
+        Arrays come back as floats in their own units, and files from 0 to 1. With `labels`, each
+        keeps its type and gains no value but `fill`, which is what lies outside a picture: by
+        default 0 for labels, and else the median of its border.
+        """
+        single = len(self) == 1 and getattr(images, "shape", ())[:2] == tuple(self.sizes[0])
+        pictures = self._matching(Collection.of([images] if single else images))
+
+        def work(index: int, picture: Picture) -> np.ndarray:
+            self.require_size(index, picture.values.shape, pictures.names[index])
+            values = picture.values if labels else pictures.shades(picture)
+            return carried(
+                values, partial(self.warps.to_picture, index), self.template_size, labels, fill
+            )
+
+        found = pictures.map(work)
+        channels = max(image.shape[2] for image in found)
+        stacked = np.stack([with_channels(image, channels) for image in found])
+        return stacked[..., 0] if channels == 1 else stacked
+
+    def from_template(
+        self, image: ArrayLike, labels: bool = False, fill: Any = None
+    ) -> list[np.ndarray]:
+        """One image of the template's size, or one for each picture, at each picture's size."""
+        images = np.asarray(image)
+        if images.shape[:2] == self.template_size and images.ndim < 4:
+            images = np.broadcast_to(images, (len(self), *images.shape))
+        if images.shape[:3] != (len(self), *self.template_size) or images.ndim > 4:
+            raise ValueError(
+                f"expected the template's size {self.template_size}, got {np.shape(image)}"
+            )
+
+        def work(index: int) -> np.ndarray:
+            size = tuple(self.sizes[index].tolist())
+            mapping = partial(self.warps.to_template, index)
+            found = carried(np.atleast_3d(images[index]), mapping, size, labels, fill)
+            return found.reshape(*size, *images.shape[3:])
+
+        return for_each(work, range(len(self)))
+
+    def points_to_template(self, points: ArrayLike) -> np.ndarray:
+        """(n, p, 2), from each picture's own. A missing point, NaN, stays missing."""
+        return self._points(self.warps.to_template, points)
+
+    def points_from_template(self, points: ArrayLike) -> np.ndarray:
+        """(n, p, 2), from (p, 2) points of the template or from (n, p, 2)."""
+        return self._points(self.warps.to_picture, points)
+
+    def require_size(self, index: int, shape: tuple[int, ...], what: str) -> None:
+        height, width = self.sizes[index]
+        if shape[:2] != (height, width):
+            raise ValueError(
+                f"{what} has the size {shape[1]} × {shape[0]}, and the picture {self.names[index]} "
+                f"that it goes with has {width} × {height}"
+            )
+
+    def _matching(self, pictures: Collection) -> Collection:
+        """In order, or by name out of more."""
+        places = {name: index for index, name in enumerate(pictures.names)}
+        if pictures.are_files and set(self.names) <= set(places):
+            return pictures[map(places.__getitem__, self.names)]
+        if len(pictures) != len(self):
+            raise ValueError(f"expected {len(self)} images, one a picture, got {len(pictures)}")
+        return pictures
+
+    def _points(
+        self, mapping: Callable[[int, np.ndarray], np.ndarray], points: ArrayLike
+    ) -> np.ndarray:
+        given = np.asarray(points, float)
+        if given.ndim < 2 or given.shape[-1] != 2 or given.shape[:-2] not in ((), (len(self),)):
+            raise ValueError(
+                f"expected points of shape (p, 2) or ({len(self)}, p, 2), got {given.shape}"
+            )
+        given = np.broadcast_to(given, (len(self), *given.shape[-2:]))
+        known = np.isfinite(given).all(axis=2, keepdims=True)
+        places = np.where(known, given, 0).mT[:, ::-1, None]
+        found = np.array([mapping(index, at) for index, at in enumerate(places)]).reshape(
+            places.shape
+        )
+        return np.where(known, found[:, ::-1, 0].mT, np.nan)
+
+
+def place_of(name: Any, names: list[str]) -> int:
+    if len(found := Names(names).one_file(os.fspath(name), "the name")) != 1:
+        raise ValueError(
+            f"{os.fspath(name)!r} is not one of the pictures, which are named like {names[0]!r}"
+        )
+    return found[0]

@@ -1,0 +1,78 @@
+"""An image read through a smooth map of places, at any size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from liefit.align.frames import Frame, moved
+from liefit.data.dataset import Picture
+from liefit.data.pixels import as_stored
+from liefit.imaging.sampling import WHOLE, inside, pixel_grid, planes_of, read_at, resize
+
+PlaceMap = Callable[[np.ndarray], np.ndarray]  # from (2, h, w) places to others
+KNOTS = 192  # along the longer side, at which a map is taken exactly
+MARGIN = 2  # knots beyond the border, which the cubic between them needs
+ALIASING = 1.5  # an image that is shrunk by more is averaged first
+
+
+def carried(
+    values: np.ndarray,
+    mapping: PlaceMap,
+    size: tuple[int, ...],
+    labels: bool = False,
+    fill: Any = None,
+) -> np.ndarray:
+    """(H, W, c) values as (*size, c): floats, or with `labels` the nearest in their own type.
+
+    What lies outside is `fill`. By default that is 0 for labels, and else the border's median.
+    """
+    places = _every_pixel(mapping, size)
+    outside = ~inside(places, values.shape[:2])
+    if labels:
+        rows, columns = (
+            np.rint(at).astype(np.int32).clip(0, side - 1)
+            for at, side in zip(places, values.shape, strict=False)
+        )
+        found = values[rows, columns]
+    else:
+        step = np.linalg.norm(places[:, 0, -1] - places[:, 0, 0]) / max(1, size[1] - 1)
+        found = np.empty((*size, values.shape[2]), np.float32)
+        small = (
+            tuple(math.ceil(side / step) for side in values.shape[:2])
+            if step > ALIASING
+            else values.shape[:2]
+        )
+        if small != values.shape[:2]:
+            places = moved(np.linalg.inv(Frame.of(values.shape).from_grid(small)), places)
+        for c in range(values.shape[2]):  # a channel at a time, to spare the memory
+            plane = planes_of(values[None, ..., c, None], small, WHOLE)[0]
+            np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=found[..., c])
+    if fill is None:
+        border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+        fill = 0 if labels else np.median(border, axis=0)
+    found[outside] = fill
+    return found
+
+
+def carried_picture(picture: Picture, mapping: PlaceMap, size: tuple[int, ...]) -> Picture:
+    """In its own type of number and its own format."""
+    values = as_stored(carried(picture.values, mapping, size), picture)
+    if picture.alpha is None:
+        return replace(picture, values=values)
+    alpha = carried(picture.alpha[..., None], mapping, size, fill=0)[..., 0]
+    return replace(picture, values=values, alpha=as_stored(alpha, picture))
+
+
+def _every_pixel(mapping: PlaceMap, size: tuple[int, ...]) -> np.ndarray:
+    if max(size) <= KNOTS:
+        return mapping(pixel_grid(*size))
+    frame = Frame.of(size)
+    knots = frame.grid_size(KNOTS)
+    height, width = np.add(knots, 2 * MARGIN)
+    places = mapping(moved(frame.from_grid(knots), pixel_grid(height, width) - MARGIN))
+    return resize(
+        places, size, (MARGIN / width, MARGIN / height, 1 - MARGIN / width, 1 - MARGIN / height)
+    )

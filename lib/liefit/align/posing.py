@@ -1,0 +1,92 @@
+"""For a model that learns in the aligned frame: images into that frame, and changes back out.
+
+Only the pose is taken out, since shape is what such a model is to learn.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from liefit.align.carrying import carried
+from liefit.align.frames import Frame, moved, parts_of
+from liefit.align.model import AlignerModel
+from liefit.align.settings import AlignerSettings
+from liefit.backend.streaming import allocate
+from liefit.data.collection import Collection
+from liefit.data.dataset import Dataset, Picture, Preparation
+from liefit.data.pixels import working_size
+
+FEATHER = 0.04  # of the template's side, over which a change fades out at its border
+
+
+def aligned_dataset(
+    images: Any, max_side: int | None, device: str = "auto", skip: bool = False
+) -> Dataset:
+    """The pictures on their own template, at up to `max_side` pixels, with its aligner."""
+    pictures = Collection.of(images, skip)
+    if len(pictures) < 2:
+        raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
+    aligner = AlignerModel.of(
+        pictures, AlignerSettings.parse({"warp": "similarity", "device": device}), None
+    )
+    if count := aligner.fitted.outliers.sum():
+        warnings.warn(
+            f"{count} pictures fit the others poorly; `liefit align` lists them.", stacklevel=2
+        )
+    size = working_size(aligner.template.size, max_side)
+    found = allocate(
+        (len(pictures), *size, np.atleast_3d(aligner.image).shape[2]), np.empty(0, np.float32)
+    )
+
+    def work(index: int, picture: Picture) -> None:
+        posed = Posed(aligner.fitted.warps.poses[index], aligner.template.size)
+        found[index] = posed.onto(pictures.shades(picture), size)
+
+    pictures.map(work)
+    values = found[..., 0] if found.shape[3] == 1 else found
+    folders = [name.rpartition("/")[0] for name in pictures.names]
+    how = Preparation(values.shape[1:], bit_depth=None)
+    return Dataset(
+        values, pictures.names, folders if any(folders) else None, how, aligner=aligner.to_file()
+    )
+
+
+@dataclass(frozen=True)
+class Posed:
+    """Where one image lies."""
+
+    pose: np.ndarray
+    template_size: tuple[int, ...]
+
+    @classmethod
+    def each(cls, aligner: AlignerModel, images: Any) -> list["Posed"]:
+        poses = aligner.align(Collection.of(images))[0].warps.poses
+        return [cls(pose, aligner.template.size) for pose in poses]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """Of the template, at this image's resolution."""
+        return tuple(
+            np.ceil(np.multiply(self.template_size, parts_of(self.pose)[1])).astype(int).tolist()
+        )
+
+    def matrix(self, size: tuple[int, ...]) -> np.ndarray:
+        """To the image's places, from those of the template at that size."""
+        return self.pose @ Frame.of(self.template_size).from_grid(size)
+
+    def onto(self, image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        """Beyond the image its edge goes on, since a border would be learned as a shape."""
+        last = np.reshape(image.shape[:2], (2, 1, 1)).astype(np.float32) - 1
+        return carried(image, lambda places: moved(self.matrix(size), places).clip(0, last), size)
+
+    def changed(self, image: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """An (H, W, c) image, after a change to it on the template. No change leaves it exact."""
+        before = self.onto(image, self.size)
+        ramps = (np.minimum(np.arange(n), np.arange(n)[::-1]) / (FEATHER * n) for n in self.size)
+        fade = np.outer(*(ramp.clip(0, 1).astype(np.float32) for ramp in ramps))[..., None]
+        back = partial(moved, np.linalg.inv(self.matrix(self.size)))
+        return image + carried((change(before) - before) * fade, back, image.shape[:2], fill=0)

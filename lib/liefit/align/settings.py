@@ -1,0 +1,23 @@
+"""The arguments of `Aligner`, checked."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from liefit.align.pretrained import MODEL
+from liefit.data.checked import Checked, Crop, Device, RandomState
+
+
+class AlignerSettings(Checked):
+    """See `Aligner` for what each means."""
+
+    warp: Literal["shift", "rigid", "similarity", "affine", "smooth"] = "smooth"
+    rotation: Literal["auto"] | Annotated[float, Field(ge=0, le=180)] = "auto"
+    mirror: bool = False
+    features: Literal["edges", "pretrained"] | Callable[[np.ndarray], Any] = "edges"
+    crop: Crop | None = None
+    device: Device = "auto"
+    random_state: RandomState = 0
+    weights: Annotated[str, BeforeValidator(str)] = MODEL

@@ -1,0 +1,35 @@
+"""What several verbs take."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+class UserPath(click.Path):
+    """With `~` expanded, which a shell leaves alone after an equals sign."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        expanded = os.path.expanduser(value)
+        if (
+            expanded.startswith("~")
+            and os.sep in expanded
+            and not os.path.exists(Path(expanded).parts[0])
+        ):
+            self.fail(
+                f"there is no user {Path(expanded).parts[0][1:]!r}, as in {value!r}", param, ctx
+            )
+        return super().convert(expanded, param, ctx)
+
+
+EXISTING = UserPath(exists=True, path_type=Path)
+FOLDER = UserPath(file_okay=False, path_type=Path)
+FILE = UserPath(dir_okay=False, path_type=Path)
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace files that liefit did not write. Inputs never are."
+)
+skip_option = click.option("--skip-unreadable", is_flag=True, help="Leave damaged images out.")
+crop_option = click.option(
+    "--crop", nargs=4, type=float, metavar="L T R B", help="The part that matters, in shares."
+)
