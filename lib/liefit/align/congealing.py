@@ -35,7 +35,7 @@ VARIANCE_FLOOR = 0.3  # of the median, so that no cell counts without limit
 # A pose's generators: shifts, a turn, a scale, a stretch and a shear. Each kind has the first few.
 GENERATORS = np.zeros((6, 3, 3))
 GENERATORS[[0, 1], [0, 1], 2] = 1
-GENERATORS[2:, :2, :2] = [[[0, -1], [1, 0]], np.eye(2), [[1, 0], [0, -1]], [[0, 1], [1, 0]]]
+GENERATORS[2:, :2, :2] = [[[0, -1], [1, 0]], [[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]]]
 FREEDOM = {"shift": 2, "rigid": 3, "similarity": 4, "affine": 6, "smooth": 6}
 
 

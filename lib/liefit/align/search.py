@@ -76,7 +76,7 @@ class Bank:
         self.handicaps = 1 - TURN_COST * (np.abs(angles) / np.pi + mirrored)
         wide = pixel_grid(*PADDED) - centre_of(PADDED)[:, None, None].astype(np.float32)
         spectra = []
-        windows = {}
+        windows: dict[float, np.ndarray] = {}
         for angle, scale, flipped in self.turns:
             places = moved(
                 affine(np.linalg.inv(turn(angle, scale, flipped)), centre_of(SIDE)), wide
@@ -131,7 +131,7 @@ def _round(
     """The poses, the mean that they give, and each one's score."""
     poses, scores = Bank(template, allowed).search(squares)
     poses = centred(poses)
-    good = np.flatnonzero(scores >= 0.6 * np.median(scores))
+    good = np.flatnonzero(scores >= 0.6 * np.median(scores)).tolist()
     features, real = map(np.array, zip(*(squares[i].seen(poses[i]) for i in good), strict=True))
     return (
         poses,

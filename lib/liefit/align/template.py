@@ -59,7 +59,9 @@ class Template:
         anchor = None if anchor is None else int(np.searchsorted(kept, anchor))
         found = congeal(copies, warps[kept], settings.warp, sides[1:], anchor, settings.device)[0]
         template = template.around(copies, found, settings.device)
-        strays = template.warps([views[i] for i in np.flatnonzero(~members)], settings.device)
+        strays = template.warps(
+            [views[i] for i in np.flatnonzero(~members).tolist()], settings.device
+        )
         warps = found.joined([strays])[np.argsort(np.r_[kept, np.flatnonzero(~members)])]
         fits = template.fits(views, warps, members)
         return replace(template, least_fit=least_fit(fits)), warps, fits
@@ -81,7 +83,7 @@ class Template:
                 self.matcher.pose(v.descriptors, s) for v, s in zip(views, squares, strict=True)
             ]
         else:
-            found = self._bank.search(squares)[0]
+            found = list(self._bank.search(squares)[0])
         start = Warps.posed(
             self.frame, _in_pictures(squares, np.array(found), self.allowed) @ self.to_square
         )

@@ -22,7 +22,7 @@ class View:
     """What aligning needs of one picture."""
 
     copy: Copy
-    descriptors: np.ndarray | None = None  # (h, w, C), if poses come from matching
+    descriptors: Any = None  # (h, w, C), if poses come from matching
 
 
 def views_of(

@@ -108,7 +108,9 @@ def annotate_points(
     file = read_landmarks(path, pictures.names)
     found = aligner.align(pictures)
     turned = upside_down if y_up or file.y_up else lambda points, _: points
-    given = {index: turned(points, found.sizes[index, 0]) for index, points in file.points.items()}
+    given: dict[Any, np.ndarray] = {
+        index: turned(points, found.sizes[index, 0]) for index, points in file.points.items()
+    }
     try:
         places, doubts = aligner.annotate(pictures, given, return_doubts=True)
     except ValueError as error:
@@ -155,7 +157,7 @@ def annotate_masks(
         *_verdict(found),
     ]
     cards: dict[int, Any] = dict.fromkeys(aligned.worst_first(found))
-    given = {index: mask.picture.samples for index, mask in masks.items()}
+    given: dict[Any, np.ndarray] = {index: mask.picture.samples for index, mask in masks.items()}
     with outputs.staged() as folder:
         for index, labels in enumerate(aligner.masks(pictures, given)):
             (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 Carried = np.ndarray  # (sources, n, p, 2)
 # Both are given dark lines on a flat ground. On raw wings each missed by four times as much.
-SIDE = 160  # pixels; StackReg did worse at more
+SIDE = 160  # pixels. On six wings, 240 took ANTs twice as long for 0.03% less
 
 
 def by_ants(images: Sequence[np.ndarray], given: np.ndarray) -> Carried:

@@ -45,7 +45,7 @@ def misses(carried: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def mean_error(carried: np.ndarray, truth: np.ndarray) -> float:
     """Of (sources, n, p, 2) points, over the pictures other than the source."""
-    return float(misses(carried, truth)[~np.eye(*carried.shape[:2], dtype=bool)].mean())
+    return float(misses(carried, truth)[np.eye(len(carried), len(truth)) == 0].mean())
 
 
 def by_aligner(images: Images, truth: np.ndarray, n_sources: int, **settings: Any) -> Row:

@@ -63,7 +63,9 @@ def by_palette(data: bytes) -> Picture | None:
         if (image := Image.open(BytesIO(data))).mode == "P":
             notes = {"palette": image.getpalette(), "optimize": False}
             notes |= {key: image.info[key] for key in ("transparency",) if key in image.info}
-            return Picture(np.atleast_3d(image), None, 255, image.format or "PNG", notes)
+            return Picture(
+                np.atleast_3d(np.asarray(image)), None, 255, image.format or "PNG", notes
+            )
     return None
 
 
@@ -118,10 +120,10 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
         shape = (image.height, image.width, len(image.getbands()))
         samples = np.ndarray(shape, ">u2", data, image.tile[0].offset).astype(np.uint16)
     elif image.mode == "F":
-        samples = np.atleast_3d(image)
+        samples = np.atleast_3d(np.asarray(image))
         white = 1
     elif image.mode.startswith("I"):
-        samples = np.atleast_3d(image).astype(np.uint16)
+        samples = np.atleast_3d(np.asarray(image)).astype(np.uint16)
         white = 65535
     else:
         mode = ("L" if image.mode in GREY_MODES else "RGB") + "A" * image.has_transparency_data
