@@ -74,6 +74,8 @@ include: "workflow/rules/named.smk"
 
 
 onstart:
+    if CONFIG.images:
+        or_exit(claims.claim_results, RUN)
     claims.stake_claims(CLAIMS, CUSTOM if CONFIG.apart else RESULTS)
     records.forget(HOME, "step")
 

@@ -11,6 +11,7 @@ n_measured: 1000  # the most held-out images on which a transformation's effects
 images: null  # a folder, a zip, or a .npy, .npz, IDX or CSV file
 name: null  # of its folder under results/custom; by default, its own
 out: null  # another folder for its results
+overwrite: false  # replace files there that liefit did not write
 estimator: transformation  # or warp; auto, as `liefit learn` has it, is warp for images
 metadata: null  # a CSV with a row for each file; by default, the folder's metadata.csv
 label_column: null  # the title of the labels in a table; with no header, first or last

@@ -125,7 +125,7 @@ class TransformationLearner(Learner[Model]):
         """(n, K): each item, on its own, in the coordinates of the kept training items."""
         if (chart := self._fitted.chart) is None:
             raise ValueError("this model keeps no training items; fit it with a larger n_reference")
-        return chart.place(self._in_training_units(X))
+        return chart.place(self._in_training_units(self._read(X)))
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each transformation y[i] lies from x[i]."""
@@ -168,7 +168,7 @@ class TransformationLearner(Learner[Model]):
         expected = self.item_shape_
         if getattr(x, "ndim", 0) == len(expected) == 1:
             raise ValueError("got one item, not a batch. Reshape your data: pass x[None]")
-        items = as_items(x)
+        items = as_items(self._read(x))
         if not fits_shape(items.shape, expected):
             given = (len(items.rows), *items.shape)
             if given == expected:

@@ -95,3 +95,34 @@ def test_numbers_as_people_write_them():
         [1200.5, -2.5, -3, -4, 1000, np.nan],
     )
     assert numbers_of(["1", "left"]) is None
+
+
+def test_a_stray_comma_changes_no_other_number():
+    np.testing.assert_array_equal(numbers_of(["0.125", "0.9", "0,9"]), [0.125, 0.9, 0.9])
+    np.testing.assert_array_equal(numbers_of(["1.250", "980,5", "1.000.000"]), [1250, 980.5, 1e6])
+    np.testing.assert_array_equal(numbers_of(["1.250", "2.5", "1e-3"]), [1.25, 2.5, 0.001])
+    for cells in (["1.125", "0,9"], ["1.125", "0.5", "0,9"]):
+        with pytest.raises(ValueError, match=r"'1\.125'.*both points and commas"):
+            numbers_of(cells)
+
+
+def test_classes_as_people_write_them():
+    from liefit.warp.inputs import as_labels
+
+    for cells in (["Yes", "yes ", "NO", ""], ["TRUE", "TRUE", "FALSE", "NA"], [True, 1, 0, None]):
+        np.testing.assert_array_equal(as_labels(cells, 4)[0], [1, 1, 0, np.nan])
+    assert as_labels(["aa", "Aa"], 2)[0].sum() == 1
+    with pytest.raises(ValueError, match="a blank is no label"):
+        as_labels(["Yes", "yes", ""], 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2\nBald Young \n2.png -1  1\n10.png  1 -1\n",
+        "2,,\nfile,Bald,Young\n2.png,-1,1\n10.png,1,-1\n",
+    ],
+)
+def test_a_count_above_the_titles(written, text):
+    found = read_metadata(written(text), ["2.png", "10.png"])
+    assert found == {"Bald": ["-1", "1"], "Young": ["1", "-1"]}

@@ -11,12 +11,6 @@ from liefit.cli import main
 from liefit.data.dataset import Picture
 from liefit.data.formats import encoded, pictures
 from PIL import Image
-from scipy.ndimage import zoom
-
-
-@pytest.fixture(scope="module")
-def model(blobs):
-    return liefit.WarpLearner(2).fit(np.stack([blobs[:200]] * 3, axis=3))
 
 
 @pytest.fixture
@@ -32,11 +26,6 @@ def edit(model, tmp_path, monkeypatch):
         return stopped.value.code
 
     return run
-
-
-@pytest.fixture(scope="module")
-def large(blobs):
-    return zoom(blobs[300], 4).clip(0, 1)[..., None]
 
 
 @pytest.mark.parametrize(

@@ -93,3 +93,30 @@ def test_what_it_cannot_move_is_refused(planted, photo):
         augment(image=photo, bboxes=[(0, 0, 1, 1)])
     with pytest.raises(ValueError, match="does not fit"):
         augment(image=photo, mask=np.zeros((5, 5)))
+
+
+def test_all_that_travels_with_an_image_moves_with_it(planted, photos):
+    def augment(*inputs, **named):
+        return Augment(planted, {"slant": 9}, random_state=4, fill_mask=9)(*inputs, **named)
+
+    image, other = photos[:2]
+    mask = np.uint8(image[..., 0] > 0.3)
+    expected = augment(image=image, mask=mask, keypoints=[(5, 3)])
+    assert set(np.unique(expected["mask"])) == {0, 1, 9}
+    np.testing.assert_equal(augment(image, mask, keypoints=[(5, 3)]), expected)
+    np.testing.assert_array_equal(augment(image, other)[1], augment(other))
+    targets = {"masks": mask[None], "boxes": np.array([[5.4, 3.4, 5.6, 3.6]]), "labels": [7]}
+    found = augment(image, targets)[1]
+    np.testing.assert_equal((found["masks"][0], found["labels"]), (expected["mask"], [7]))
+    np.testing.assert_allclose(found["boxes"][0, :2] - 0.4, expected["keypoints"][0], atol=0.05)
+    assert planted.move_mask(np.zeros((0, 24, 30), int), [1, 0]).shape == (0, 24, 30)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((32, 32, 50), 2), ((50, 32, 32), 0), ((24, 30, 40), 2)]
+)
+def test_many_channels_are_not_taken_for_a_side(planted, rng, shape, axis):
+    planes = rng.random(np.delete(shape, axis))
+    image = np.moveaxis(np.array([planes] * shape[axis]), 0, axis)
+    moved = Augment(planted, {"slant": 9})(image)
+    assert np.ptp(moved, axis=axis).max() < 1e-6 < np.abs(moved - image).max()

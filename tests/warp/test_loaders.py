@@ -1,5 +1,6 @@
 """`Augment` in other libraries' pipelines. It runs where they are installed."""
 
+import json
 import os
 
 import numpy as np
@@ -61,3 +62,42 @@ def test_in_albumentations(planted):
     assert across != 69
     assert found["image"][down, across, 0] > 150
     assert found["mask"][down, across] == 1
+
+
+def test_torchvisions_targets_keep_their_classes_and_formats(planted):
+    from torchvision import ops, tv_tensors
+    from torchvision.transforms import v2
+
+    masks = torch.zeros(1, 96, 120, dtype=torch.uint8)
+    masks[0, 5:20, 40:70] = 1
+    boxes = tv_tensors.BoundingBoxes([[40.0, 5, 30, 15]], format="XYWH", canvas_size=(96, 120))
+    targets = {"masks": tv_tensors.Mask(masks), "boxes": boxes, "labels": torch.tensor([2])}
+    steps = [Augment(planted, {"slant": 9}, random_state=4), v2.ConvertBoundingBoxFormat("XYXY")]
+    image, found = v2.Compose(steps)(tv_tensors.Image(200 * masks.repeat(3, 1, 1)), targets)
+    assert not torch.equal(found["masks"], masks)
+    assert (found["masks"][0] == (image[0] > 100)).float().mean() > 0.995
+    np.testing.assert_allclose(found["boxes"], ops.masks_to_boxes(found["masks"]), atol=1.6)
+
+
+def test_albumentations_whole_interface(planted, photos):
+    image = np.uint8(255 * photos[0])
+    augment = Augment(planted, {"slant": 9})
+    how = {"additional_targets": {"other": "image"}, "seed": 3}
+    how["bbox_params"] = albumentations.BboxParams("pascal_voc")
+    given = {"image": image, "other": image.copy(), "bboxes": [(8, 1, 20, 6)]}
+    pipeline = albumentations.Compose([augment], **how)
+    found = pipeline(**given)
+    np.testing.assert_array_equal(found["other"], found["image"])
+    assert 0 < np.abs(np.subtract(found["bboxes"], given["bboxes"])).max() < 3
+    assert "Augment(strength" in str(pipeline)
+    again = albumentations.from_dict(json.loads(json.dumps(pipeline.to_dict())))
+    again.set_random_seed(3)
+    for twin in (again, albumentations.Compose([augment], **how)):
+        np.testing.assert_array_equal(twin(**given)["image"], found["image"])
+
+    first = albumentations.ReplayCompose([augment])(image=image)
+    second = albumentations.ReplayCompose.replay(first["replay"], image=image)
+    np.testing.assert_array_equal(first["image"], second["image"])
+    never = Augment(planted, p=0)
+    assert never(image=image)["image"] is image
+    assert (never(image=image, force_apply=True)["image"] != image).any()

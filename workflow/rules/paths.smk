@@ -24,7 +24,8 @@ APPLIED = CUSTOM / "applied" / MOVED
 CLAIMS = {CUSTOM / "source.txt": CONFIG.custom_path} if CONFIG.custom_path else {}
 if CONFIG.apply_to:
     CLAIMS[APPLIED.with_name(f"{MOVED}.source.txt")] = Path(CONFIG.apply_to).expanduser().resolve()
-or_exit(claims.check_claims, CLAIMS)
+if not CONFIG.overwrite:
+    or_exit(claims.check_claims, CLAIMS)
 if CONFIG.apart:
     or_exit(claims.check_folder, CUSTOM, CONFIG.custom_path)
 if CONFIG.model:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from liefit.data import storage
+from liefit.data.outputs import LEDGER
 from liefit.editing.edit import Edit, open_model
 from liefit.editing.files import edit_source
 from liefit_workflow.job import Job
@@ -12,3 +13,4 @@ model = open_model(Path(str(job.input.model) or job.settings["model"]))
 edit = Edit(model, {job.settings["transformation"]: job.settings["strength"]}, own_size=False)
 with storage.atomic_folder(job.output[0]) as folder:
     edit_source(edit, Path(job.settings["source"]), folder, job.settings["skip_unreadable"])
+    (folder / LEDGER).unlink()  # Snakemake replaces this folder whole

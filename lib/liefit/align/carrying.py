@@ -10,7 +10,7 @@ import numpy as np
 from liefit.align.frames import Frame, moved
 from liefit.data.dataset import Picture
 from liefit.data.pixels import as_stored
-from liefit.imaging.sampling import WHOLE, inside, pixel_grid, planes_of, read_at, resize
+from liefit.imaging.sampling import WHOLE, inside, nearest, pixel_grid, planes_of, read_at, resize
 
 PlaceMap = Callable[[np.ndarray], np.ndarray]  # from (2, h, w) places to others
 KNOTS = 192  # along the longer side, at which a map is taken exactly
@@ -30,35 +30,30 @@ def carried(
     What lies outside is `fill`. By default that is 0 for labels, and else the border's median.
     """
     places = _every_pixel(mapping, size)
-    outside = ~inside(places, values.shape[:2])
     if labels:
-        rows, columns = (
-            np.rint(at).astype(np.int32).clip(0, side - 1)
-            for at, side in zip(places, values.shape, strict=False)
-        )
-        found = values[rows, columns]
-    else:
-        step = np.linalg.norm(places[:, 0, -1] - places[:, 0, 0]) / max(1, size[1] - 1)
-        found = np.empty((*size, values.shape[2]), np.float32)
-        small = (
-            tuple(math.ceil(side / step) for side in values.shape[:2])
-            if step > ALIASING
-            else values.shape[:2]
-        )
-        if small != values.shape[:2]:
-            places = moved(np.linalg.inv(Frame.of(values.shape).from_grid(small)), places)
-        for c in range(values.shape[2]):  # a channel at a time, to spare the memory
-            plane = planes_of(values[None, ..., c, None], small, WHOLE)[0]
-            np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=found[..., c])
+        return nearest(values[None], places[None], 0 if fill is None else fill)[0]
+    outside = ~inside(places, values.shape[:2])
+    step = np.linalg.norm(places[:, 0, -1] - places[:, 0, 0]) / max(1, size[1] - 1)
+    small = values.shape[:2]
+    if step > ALIASING:
+        small = tuple(math.ceil(side / step) for side in small)
+        places = moved(np.linalg.inv(Frame.of(values.shape).from_grid(small)), places)
+    found = np.empty((*size, values.shape[2]), np.float32)
+    for c in range(values.shape[2]):  # a channel at a time, to spare the memory
+        plane = planes_of(values[None, ..., c, None], small, WHOLE)[0]
+        np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=found[..., c])
     if fill is None:
         border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
-        fill = 0 if labels else np.median(border, axis=0)
+        fill = np.median(border, axis=0)
     found[outside] = fill
     return found
 
 
-def carried_picture(picture: Picture, mapping: PlaceMap, size: tuple[int, ...]) -> Picture:
-    """In its own type of number and its own format."""
+def carried_picture(
+    picture: Picture, mapping: PlaceMap, size: tuple[int, ...], scale: float
+) -> Picture:
+    """In its own type of number and its own format. A new pixel spans `scale` of the old."""
+    picture = replace(picture, pixel=scale)
     values = as_stored(carried(picture.values, mapping, size), picture)
     if picture.alpha is None:
         return replace(picture, values=values)

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-EXISTING = click.Path(exists=True, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
+from liefit.cli.options import EXISTING, FILE, FOLDER, overwrite_option, skip_option
 
 
 def file_options(command: Any) -> Any:
     for option in (
-        click.option("--skip-unreadable", is_flag=True, help="Leave damaged images out."),
+        overwrite_option,
+        skip_option,
         click.option("--out", required=True, type=FOLDER, help="A folder."),
         click.argument("images", type=EXISTING),
         click.argument("model", type=EXISTING),
@@ -83,11 +83,16 @@ def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> Non
 )
 @click.option("--column", help="Of numbers, or of two classes.  [default: the labels]")
 @click.option("--name", help="Of the new transformation.  [default: the column's]")
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The new model."
-)
+@click.option("--out", required=True, type=FILE, help="The new model.")
+@overwrite_option
 def steer(
-    model: Path, images: Path, labels: Path, column: str | None, name: str | None, out: Path
+    model: Path,
+    images: Path,
+    labels: Path,
+    column: str | None,
+    name: str | None,
+    out: Path,
+    overwrite: bool,
 ) -> None:
     """Add to MODEL a transformation that raises a label of IMAGES. A few hundred labels are enough.
 
@@ -98,38 +103,37 @@ def steer(
     """
     from liefit import WarpLearner, load, read_dataset
     from liefit.data.collection import Collection
-    from liefit.data.metadata import label_of, numbers_of, read_metadata
-    from liefit.data.pixels import with_channels
+    from liefit.data.metadata import label_of, read_metadata
+    from liefit.data.outputs import Outputs
 
-    if out.exists() and any(map(out.samefile, (model, images, labels))):
-        raise ValueError(f"{out} is an input; give --out a new name")
+    outputs = Outputs(out.parent, [model, images, labels], overwrite)
+    outputs.check([out.name])
     if not isinstance(learner := load(model), WarpLearner):
         raise ValueError(f"{model} is not a warp model; `liefit learn` makes one from images")
     if learner.model_.aligner:  # each at its own size
-        pictures = Collection.of(images)
-        items: Any = pictures.map(
-            lambda _, one: with_channels(pictures.shades(one), (*learner.item_shape_, 1)[2])
-        )
-        columns = read_metadata(labels, pictures.names)
+        items: Any = images
+        columns = read_metadata(labels, Collection.of(images).names)
     else:
         data = read_dataset(images, like=learner, metadata=labels)
         items, columns = data.images, data.metadata or {}
     if not (title := label_of(columns, column, labels)):
         raise ValueError(f"give --column one of {list(columns)}")
-    numbers = numbers_of(columns[title])
-    values = columns[title] if numbers is None else numbers
-    steered = learner.steer(items, values, name or title)
-    steered.save(out)
+    steered = learner.steer(items, columns[title], name or title)
+    with outputs.staged() as folder:
+        steered.save(folder / out.name)
     low, high = steered.model_.ends[-1]
     click.echo(f"Wrote {out}. Its transformation {steered.names_[-1]!r} runs from {low} to {high}.")
 
 
-def _write(model: Path, images: Path, out: Path, skip_unreadable: bool, **how: Any) -> None:
+def _write(
+    model: Path, images: Path, out: Path, skip_unreadable: bool, overwrite: bool, **how: Any
+) -> None:
+    from liefit.data.outputs import Outputs
     from liefit.editing.edit import Edit, open_model
     from liefit.editing.files import edit_source
 
     change = Edit(open_model(model), **how)
     for k in set(change.chosen) & set(change.fitted.provenance.get("unstable", ())):
         click.echo(f"Warning: {change.names[k]} is unstable: see stability.csv.", err=True)
-    count = edit_source(change, images, out.expanduser(), skip_unreadable)
+    count = edit_source(change, images, Outputs(out, [model, images], overwrite), skip_unreadable)
     click.echo(f"Wrote {count} to {out}.")

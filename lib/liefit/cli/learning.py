@@ -9,19 +9,17 @@ import click
 from liefit_workflow import shipped
 from liefit_workflow.arguments import nested
 from liefit_workflow.command import EXISTING, workflow_options
-from liefit_workflow.learning.claims import check_folder
 from liefit_workflow.learning.summary import of_custom_data
 from liefit_workflow.running import run
 from threadpoolctl import threadpool_limits
 
+from liefit.cli.options import FOLDER, overwrite_option
 from liefit.data.files import folder_name
 
 
 @click.command()
 @click.argument("photos", type=EXISTING)
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="[default: results/custom/NAME]"
-)
+@click.option("--out", type=FOLDER, help="[default: results/custom/NAME]")
 @click.option(
     "-k", "count", type=click.IntRange(1), help="How many transformations.  [default: 12]"
 )
@@ -42,6 +40,7 @@ from liefit.data.files import folder_name
 @click.option(
     "--name", "names", multiple=True, metavar="K=NAME", help="Your own name for a transformation."
 )
+@overwrite_option
 @workflow_options
 def learn(
     photos: str, out: Path | None, count: int | None, names: tuple[str, ...], **settings: Any
@@ -57,11 +56,12 @@ def learn(
       liefit learn faces --crop 0.2 0.3 0.8 0.9 --out found
     """
     from liefit_workflow.learning import running
+    from liefit_workflow.learning.claims import check_folder, claim_results
     from liefit_workflow.learning.options import Options
     from liefit_workflow.learning.run import Run
 
     changes, cores, profile, dry_run = map(settings.pop, ("changes", "cores", "profile", "dry_run"))
-    out = (out or Path("results", "custom", folder_name(photos))).expanduser()
+    out = out or Path("results", "custom", folder_name(photos))
     check_folder(out, Path(photos))
     if any("=" not in name for name in names):
         raise click.BadParameter("write it as 3=smile", param_hint="--name")
@@ -77,15 +77,17 @@ def learn(
         if value
     ]
     entries += [nested(_anchored(change)) for change in changes]
+    given = shipped.settings((), [f"out={out}", *entries])
+    options = Options.read({key: given[key] for key in Options.model_fields})
     if profile or {entry.partition("=")[0] for entry in entries} - set(Options.model_fields):
         out.mkdir(parents=True, exist_ok=True)
+        if not dry_run and not (out / "source.txt").exists():
+            claim_results(Run(options))
         # From within the folder, whose name may hold what Snakemake would take for a wildcard.
         arguments = ["--directory", str(out), "--config", "out=.", *entries]
         if plan := run(arguments, out / "logs" / "run.log", cores, profile, dry_run):
             click.echo(of_custom_data(out, [out / name for name in plan["made"]]))
         return
-    given = shipped.settings((), [f"out={out}", *entries])
-    options = Options.read({key: given[key] for key in Options.model_fields})
     with threadpool_limits(cores and min(cores, os.cpu_count() or 1)):
         click.echo(running.learn(Run(options), dry_run))
 
@@ -94,4 +96,6 @@ def _anchored(change: str) -> str:
     """With a path that holds from the results' folder too."""
     key, _, value = change.partition("=")
     paths = ("metadata", "pairs", "apply_to")
-    return f"{key}={Path(value).expanduser().resolve()}" if key in paths and value else change
+    return (
+        f"{key}={Path(os.path.expanduser(value)).resolve()}" if key in paths and value else change
+    )

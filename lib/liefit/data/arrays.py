@@ -6,15 +6,17 @@ import math
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from liefit.backend.streaming import spaced
+from liefit.data import storage
 from liefit.data.dataset import MAX_VALUES, Dataset, Preparation
 from liefit.data.metadata import label_of
-from liefit.data.tables import read_items
+from liefit.data.tables import read_items, write_items
 
 ITEM_KEYS = ("images", "x", "x_train", "data")
 LABEL_KEYS = ("labels", "label", "y", "y_train")
@@ -24,47 +26,90 @@ TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">
 log = logging.getLogger("liefit")
 
 
+@dataclass(frozen=True)
+class StoredArray:
+    path: Path
+    dataset: Dataset
+    shape: tuple[int, ...]  # as the file has it
+    channels_first: bool
+    place: Any  # of the items: a table's lines and columns, or a key of an .npz
+
+    @classmethod
+    def read(
+        cls, path: Path, image_shape: tuple[int, ...] | None, label_column: str | None = None
+    ) -> "StoredArray":
+        names = labels = columns = None
+        metadata = {}
+        place: Any = None
+        suffix = path.suffix.lower()
+        if suffix in TABLE_SUFFIXES:
+            values, about, columns = read_items(path, label_column)
+            place = (about.index, about.attrs["numbers"])
+            names = about.get("name")
+            metadata = about.drop(columns=["name", "index"], errors="ignore").to_dict("list")
+            if title := label_of(metadata, None, path):
+                labels = metadata[title]
+            elif columns is None and _pixel_shape(values[:, 1:], image_shape):
+                end = _label_end(values, path)
+                labels = values[:, end].astype(int)
+                values = np.delete(values, end, axis=1)
+                del place[1][end]
+        elif suffix in (".npy", ".npz"):
+            values, names, labels, place = _read_numpy(path)
+        elif (
+            suffix in (".gz", ".idx") or "idx" in path.name.lower() or "ubyte" in path.name.lower()
+        ):
+            values = read_idx(path, MAX_VALUES)
+        else:
+            raise ValueError(
+                f"{path} is not a folder, an image, or a zip, .npy, .npz, IDX or CSV file"
+            )
+        if (
+            values.dtype.kind not in "buif"
+            or not 2 <= values.ndim <= 4
+            or not 0 < values.size <= MAX_VALUES
+        ):
+            raise ValueError(
+                f"{path} holds {values.dtype} of shape {values.shape}; expected up to "
+                f"{MAX_VALUES:,} numbers of shape (n, d), (n, h, w) or (n, h, w, c)"
+            )
+        shape = values.shape
+        planar = len(shape) == 4 and shape[1] < min(shape[2:]) and shape[3] != 3
+        if values.ndim == 2:
+            values = values.reshape(len(values), *_row_shape(values, image_shape, path))
+        elif planar:
+            values = np.moveaxis(values, 1, 3)
+        values = values[..., None] if values.ndim == 3 else values
+        names = list(map(str, range(len(values)) if names is None else names))
+        labels = None if labels is None else list(map(str, labels))
+        how = Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None)
+        return cls(
+            path, Dataset(values, names, labels, how, metadata or None), shape, planar, place
+        )
+
+    def write(self, items: np.ndarray, folder: Path) -> None:
+        """A copy of the file with other items."""
+        same = items.shape == self.dataset.images.shape
+        items = np.moveaxis(items, 3, 1) if self.channels_first else items
+        if same or len(self.shape) == 2:
+            items = items.reshape(len(items), *self.shape[1:-1], -1)
+        elif len(self.shape) == 3 and items.shape[3] == 1:
+            items = items[..., 0]
+        suffix = self.path.suffix.lower()
+        if suffix in TABLE_SUFFIXES:
+            write_items(self.path, *self.place, items, folder / self.path.name)
+        elif suffix == ".npz":
+            with (folder / self.path.name).open("wb") as file:
+                np.savez(file, **dict(np.load(self.path)) | {self.place: items})
+        if suffix != ".csv":
+            storage.write_array(folder / f"{self.path.stem}.npy", items)
+
+
 def read_array(
     path: Path, image_shape: tuple[int, ...] | None, label_column: str | None = None
 ) -> Dataset:
     """(n, d) vectors or (n, h, w, c) images, with their values as stored."""
-    names = labels = columns = None
-    metadata = {}
-    suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        values, about, columns = read_items(path, label_column)
-        names = about.get("name")
-        metadata = about.drop(columns=["name", "index"], errors="ignore").to_dict("list")
-        if title := label_of(metadata, None, path):
-            labels = metadata[title]
-        elif columns is None and _pixel_shape(values[:, 1:], image_shape):
-            end = _label_end(values, path)
-            labels = values[:, end].astype(int)
-            values = np.delete(values, end, axis=1)
-    elif suffix in (".npy", ".npz"):
-        values, names, labels = _read_numpy(path)
-    elif suffix in (".gz", ".idx") or "idx" in path.name.lower() or "ubyte" in path.name.lower():
-        values = read_idx(path, MAX_VALUES)
-    else:
-        raise ValueError(f"{path} is not a folder, an image, or a zip, .npy, .npz, IDX or CSV file")
-    if (
-        values.dtype.kind not in "buif"
-        or not 2 <= values.ndim <= 4
-        or not 0 < values.size <= MAX_VALUES
-    ):
-        raise ValueError(
-            f"{path} holds {values.dtype} of shape {values.shape}; expected up to {MAX_VALUES:,} "
-            "numbers of shape (n, d), (n, h, w) or (n, h, w, c)"
-        )
-    if values.ndim == 2:
-        values = values.reshape(len(values), *_row_shape(values, image_shape, path))
-    elif values.ndim == 4 and values.shape[1] < min(values.shape[2:]) and values.shape[3] != 3:
-        values = np.moveaxis(values, 1, 3)
-    values = values[..., None] if values.ndim == 3 else values
-    names = list(map(str, range(len(values)) if names is None else names))
-    labels = None if labels is None else list(map(str, labels))
-    how = Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None)
-    return Dataset(values, names, labels, how, metadata or None)
+    return StoredArray.read(path, image_shape, label_column).dataset
 
 
 def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> Dataset:
@@ -128,11 +173,11 @@ def read_idx(path: Path, max_values: int = 2**31) -> np.ndarray:
         raise ValueError(f"cannot read {path} as an IDX file: {error}") from error
 
 
-def _read_numpy(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+def _read_numpy(path: Path) -> tuple[np.ndarray, Any, Any, str | None]:
     try:
         stored = np.load(path, "r", allow_pickle=False)
         if isinstance(stored, np.ndarray):
-            return stored, None, None
+            return stored, None, None, None
         if sum(member.file_size for member in stored.zip.infolist()) > MAX_VALUES:
             raise ValueError(f"it unpacks past the limit of {MAX_VALUES:,} bytes; save it as .npy")
         arrays = {key.lower(): np.asarray(array) for key, array in stored.items()}
@@ -148,4 +193,4 @@ def _read_numpy(path: Path) -> tuple[np.ndarray, np.ndarray | None, np.ndarray |
     values = arrays[keys[0]]
     columns = {key: a.ravel() for key, a in arrays.items() if (a.size,) == values.shape[:1]}
     labels = next((columns[key] for key in LABEL_KEYS if key in columns), None)
-    return values, columns.get("names"), labels
+    return values, columns.get("names"), labels, next(k for k in stored if k.lower() == keys[0])

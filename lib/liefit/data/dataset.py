@@ -51,6 +51,7 @@ class Picture:
     white: int
     format: str = ""
     notes: dict[str, Any] = field(default_factory=dict)  # what a copy keeps, such as its profile
+    pixel: float = 1.0  # its side, over that of which the notes speak
 
     @property
     def samples(self) -> np.ndarray:
@@ -68,6 +69,8 @@ class Picture:
         orientation: int = 1,
     ) -> "Picture":
         """From (h, w, c) samples as stored, under an orientation as EXIF and TIFF number them."""
+        if samples.dtype.kind == "f" and not np.isfinite(samples).all():
+            raise ValueError("it contains NaN or infinity")
         samples = samples.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else samples
         samples = samples[::-1] if orientation in (3, 4, 7, 8) else samples
         samples = samples[:, ::-1] if orientation in (2, 3, 6, 7) else samples

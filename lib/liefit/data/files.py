@@ -1,14 +1,16 @@
 """Listing: the pictures of a folder, a zip or an array, by name."""
 
 import hashlib
+import logging
 import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from types import MappingProxyType
 from typing import IO
 
 import numpy as np
@@ -21,7 +23,7 @@ from liefit.data.units import white_of_type
 MAX_FILE_BYTES = 2**30
 MAX_ARCHIVE_BYTES = 2**34  # unpacked
 RESULTS_MARK = ".liefit-results"  # a folder that holds this file is our output, never input
-
+log = logging.getLogger("liefit")
 
 Opener = Callable[[str], IO[bytes]]
 
@@ -32,6 +34,7 @@ class ImageFiles:
     read: Callable[[str], bytes]
     opener: Opener | None = None  # for a look at a file's start
     others: Sequence[str] = ()  # the files that were passed over, hidden ones aside
+    spellings: Mapping[str, str] = field(default_factory=dict)  # of each name, as it is stored
 
     def open(self, name: str) -> IO[bytes]:
         return self.opener(name) if self.opener else BytesIO(self.read(name))
@@ -48,6 +51,7 @@ class ImageArrays:
     """(h, w[, c]) arrays, listed as files are. They are named by their places."""
 
     others: Sequence[str] = ()
+    spellings: Mapping[str, str] = MappingProxyType({})
 
     def __init__(self, images: Sequence[np.ndarray] | np.ndarray) -> None:
         self.images = images
@@ -72,18 +76,26 @@ def holds_image_files(path: Path) -> bool:
 def image_files(path: Path) -> ImageFiles:
     zipped = path.is_file() and path.suffix.lower() == ".zip"
     places, open_place = _of_zip(path) if zipped else _of_folder(path)
-    # macOS spells accents apart from their letters, which would change the order.
-    by_name = {unicodedata.normalize("NFC", name): place for name, place in places.items()}
+    by_name: dict[str, str] = {}
+    for stored in places:
+        if by_name.setdefault(name := as_text(stored), stored) != stored and _is_image(name):
+            raise ValueError(f"{path} has two spellings of the name {name}; rename one")
     names = sorted(filter(_is_image, by_name))
     if not names:
         raise ValueError(f"{path} holds no images ({', '.join(sorted(SUFFIXES))})")
 
     def read(name: str) -> bytes:
-        with open_place(by_name[name]) as stream:
+        with open_place(places[by_name[name]]) as stream:
             return stream.read()
 
     others = sorted(name for name in by_name if _is_visible(name) and not _is_image(name))
-    return ImageFiles(names, read, lambda name: open_place(by_name[name]), others)
+    return ImageFiles(names, read, lambda name: open_place(places[by_name[name]]), others, by_name)
+
+
+def as_text(name: str) -> str:
+    """Bytes that are not UTF-8 count as Latin-1. macOS spells accents apart from their letters."""
+    text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+    return unicodedata.normalize("NFC", text)
 
 
 def files_under(path: Path) -> list[Path]:
@@ -131,8 +143,14 @@ def _of_zip(path: Path) -> tuple[dict[str, str], Opener]:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
         raise ValueError(f"cannot read {path} as a zip: {error}") from error
-    members = [member for member in archive.infolist() if not member.is_dir()]
-    sizes = {m.filename: m.file_size for m in members if _is_image(m.filename)}
+    members: dict[str, zipfile.ZipInfo] = {}
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/").removeprefix("./")
+        if name[:1] == "/" or any(p == ".." or PureWindowsPath(p).drive for p in name.split("/")):
+            log.warning("Passed over %s, whose name leads out of %s.", member.filename, path.name)
+        elif not name.endswith("/") and members.setdefault(name, member) is not member:
+            raise ValueError(f"{path} holds two files named {name}")
+    sizes = {name: member.file_size for name, member in members.items() if _is_image(name)}
     if sum(sizes.values()) > MAX_ARCHIVE_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} unpacks past the limit of {MAX_ARCHIVE_BYTES:,} bytes, "
@@ -141,7 +159,7 @@ def _of_zip(path: Path) -> tuple[dict[str, str], Opener]:
     # Zipping a folder puts its name before every file's.
     tops = {name.partition("/")[0] for name in sizes}
     prefix = f"{tops.pop()}/" if len(tops) == 1 else ""
-    return {m.filename.removeprefix(prefix): m.filename for m in members}, archive.open
+    return {name.removeprefix(prefix): m.filename for name, m in members.items()}, archive.open
 
 
 def content_digest(path: Path) -> str:

@@ -17,6 +17,7 @@ from liefit.data.formats import SUFFIXES
 from liefit.data.tables import INDEX_COLUMNS, NAME_COLUMNS, NUMBER, read_cells
 
 FRAME = re.compile(r"#\d+$")
+OTHER_MARK = {".": ",", ",": "."}
 log = logging.getLogger("liefit")
 
 
@@ -143,11 +144,48 @@ def parsed(cells: list[str]) -> tuple[np.ndarray, list[str]]:
     missing = given.str.lower().isin(tables.MISSING) | given.str.fullmatch(r"#[A-Z/0]+[!?]")
     text = given[~missing].str.replace("−", "-").str.replace(r"(?<=\d) (?=\d{3})", "", regex=True)
     text = text.str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
-    # A comma is decimal unless every one of them could part thousands.
-    if not text[text.str.contains(",")].str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
-        text = text.str.replace(r"\.(?=\d{3}\b)", "", regex=True).str.replace(",", ".")
-    numbers = pd.to_numeric(text.str.replace(",", ""), errors="coerce").astype(float)
+    numbers = pd.to_numeric(_with_points(text), errors="coerce").astype(float)
     return numbers.reindex(given.index).to_numpy(), given[~missing][numbers.isna()].tolist()
+
+
+def _with_points(cells: pd.Series) -> pd.Series:
+    """Each number tells its own decimal mark, but for one like 1,250, which follows the rest."""
+    marks = cells.map(_decimal_mark)
+    unsure = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+    known = set(marks[~unsure]) - {""}
+    plain = "".join(known) or "."
+    large = cells[~unsure].str.match(r"[-+]?[1-9](\d\d|\d*[.,]\d{3}[.,])").any()
+    for cell in cells[unsure]:
+        if len(known) > 1 or (known and plain not in cell and not large):
+            raise ValueError(
+                f"in {cell!r} the mark may be decimal or part thousands, since its column has both "
+                "points and commas; write all its numbers one way"
+            )
+    marks[unsure] = plain
+    bare = [
+        cell.replace(OTHER_MARK.get(mark, "\0"), "").replace(",", "." if mark else ",")
+        for cell, mark in zip(cells, marks, strict=True)
+    ]
+    return pd.Series(bare, cells.index, object)
+
+
+def _decimal_mark(cell: str) -> str:
+    """Of a number as it is written somewhere, or else nothing."""
+    for mark, other in OTHER_MARK.items():
+        whole = rf"\d*|[1-9]\d{{0,2}}([{other}]\d{{2,3}})*[{other}]\d{{3}}"
+        if re.fullmatch(rf"[-+]?({whole})([{mark}]\d*)?([eE][-+]?\d+)?", cell):
+            return mark * (not cell.lstrip("+-").isdigit())
+    return ""
+
+
+def classes_of(cells: pd.Series) -> pd.Series:
+    """As text, with NaN for no entry. `Yes` and `yes` are one class, and `Aa` and `aa` are two."""
+    text = cells.astype(object).where(cells.notna(), "").map(lambda cell: str(cell).strip())
+    keys = text.map(lambda cell: cell if len(cell) == 2 and cell.lower() != "no" else cell.lower())
+    usual = text.groupby(keys).transform(lambda spellings: spellings.mode()[0])
+    if len(other := text[usual != text]):
+        log.warning("Taking %r for %r, and so on.", other.iloc[0], usual[other.index[0]])
+    return usual.where(~usual.str.lower().isin(tables.MISSING[:5])).astype(object)
 
 
 def read_labels(path: Path, names: list[str]) -> list[str]:

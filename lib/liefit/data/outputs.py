@@ -90,6 +90,9 @@ class Outputs:
             if _identity(path) not in self._inputs:
                 path.unlink()
 
+    def adopt(self, paths: Iterable[Path]) -> None:
+        self.note({path.relative_to(self.folder).as_posix(): _digest(path) for path in paths})
+
     def note(self, digests: Mapping[str, str]) -> None:
         """With each file's last hash too, since a kill may come before the file is replaced."""
         for name, digest in digests.items():

@@ -130,7 +130,7 @@ def decode_files(
         for name, rows in done.items()
         for index in range(len(rows))
     ]
-    folders = [str(PurePosixPath(name).parent).removesuffix(".") for name in items]
+    folders = [name.rpartition("/")[0] for name in items]
     return Dataset(images, items, folders, how)
 
 

@@ -60,7 +60,7 @@ def write(
 
 def write_text(path: PathLike, text: str) -> None:
     with atomic(path) as partial:
-        partial.write_text(text, "utf-8")
+        partial.write_text(text, "utf-8", "backslashreplace")
 
 
 def write_array(path: PathLike, array: np.ndarray) -> None:

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from liefit.data.writing import write_table
+
 MAX_BYTES = 2**28
 DELIMITERS = "\t;, "  # in order of preference: beside semicolons, commas are decimal
 NAME_COLUMNS = ("file_name", "filename", "file", "path", "image", "name", "id")
@@ -33,6 +35,7 @@ def read_cells(path: Path) -> pd.DataFrame:
         # The last lines, without their quoted cells: a title or a name would mislead it.
         sample = "\n".join(filled[max(len(filled) // 2, len(filled) - 20) :])
         delimiter = sniffer.sniff(sample, DELIMITERS).delimiter
+        text = re.sub(r" +$", "", text, flags=re.MULTILINE) if delimiter == " " else text
         reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
         numbered = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except UnicodeDecodeError as error:
@@ -46,13 +49,15 @@ def read_cells(path: Path) -> pd.DataFrame:
     width = Counter(len(row) for row in reversed(rows.values())).most_common(1)[0][0]
     for line, row in list(rows.items())[:-1]:
         cells = [cell for cell in row if cell]
-        if NUMBER.fullmatch(cells[0]) or (len(cells) > 1 and len(row) >= width - 1):
+        alone = len(cells) == 1 and (len(row) == 1 or cells[0] == str(len(rows) - 2))
+        if not alone and (NUMBER.fullmatch(cells[0]) or (len(cells) > 1 and len(row) >= width - 1)):
             break
         del rows[line]
     first, *_, last = [*rows.values()] * 2
     if len(first) == len(last) - 1 and last[-1] and not NUMBER.fullmatch(first[0]):
         first.insert(0, "")  # R gives the column of row names no title
     cells = pd.DataFrame(rows.values(), index=list(rows), dtype=object).fillna("")
+    cells.attrs["delimiter"] = delimiter
     return cells.loc[:, (cells != "").any()]
 
 
@@ -89,9 +94,22 @@ def read_items(
         about[key] = cells.pop(column)
     numbers = _numbers(cells, path)
     table = pd.DataFrame(about, cells.index)
+    table.attrs["numbers"] = list(cells)  # their columns in the file
     if _ends_in_summary(table, numbers):
         raise ValueError(f"{path}, line {cells.index[-1]}: this row is a summary; delete it")
     return numbers, table, tuple(titles[cells.columns]) if titled else None
+
+
+def write_items(
+    source: Path, lines: pd.Index, columns: list[int], rows: np.ndarray, path: Path
+) -> None:
+    """The table `source`, with other numbers in those places. Whole pixels stay whole."""
+    cells = read_cells(source)
+    old = cells.loc[lines, columns].to_numpy().ravel()
+    pixels = len(columns) >= 64 and rows.max() > 2 and all(map(str.isdigit, old))
+    text = (rows.round().astype(int) if pixels else rows).astype(str)
+    cells.loc[lines, columns] = np.char.replace(text, ".", ",") if "," in "".join(old) else text
+    write_table(cells, path, titled=False, sep=cells.attrs["delimiter"])
 
 
 def _is_header(first: list[str], second: list[str], label_column: str) -> bool:

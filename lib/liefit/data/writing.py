@@ -11,11 +11,15 @@ if TYPE_CHECKING:
 
 
 def write_table(
-    table: "pd.DataFrame", path: PathLike, float_format: str | None = "%.6g", titled: bool = True
+    table: "pd.DataFrame",
+    path: PathLike,
+    float_format: str | None = "%.6g",
+    titled: bool = True,
+    sep: str = ",",
 ) -> None:
     with atomic(path) as partial:
         safe = table.map(_as_text).rename(columns=_as_text)
-        safe.to_csv(partial, index=False, header=titled, float_format=float_format)
+        safe.to_csv(partial, sep=sep, index=False, header=titled, float_format=float_format)
 
 
 def cause_of(error: BaseException) -> str:
@@ -31,4 +35,4 @@ def cause_of(error: BaseException) -> str:
 def _as_text(cell: Any) -> Any:
     """With a quote before any text that a spreadsheet would run as a formula."""
     risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
-    return f"'{cell}" if risky and not re.fullmatch(r"[-+][\d.]+", cell) else cell
+    return f"'{cell}" if risky and not re.fullmatch(r"[-+][\d.,]+(e[-+]?\d+)?", cell) else cell

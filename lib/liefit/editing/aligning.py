@@ -43,7 +43,7 @@ def align_files(
     aligner: Aligner, pictures: Collection, metadata: Path | None, outputs: Outputs, fit: bool
 ) -> list[str]:
     copies = (
-        [f"aligned/{name}" for name in pictures.names]
+        [f"aligned/{pictures.files.spellings.get(name, name)}" for name in pictures.names]
         if pictures.are_files
         else ["aligned/images.npy"]
     )
@@ -65,13 +65,17 @@ def align_files(
     notes = [f"Warning: {entry.message}" for entry in warned if entry.category is UserWarning]
     notes += _verdict(found)
     scores = aligner.shape_scores(found)
+    scales = found.table.scale.tolist()
     shown = aligned.worst_first(found)
     with outputs.staged(["aligned/*", *OPTIONAL]) as folder:
 
         def write(index: int, picture: Picture) -> Card | None:
             if pictures.are_files:
                 moved = carried_picture(
-                    picture, partial(found.warps.to_picture, index), found.template_size
+                    picture,
+                    partial(found.warps.to_picture, index),
+                    found.template_size,
+                    scales[index],
                 )
                 (path := folder / copies[index]).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(encoded(moved))

@@ -9,11 +9,11 @@ import numpy as np
 
 import liefit
 from liefit.data import pixels, storage
-from liefit.data.dataset import Picture, Preparation
+from liefit.data.dataset import Box, Picture, Preparation
 from liefit.data.pixels import as_stored
-from liefit.imaging.sampling import read_at, resize
+from liefit.imaging.sampling import inverse, read_at, resize
 from liefit.model.strengths import index_of
-from liefit.warp.inputs import as_strengths, require_proportions
+from liefit.warp.inputs import as_strengths, has_proportions
 from liefit.warp.model import WarpModel
 
 
@@ -70,9 +70,14 @@ class WarpEdit(Edit):
         return self._warped(images, self.model.white_of(images), images)[0].reshape(items.shape)
 
     def of_picture(self, picture: Picture) -> Picture:
+        size = picture.values.shape[:2]
+        if self.model.aligner or has_proportions(size, self.model.item_shape):
+            return self._whole(picture)
+        model = self.model.within(_middle(size, self.model.item_shape))
+        return WarpEdit(model, self.by, self.only, self.look)._whole(picture)
+
+    def _whole(self, picture: Picture) -> Picture:
         how = self.preparation
-        if not self.model.aligner:
-            require_proportions(picture.values.shape[:2], how.item_shape)
         black, white = self._levels(picture)
         values = picture.values - np.float32(black) if black else picture.values
         seen = values
@@ -145,12 +150,19 @@ def open_model(path: Path) -> Any:
     return liefit.load(path)
 
 
+def _middle(size: tuple[int, ...], item_shape: tuple[int, ...]) -> Box:
+    """The part of an image that a fit would have read."""
+    shares = np.divide(item_shape[:2], size)
+    down, across = (1 - shares / shares.max()) / 2
+    return across, down, 1 - across, 1 - down
+
+
 def _changed(picture: Picture, how: Preparation, change: np.ndarray) -> Picture:
     """A linear model works at one size, so its (h, w, c) change there is enlarged and added."""
     window = how.window(*picture.values.shape[:2])
     size = picture.values[window].shape[:2]
-    require_proportions(size, how.item_shape)
+    box = inverse(_middle(size, how.item_shape))
     moved = picture.values.astype(np.float32)
     for c, plane in enumerate(np.moveaxis(pixels.with_channels(change, moved.shape[2]), 2, 0)):
-        moved[(*window, c)] += resize(np.ascontiguousarray(plane), size)
+        moved[(*window, c)] += resize(np.ascontiguousarray(plane), size, box)
     return replace(picture, values=as_stored(moved, picture))

@@ -1,77 +1,90 @@
 """Every picture of a folder, a zip or an array, changed and written under its own name."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from tqdm import tqdm
 
 from liefit.data import preparing, storage
-from liefit.data.arrays import read_array, vectors_like
+from liefit.data.arrays import StoredArray, vectors_like
 from liefit.data.dataset import Picture
-from liefit.data.files import RESULTS_MARK, ImageArrays, holds_image_files, image_files
+from liefit.data.files import ImageArrays, holds_image_files, image_files
 from liefit.data.formats import encoded
-from liefit.data.writing import write_table
+from liefit.data.items import as_numbers
+from liefit.data.outputs import Outputs
 from liefit.editing.edit import Edit
+from liefit.warp.inputs import has_proportions
+
+log = logging.getLogger("liefit")
 
 
 def edit_files(
-    change: Callable[[Picture], Picture], source: Path, out: Path, pages: str, skip: bool
+    change: Callable[[Picture], Picture],
+    source: Path,
+    out: Path | Outputs,
+    pages: str,
+    skip: bool,
 ) -> int:
-    """Each image under its own name. Returns how many were written."""
+    """Each image under its own name, with all its frames. Returns how many were written."""
+    outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
     files = image_files(source)
-    home = source if source.is_dir() else source.parent
-    for name in files.names if source.suffix.lower() != ".zip" else ():
-        target = out / name
-        inside = source.is_dir() and (home / name).resolve().is_relative_to(out.resolve())
-        if inside or (target.exists() and target.samefile(home / name)):
-            raise ValueError(f"{out} holds the input {name}; give --out a folder of its own")
-    pages = "auto" if pages == "frames" else pages
+    outputs.check_apart()
+    outputs.check(files.spellings[name] for name in files.names)
     headers = preparing.headers_of(files, pages, skip)
     preparing.report(files, headers)
-    if source.is_dir() and out.resolve().is_relative_to(source.resolve()):
-        out.mkdir(parents=True, exist_ok=True)
-        (out / RESULTS_MARK).touch()  # or the next run would take these for input
     count = 0
-    names = tqdm(headers, unit=" images", disable=None, leave=False)
-    for name, picture in preparing.pictures(files, names, pages, skip):
-        try:
-            data = encoded(change(picture))
-        except ValueError as error:
-            raise ValueError(f"cannot edit {name}: {error}") from error
-        with storage.atomic(out / name) as partial:
-            partial.write_bytes(data)
-        count += 1
+    with outputs.staged() as folder:
+        for name in tqdm(headers, unit=" images", disable=None, leave=False):
+            read = preparing.each([name], lambda name: [*files.pictures(name, pages)], skip)
+            for frames in read.values():
+                try:
+                    data = encoded(*map(change, frames))
+                except ValueError as error:
+                    raise ValueError(f"cannot edit {name}: {error}") from error
+                with storage.atomic(folder / files.spellings[name]) as partial:
+                    partial.write_bytes(data)
+                count += 1
+    outputs.mark()
     return count
 
 
-def edit_array(edit: Edit, source: Path, out: Path) -> int:
-    """A table keeps its text and all its digits. Any other array is written as .npy."""
+def edit_array(edit: Edit, source: Path, out: Path | Outputs) -> int:
+    """In the file's own form, with all else that it holds; and, but for a CSV, as .npy too."""
+    outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
     how = edit.preparation
-    table = source.suffix.lower() == ".csv"
-    target = out / (source.name if table else f"{source.stem}.npy")
-    if target.exists() and target.samefile(source):
-        raise ValueError(f"{out} holds the input {source.name}; give --out a folder of its own")
-    data = vectors_like(read_array(source, how.item_shape), how.columns, source)
-    if data.images.ndim == 2:
-        moved = edit.of_items(data.images)
+    stored = StoredArray.read(source, how.item_shape)
+    data = vectors_like(stored.dataset, how.columns, source)
+    items = as_numbers(data.images)
+    if items.ndim == 2:
+        moved = edit.of_items(items)
+        if (titles := stored.dataset.preparation.columns) and data.preparation.columns:
+            moved = moved[:, [*map(data.preparation.columns.index, titles)]]
     else:
-        arrays = ImageArrays(data.images)
+        arrays = ImageArrays(items)
         each = preparing.pictures(arrays, arrays.names, "auto", False)
         moved = np.array([edit.of_picture(picture).values for _, picture in each])
-        moved = moved[..., 0] if moved.shape[3] == 1 else moved
-    if table:
-        labels = {"label": data.labels} if data.labels else {}
-        about = {"name": data.names} | (data.metadata or labels)
-        numbers = pd.DataFrame(moved.reshape(len(moved), -1), columns=data.preparation.columns)
-        write_table(pd.DataFrame(about).join(numbers), target, None)
-    else:
-        storage.write_array(target, moved)
+    with outputs.staged() as folder:
+        stored.write(moved, folder)
     return len(moved)
 
 
-def edit_source(edit: Edit, source: Path, out: Path, skip: bool) -> int:
-    if holds_image_files(source):
-        return edit_files(edit.of_picture, source, out, edit.preparation.pages, skip)
-    return edit_array(edit, source, out)
+def edit_source(edit: Edit, source: Path, out: Path | Outputs, skip: bool) -> int:
+    if not holds_image_files(source):
+        return edit_array(edit, source, out)
+    unlike = []
+
+    def change(picture: Picture) -> Picture:
+        changed = edit.of_picture(picture)
+        size = picture.values[edit.preparation.window(*picture.values.shape[:2])].shape[:2]
+        unlike.append(not has_proportions(size, edit.preparation.item_shape))
+        return changed
+
+    count = edit_files(change, source, out, edit.preparation.pages, skip)
+    if any(unlike) and not getattr(edit.model, "aligner", None):
+        log.warning(
+            "%d images lack the training images' proportions; the model was laid on their middle.",
+            sum(unlike),
+        )
+    return count

@@ -173,6 +173,12 @@ class Learner(Estimator, Generic[Fitted]):
         self._note_columns(given)
         return self
 
+    def _read(self, x: Any) -> Any:
+        return read_dataset(x, like=self) if isinstance(x, str | os.PathLike) else x
+
+    @abstractmethod
+    def _checked(self, x: ArrayLike) -> Any: ...
+
     @abstractmethod
     def move(self, x: ArrayLike, strengths: Any) -> np.ndarray: ...
 
@@ -189,7 +195,15 @@ class Learner(Estimator, Generic[Fitted]):
 
     def in_frame(self, x: Any) -> tuple[Self, Any]:
         """The model and the items, less any alignment that lies between them."""
-        return self, x
+        return self, self._read(x)
+
+    def batch(self, x: Any) -> np.ndarray:
+        """Checked, with each item in its own axes."""
+        self._checked(x)
+        items = as_numbers(x)
+        shape = self.item_shape_
+        sides = items.shape[1:3] if items.ndim > 2 and len(shape) > 1 else shape[:2]
+        return items.reshape(len(items), *sides, *shape[2:])
 
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return items

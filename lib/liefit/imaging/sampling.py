@@ -6,6 +6,7 @@ Each function has a plain version for any device, and a CPU kernel.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numba
 import numpy as np
@@ -317,3 +318,15 @@ def _compose(first: Array, second: Array, both: Array) -> None:
                 above = plane[top] + ways[1, p] * (plane[top + corners[2, p]] - plane[top])
                 below = plane[bottom] + ways[1, p] * (plane[bottom + corners[2, p]] - plane[bottom])
                 out[p] = shifts[axis, p] + above + ways[0, p] * (below - above)
+
+
+def nearest(labels: np.ndarray, places: np.ndarray, fill: Any = None) -> np.ndarray:
+    """(n, H, W, …) of any type, read at (n, 2, h, w). Outside lies `fill`, or else the border."""
+    whole = np.rint(places).astype(np.int32)
+    rows, columns = (whole[:, axis].clip(0, labels.shape[1 + axis] - 1) for axis in (0, 1))
+    found = labels[np.arange(len(labels))[:, None, None], rows, columns]
+    if fill is not None:
+        if np.can_cast(found.dtype, int) and np.any(np.array(fill).astype(found.dtype) != fill):
+            raise ValueError(f"labels of type {found.dtype} cannot hold the fill {fill}")
+        found[(rows != whole[:, 0]) | (columns != whole[:, 1])] = fill
+    return found

@@ -10,9 +10,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 
 from liefit.backend.streaming import subset
 from liefit.data.dataset import Dataset
-from liefit.data.items import as_numbers
-from liefit.data.metadata import parsed
-from liefit.data.tables import MISSING
+from liefit.data.metadata import classes_of, parsed
 from liefit.pairs.pca import principal_axes
 
 CORRELATION = "rank correlation"
@@ -50,7 +48,7 @@ def covariates(
         coordinates: Of `x`, if they are at hand.
     """
     model, x = model.in_frame(x)
-    items = as_numbers(x).reshape(-1, *model.item_shape_)
+    items = model.batch(x)
     if metadata is None and isinstance(x, Dataset):
         metadata = x.metadata or {"label": x.labels or []}
         classes = classes if x.metadata else ["label"]
@@ -124,7 +122,7 @@ def _typed(cells: pd.Series, named: bool) -> pd.Series:
             "or list the column in classes"
         )
     if named or words:
-        return text.where(~text.str.lower().isin(MISSING[:4])).astype(object)
+        return classes_of(text)
     return pd.Series(numbers).replace([np.inf, -np.inf], np.nan)
 
 

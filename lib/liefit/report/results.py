@@ -104,8 +104,6 @@ def _animate(found: Findings, titles: list[str]) -> None:
     count = 6 if found.dataset.images[0].size < 20_000 else 3
     items = found.model.at_display_size(found.dataset.examples(count))
     strengths = np.linspace(-1, 1, N_FRAMES) * found.model.clean_strength
-    for earlier in found.folder.glob("animations/transformation-*.gif"):
-        earlier.unlink()
     for k, strip in enumerate(traverse(found.model, items, strengths)):
         write_animation(strip, found.folder / f"animations/transformation-{k}.gif", titles[k])
 

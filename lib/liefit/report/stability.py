@@ -11,7 +11,6 @@ from scipy.optimize import linear_sum_assignment
 
 from liefit.backend.streaming import spaced, subset
 from liefit.data.dataset import Dataset, Preparation
-from liefit.data.items import as_numbers
 from liefit.data.prepared import among, linked
 
 STABLE = 0.8  # the least cosine; a turn of 37°, after which a transformation is still recognised
@@ -33,7 +32,7 @@ def stability(
         groups: One for each item, such as its subject. No group has items in both halves.
     """
     model, x = model.in_frame(x)
-    items = as_numbers(x).reshape(-1, *model.item_shape_)
+    items = model.batch(x)
     pairs = x.pairs if isinstance(x, Dataset) else None
     learned = np.flatnonzero(~model.model_.steered)
     sample = model.at_working_size(spaced(items, COMPARED_ITEMS))

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from liefit.warp.composing import KEYS, Composable
 from liefit.warp.editor import CLEAN
 from liefit.warp.forms import Form
 from liefit.warp.inputs import as_strengths
 from liefit.warp.learner import WarpLearner
+from liefit.warp.targets import Move
 
 _forks = 0
 
@@ -24,12 +26,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_count_fork)
 
 
-class Augment:
-    """Moves an image, with its masks and keypoints, by random strengths. It runs on the CPU.
+class Augment(Composable):
+    """Moves an image, with its masks, points and boxes, by random strengths. It runs on the CPU.
 
     `augment(image)` takes a PIL image, an array or a tensor of any size, with channels first or
     last, and returns the same type, layout, dtype and size. `augment(image, mask)` returns a tuple,
     and `augment(image=…, mask=…, keypoints=…)` a dict. Keypoints are (x, y) pixels.
+    It takes torchvision's dicts of targets, and works in albumentations' pipelines.
 
     Args:
         model: A fitted `WarpLearner`. Only its fields are kept.
@@ -37,11 +40,12 @@ class Augment:
             learned transformation; or give one each, or {name: deviation}, which leaves out others.
         p: The chance that an image is changed.
         random_state: A seed. Every worker of every epoch still has draws of its own.
+        fill_mask: A mask's value where it comes from beyond the border, which by default repeats.
     """
 
-    # What albumentations' `Compose` asks of a transform.
-    available_keys = frozenset({"image", "mask", "masks", "keypoints"})
-    _bit_depth: int | None = None  # for a pickle that has none
+    # For a pickle that has neither.
+    _bit_depth: int | None = None
+    fill_mask: float | None = None
 
     def __init__(
         self,
@@ -49,6 +53,8 @@ class Augment:
         strength: float | Sequence[float] | Mapping[Any, float] = 1.0,
         p: float = 1.0,
         random_state: int | np.random.Generator | None = None,
+        *,
+        fill_mask: float | None = None,
     ) -> None:
         if not isinstance(model, WarpLearner):
             raise ValueError("Augment needs a WarpLearner; other models have the method `augment`")
@@ -66,23 +72,31 @@ class Augment:
         self._editor = model.model_.editor
         self._bit_depth = model.model_.bit_depth
         self._channels = (*model.item_shape_, 1)[2]
-        self._seeds = None
-        if random_state is not None:
-            self._seeds = [int(np.random.default_rng(random_state).integers(2**63))]
-        self._rng = np.random.default_rng(self._seeds)
-        self._home = (os.getpid(), _forks)
-        self._n_pickled = 0
+        self.fill_mask = fill_mask
+        self._seed(random_state)
 
-    def __call__(self, *inputs: Any, **named: Any) -> Any:
-        strengths = self._draw()
-        if not inputs:
-            return self._named(named, strengths)
-        if named:
-            return self._named({"image": inputs[0]} | named, strengths)
-        image, size = self._image(inputs[0], strengths)
-        # torchvision hands a label through the same way as a mask.
-        others = (self._mask(x, strengths, size) if np.ndim(x) > 1 else x for x in inputs[1:])
-        return (image, *others) if len(inputs) > 1 else image
+    def __call__(self, *inputs: Any, force_apply: bool = False, **named: Any) -> Any:
+        if inputs and named:
+            if len(inputs) > 2 or set(named) & set(("image", "mask")[: len(inputs)]):
+                raise ValueError("beside named inputs, pass only an image and a mask unnamed")
+            named = dict(zip(("image", "mask"), inputs, strict=False)) | named
+        given = named or (inputs if len(inputs) != 1 else inputs[0])
+        first = Form.of_image(_first_image(given), self._channels, self._editor.preprocessor.size)
+        if not self.replay_mode:
+            self.params = self._draw(force_apply)
+        if self.params is None:
+            return given
+        if self.save_key in named:
+            named[self.save_key][id(self)] = self.params
+        strengths = np.array([self.params["strengths"]], np.float32)
+        in_shares = "bboxes" in (self.processors or {}) or self.replay_mode
+        move = Move(self._editor, strengths, first, self._bit_depth, self.fill_mask, in_shares)
+        if not named:
+            return move.of(given)
+        # Within a `Compose`, as every other transform there, it moves only what was declared.
+        roles = {key: self.targets.get(key, key) for key in named}
+        declared = (key for key in named if self.processors is None or roles[key] in KEYS)
+        return named | {key: move.of(named[key], roles[key]) for key in declared}
 
     def __getstate__(self) -> dict[str, Any]:
         self._n_pickled += 1
@@ -91,8 +105,16 @@ class Augment:
     def __repr__(self) -> str:
         return f"Augment(strength={self.strength.round(2).tolist()}, p={self.p})"
 
-    def _draw(self) -> np.ndarray:
-        """(1, K), from normal distributions cut off at the clean range."""
+    def _seed(self, random_state: int | np.random.Generator | None) -> None:
+        self._seeds = None
+        if random_state is not None:
+            self._seeds = [int(np.random.default_rng(random_state).integers(2**63))]
+        self._rng = np.random.default_rng(self._seeds)
+        self._home = (os.getpid(), _forks)
+        self._n_pickled = 0
+
+    def _draw(self, forced: bool = False) -> dict[str, list[float]] | None:
+        """From normal distributions cut off at the clean range; or None, to leave an image be."""
         if self._seeds is None:
             self._rng = np.random.default_rng()
         elif self._home[0] != os.getpid():
@@ -102,44 +124,19 @@ class Augment:
             self._home = (os.getpid(), _forks)
         tail = ndtr(-CLEAN / np.maximum(self.strength, CLEAN / 5))
         draws = self.strength * ndtri(tail + (1 - 2 * tail) * self._rng.random(len(tail)))
-        return (draws * (self._rng.random() < self.p)).astype(np.float32)[None]
+        return {"strengths": draws.tolist()} if self._rng.random() < self.p or forced else None
 
-    def _named(self, data: dict[str, Any], strengths: np.ndarray) -> dict[str, Any]:
-        if "image" not in data:
-            raise ValueError("pass one image, alone or as image=…")
-        if np.size(data.get("bboxes", ())):
-            raise ValueError("a warp does not keep boxes; pass their corners as keypoints")
-        changed = {}
-        changed["image"], size = self._image(data["image"], strengths)
-        if data.get("mask") is not None:
-            changed["mask"] = self._mask(data["mask"], strengths, size)
-        if (masks := data.get("masks")) is not None:
-            moved = [self._mask(mask, strengths, size) for mask in masks]
-            changed["masks"] = np.array(moved) if isinstance(masks, np.ndarray) else moved
-        if (points := data.get("keypoints")) is not None and len(points):
-            changed["keypoints"] = self._points(points, strengths, size)
-        return data | changed
 
-    def _image(self, image: Any, strengths: np.ndarray) -> tuple[Any, tuple[int, ...]]:
-        form = Form.of_image(image, self._channels)
-        values = form.values[None]
-        if not strengths.any():
-            return image, values.shape[1:3]
-        white = self._editor.preprocessor.white_of(values, self._bit_depth)
-        floats = values if values.dtype == np.float64 else values.astype(np.float32, copy=False)
-        (moved,) = self._editor.move(floats, strengths, white, seen=values)
-        return form.restored(moved), values.shape[1:3]
+def _first_image(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        found = given.get("image", given.get("images", [None])[0])
+    elif isinstance(given, tuple | list):
+        found = given[0] if given else None
+    else:
+        return given
+    if found is None:
+        raise ValueError("pass one image, alone or as image=…")
+    return found
 
-    def _mask(self, mask: Any, strengths: np.ndarray, size: tuple[int, ...]) -> Any:
-        form = Form.of_mask(mask, size)
-        return form.restored(self._editor.move_mask(form.values[None], strengths)[0])
 
-    def _points(self, points: Any, strengths: np.ndarray, size: tuple[int, ...]) -> Any:
-        """Whatever follows x and y, such as a label, stays."""
-        places = np.array([point[:2] for point in points], float)
-        ends = self._editor.move_points(places[None], strengths, size)[0]
-        if isinstance(points, list | tuple):
-            return [(*end, *point[2:]) for end, point in zip(ends.tolist(), points, strict=True)]
-        rows = np.column_stack([ends, np.asarray(points)[:, 2:]])
-        rows = rows.astype(np.result_type(np.asarray(points), np.float32))
-        return points.new_tensor(rows) if hasattr(points, "new_tensor") else rows
+Augment.register()

@@ -2,13 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from liefit.backend import Array, like, namespace, on_host, to_numpy
 from liefit.backend import clip as bounded
 from liefit.imaging.filters import smoothed
-from liefit.imaging.sampling import WHOLE, inverse, resample, resize, weights_at
+from liefit.imaging.sampling import (
+    WHOLE,
+    inverse,
+    nearest,
+    pixel_grid,
+    resample,
+    resize,
+    weights_at,
+)
 from liefit.moved import renamed_attributes
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
 from liefit.warp.preprocessor import SHAPE, Preprocessor
@@ -90,13 +99,11 @@ class Editor:
         displacement = self._displacement(self.fields, strengths, seen, white)
         return resample(alpha[..., None], self.enlarged(displacement, alpha.shape[1:]))[..., 0]
 
-    def move_mask(self, masks: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    def move_mask(self, masks: np.ndarray, strengths: np.ndarray, fill: Any = None) -> np.ndarray:
         """(n, H, W, …) of any type, by the nearest pixel."""
         size = masks.shape[1:3]
-        shifts = np.rint(self.enlarged(self.fields.motion(strengths), size)).astype(np.int32)
-        rows = (shifts[:, 0] + np.arange(size[0])[:, None]).clip(0, size[0] - 1)
-        columns = (shifts[:, 1] + np.arange(size[1])).clip(0, size[1] - 1)
-        return masks[np.arange(len(masks))[:, None, None], rows, columns]
+        shifts = self.enlarged(self.fields.motion(strengths), size)
+        return nearest(masks, pixel_grid(*size) + shifts, fill)
 
     def move_points(
         self, points: np.ndarray, strengths: np.ndarray, size: tuple[int, ...]

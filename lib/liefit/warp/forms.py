@@ -1,13 +1,15 @@
 """One image as a loader hands it over, as an (h, w, c) array, and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from liefit.warp.inputs import has_proportions
 from liefit.warp.preprocessor import require_light
 
+MOST_LABELS = 32
 PLAIN_MODES = ("L", "RGB", "I;16", "I", "F")
 
 
@@ -18,8 +20,8 @@ class Form:
     channels_first: bool
 
     @classmethod
-    def of_image(cls, image: Any, channels: int) -> "Form":
-        """`channels`, the model's, tells the layout. Failing that, the shorter end is channels."""
+    def of_image(cls, image: Any, channels: int, size: tuple[int, ...] = (1, 1)) -> "Form":
+        """The model's `channels` and `size` help to tell the layout."""
         if isinstance(image, Image.Image) and image.mode not in PLAIN_MODES:
             raise ValueError(f"convert a PIL image of mode {image.mode} to 'RGB' or 'L' first")
         array = np.asarray(image)
@@ -29,17 +31,28 @@ class Form:
             if not np.isfinite(array).all():
                 raise ValueError("the image contains NaN or infinity")
             require_light(array)
-        first, last = (side == channels for side in (array.shape[0], array.shape[-1]))
-        channels_first = first if first != last else array.shape[0] < array.shape[-1]
-        planar = array.ndim == 3 and not isinstance(image, Image.Image)
-        return cls(image, array, planar and channels_first)
+        if array.ndim == 2 or isinstance(image, Image.Image):
+            return cls(image, array, False)
+        first, last = (
+            (
+                count == channels,
+                count <= 4,
+                has_proportions(sides, size),
+                len(set(sides)) == 1,
+                count <= 16,
+            )
+            for count, sides in ((len(array), array.shape[1:]), (array.shape[2], array.shape[:2]))
+        )
+        return cls(image, array, first > last if first != last else hasattr(image, "new_tensor"))
 
     @classmethod
-    def of_mask(cls, mask: Any, size: tuple[int, ...]) -> "Form":
+    def of_mask(cls, mask: Any, size: tuple[int, ...], channels_first: bool = False) -> "Form":
         array = np.asarray(mask)
         if array.ndim > 3 or size not in (array.shape[:2], array.shape[-2:]):
             raise ValueError(f"a mask of shape {array.shape} does not fit an image of size {size}")
-        return cls(mask, array, array.shape[:2] != size)
+        return cls(
+            mask, array, array.shape[:2] != size or (channels_first and array.shape[1:] == size)
+        )
 
     @property
     def values(self) -> np.ndarray:
@@ -58,6 +71,24 @@ class Form:
             if self.given.mode == "P":
                 picture.putpalette(self.given.getpalette() or [])
             return picture
-        if hasattr(self.given, "new_tensor"):
-            return self.given.new_tensor(array).as_subclass(type(self.given))
+        return as_given(array, self.given)
+
+    def is_like(self, other: Any) -> bool:
+        """Whether that is a second image. A mask has few values, which run on for some pixels."""
+        array = np.asarray(other)
+        alike = (array.shape, array.dtype.kind) == (self.array.shape, self.array.dtype.kind)
+        if not alike or getattr(other, "mode", "") == "P":
+            return False
+        values = replace(self, array=array).values
+        steps = values[:, 1:] != values[:, :-1]
+        busy = np.sum(steps[:, 1:] & steps[:, :-1]) > 0.2 * steps.sum()
+        return np.array_equal(array, self.array) or (busy and len(np.unique(array)) > MOST_LABELS)
+
+
+def as_given(array: np.ndarray, given: Any) -> Any:
+    """A tensor keeps its class, and what torchvision notes on it."""
+    if not hasattr(given, "new_tensor"):
         return array
+    tensor = given.new_tensor(array).as_subclass(type(given))
+    vars(tensor).update(vars(given))
+    return tensor

@@ -34,14 +34,18 @@ def as_images(x: Any, item_shape: tuple[int, ...], any_proportions: bool = False
     return images
 
 
-def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> None:
+def has_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> bool:
     """Either size may have been rounded to whole pixels."""
     height, width = size
     rounding = max(0.5 / min(size), 0.5 / min(item_shape[:2]))
     off = abs(math.log(width / height * item_shape[0] / item_shape[1]))
-    if off > max(PROPORTION_TOLERANCE, min(rounding, 0.1)):
+    return off <= max(PROPORTION_TOLERANCE, min(rounding, 0.1))
+
+
+def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> None:
+    if not has_proportions(size, item_shape):
         raise ValueError(
-            f"an image {width} wide and {height} high lacks the training images' proportions, "
+            f"an image {size[1]} wide and {size[0]} high lacks the training images' proportions, "
             f"{item_shape[1]} wide and {item_shape[0]} high; crop or pad it to them"
         )
 
@@ -58,19 +62,28 @@ def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
     """Numbers, with NaN for no label, and words for the ends. Two classes go in sorted order."""
     import pandas as pd
 
+    from liefit.data.metadata import classes_of, parsed
+
     if np.shape(labels) != (n_items,):
         raise ValueError(
             f"expected {n_items} labels, one an image, got the shape {np.shape(labels)}"
         )
-    given = pd.Series(np.asarray(labels, object)).replace("", None)
-    numbers = pd.to_numeric(given, errors="coerce").astype(float)
+    given = classes_of(pd.Series(np.asarray(labels, object)).replace({False: 0, True: 1}))
+    numbers, words = parsed(given.fillna("").tolist())
     ends = ("less", "more")
-    if numbers.count() < given.count():
-        classes = sorted(set(given.dropna().astype(str)), key=str.casefold)
+    if words:
+        classes = sorted(set(given.dropna()), key=str.casefold)
+        classes = (
+            sorted(set(words), key=str.casefold)
+            if len(classes) > 2 and np.isnan(numbers).all()
+            else classes
+        )
         if len(classes) != 2:
-            raise ValueError(f"labels must be numbers or two classes, got {classes[:5]}")
-        numbers = given.dropna().astype(str).eq(classes[1]).astype(float).reindex(given.index)
+            raise ValueError(
+                f"labels must be numbers or two classes, got {classes[:5]}; a blank is no label"
+            )
+        numbers = given.map({classes[0]: 0, classes[1]: 1}).to_numpy(float)
         ends = (classes[0], classes[1])
-    if np.isinf(numbers).any() or numbers.nunique() < 2:
+    if np.isinf(numbers).any() or pd.Series(numbers).nunique() < 2:
         raise ValueError("the labels must be finite, and not all the same")
-    return numbers.to_numpy(), ends
+    return numbers, ends

@@ -1,5 +1,6 @@
 """The estimator for images: it checks its input, and runs the stages."""
 
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -13,13 +14,14 @@ from sklearn.utils import Tags
 
 from liefit.align.posing import aligned_dataset
 from liefit.backend import blocks
+from liefit.data.collection import Collection
 from liefit.data.dataset import Dataset
 from liefit.data.items import Items, as_numbers
-from liefit.data.pixels import working_size
+from liefit.data.pixels import with_channels, working_size
 from liefit.data.storage import Arrays, Header, PathLike
 from liefit.fitting.estimator import Learner
 from liefit.fitting.stages import run
-from liefit.imaging.sampling import at_size, enlarged
+from liefit.imaging.sampling import at_size, enlarged, nearest
 from liefit.model.strengths import index_of
 from liefit.pairs.neighbors import neighbor_graph
 from liefit.warp import coordinates, registration
@@ -118,7 +120,7 @@ class WarpLearner(Learner[WarpModel]):
         `look` adds the appearance that goes with each; by default only steered ones have theirs.
         `clip` keeps the result between black and white.
         """
-        if listed := self._apart(x):
+        if listed := self._apart(x := self._read(x)):
             amounts = as_strengths(strengths, self.names_, len(listed))
             each = zip(listed, amounts, strict=True)
             return cast(
@@ -137,30 +139,32 @@ class WarpLearner(Learner[WarpModel]):
     def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
         """`x` with every learned factor, or only those named, brought to the average."""
         keys = [only] if isinstance(only, str | int | np.integer) else only
-        learner, aligned = self.in_frame(x)
+        learner, aligned = self.in_frame(x := self._read(x))
         return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
 
     def move_mask(
-        self, masks: ArrayLike, strengths: Strengths, *, images: Any = None
+        self, masks: ArrayLike, strengths: Strengths, *, images: Any = None, fill: Any = None
     ) -> np.ndarray:
         """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type.
 
-        A model that aligns needs their `images` too, to know where each lies.
+        What comes from beyond the border is `fill`, or else repeats the border. A model that aligns
+        needs their `images` too, to know where each lies.
         """
         masks = np.asarray(masks)
         if masks.ndim not in (3, 4):
             raise ValueError(f"expected masks of shape (n, h, w), got {masks.shape}")
         amounts = as_strengths(strengths, self.names_, len(masks))
+        if not masks.size:
+            return masks.copy()
         if self._fitted.aligner:
             sources = self.model_.sources(self._checked(_needed(images))[0], amounts)
-            rows, columns = (
-                np.rint(sources[:, i]).astype(int).clip(0, masks.shape[1 + i] - 1) for i in (0, 1)
-            )
-            return masks[np.arange(len(masks))[:, None, None], rows, columns]
+            return nearest(masks, sources, fill)
         require_proportions(masks.shape[1:3], self.item_shape_)
         editor = self.model_.editor
         parts = blocks(len(masks), masks[0].size)
-        return np.concatenate([editor.move_mask(masks[rows], amounts[rows]) for rows in parts])
+        return np.concatenate(
+            [editor.move_mask(masks[rows], amounts[rows], fill) for rows in parts]
+        )
 
     def move_points(
         self,
@@ -252,6 +256,7 @@ class WarpLearner(Learner[WarpModel]):
         return tags
 
     def in_frame(self, x: Any) -> tuple[Self, Any]:
+        x = self._read(x)
         if not self._fitted.aligner:
             return self, x
         batches = [image[None] for image in self._apart(x)] or [x]
@@ -262,6 +267,14 @@ class WarpLearner(Learner[WarpModel]):
         return self.from_model(self.model_.in_frame), replace(x, images=aligned) if isinstance(
             x, Dataset
         ) else aligned
+
+    def _read(self, x: Any) -> Any:
+        """For a model that aligns, files keep their own sizes."""
+        if not (self._fitted.aligner and isinstance(x, str | os.PathLike)):
+            return super()._read(x)
+        pictures = Collection.of(x)
+        channels = (*self.item_shape_, 1)[2]
+        return pictures.map(lambda _, picture: with_channels(pictures.shades(picture), channels))
 
     def _apart(self, x: Any) -> list[np.ndarray]:
         """Images of several sizes, which only a model that aligns can take."""

@@ -10,6 +10,7 @@ import numpy as np
 from liefit.backend import to_device, to_numpy
 from liefit.backend.threads import in_blocks
 from liefit.data import storage
+from liefit.data.dataset import Box
 from liefit.imaging.sampling import pixel_grid
 from liefit.model.strengths import index_of, renamed
 from liefit.moved import renamed_attributes
@@ -89,6 +90,13 @@ class WarpModel:
         return replace(
             self, aligner=None, settings=self.settings.model_copy(update={"align": False})
         )
+
+    def within(self, window: Box) -> "WarpModel":
+        """For images of which that part lies as the training images do. Fields go on past it."""
+        model = replace(self, preprocessor=self.preprocessor.within(window))
+        grid = self.editor.preprocessor.within(window)
+        vars(model)["editor"] = replace(self.editor, preprocessor=grid)
+        return model
 
     def aligned_by(self, stored: tuple[dict, dict] | None) -> "WarpModel":
         """With an aligner, from its file's arrays and header."""

@@ -1,6 +1,6 @@
 """What a fit sees of an image: its shape and its brightness, at the working size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,12 @@ class Preprocessor:
         white = white_for(brightest, bit_depth)
         ground = _plain_ground(planes_of(sample, size, box) / brightest)
         return cls(size, box, ground, white, brightest / white)
+
+    def within(self, window: Box) -> "Preprocessor":
+        """For images of which that part lies as the training images do."""
+        corner = np.array(window[:2] * 2)
+        left, top, right, bottom = corner + self.box * (window[2:] * 2 - corner)
+        return replace(self, box=(left, top, right, bottom))
 
     def white_of(self, images: np.ndarray, bit_depth: int | None = None) -> float:
         return white_of(images, self.white, self.peak, bit_depth)

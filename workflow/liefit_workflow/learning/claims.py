@@ -3,7 +3,13 @@
 from pathlib import Path
 
 from liefit.data import storage
-from liefit.data.files import RESULTS_MARK, content_digest, metadata_file
+from liefit.data.files import RESULTS_MARK, as_text, content_digest, files_under, metadata_file
+from liefit.data.outputs import LEDGER
+
+from liefit_workflow.learning.run import Run
+
+# Beside the results. They are the run's own once it has the folder.
+WORKING_FILES = ("logs/run.log", "settings.json", "dictionary.npz", "dictionary.png")
 
 
 def digest(path: str | None, metadata: str | None = None) -> str | None:
@@ -33,7 +39,7 @@ def check_folder(out: Path, source: Path) -> None:
 def check_claims(claims: dict[Path, Path]) -> None:
     """Each key is a note of the path whose results lie beside it."""
     for note, source in claims.items():
-        if note.exists() and (first := note.read_text("utf-8")) != str(source):
+        if note.exists() and (first := as_text(note.read_text("utf-8"))) != as_text(str(source)):
             raise ValueError(
                 f"{note.parent} holds the results of {first}, not of {source}. Give another --out "
                 f"(or name=SOMETHING to --config) to keep both, or delete {note} to replace them."
@@ -42,6 +48,24 @@ def check_claims(claims: dict[Path, Path]) -> None:
 
 def stake_claims(claims: dict[Path, Path], results: Path) -> None:
     for note, source in claims.items():
-        storage.write_text(note, str(source))
+        storage.write_text(note, as_text(str(source)))
     results.mkdir(parents=True, exist_ok=True)
-    (results / RESULTS_MARK).touch()
+    if not files_under(results):  # the mark would hide the user's own images
+        (results / RESULTS_MARK).touch()
+
+
+def claim_results(run: Run) -> None:
+    """Before a run writes anything: refuse what it may not replace, and take the folder."""
+    outputs = run.outputs()
+    note = run.home / "source.txt"
+    results = [*run.reported, *run.home.glob("animations/transformation-*.gif")]
+    results = [path for path in results if path != run.home / "animations"]
+    if note.exists() and not (run.home / LEDGER).exists():  # releases of format 2 kept none
+        outputs.adopt(path for path in results if path.is_file())
+    if not note.exists():
+        results += [run.home / name for name in WORKING_FILES] + [run.work / "model.npz"]
+    outputs.check_apart()
+    outputs.check({path.relative_to(run.home).as_posix() for path in results})
+    stake_claims({note: run.source}, run.home)
+    outputs.adopt([])
+    outputs.mark()

@@ -46,6 +46,7 @@ class Options(Reading):
     images: str | None
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None
     out: str | None = None
+    overwrite: bool = False
     estimator: Literal["transformation", "warp", "auto"] = "transformation"
     fit: Settings | WarpSettings = Settings()
     findings: bool | None = None

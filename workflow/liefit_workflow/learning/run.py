@@ -8,6 +8,7 @@ import liefit
 import pandas as pd
 from liefit.data.files import metadata_file
 from liefit.data.metadata import Metadata, column_named, label_of, read_metadata
+from liefit.data.outputs import Outputs
 from liefit.data.prepared import Prepared
 from liefit.data.tables import LABEL_COLUMNS
 
@@ -45,6 +46,10 @@ class Run:
         names = [name for name in self.results if name != "model.npz"] + pdfs
         names += ["model.npz", "settings.json"] * self.options.apart
         return [self.home / name for name in names + ["effects.csv"] * self.measures_effects]
+
+    def outputs(self) -> Outputs:
+        inputs = [self.source, self.metadata_file, self.options.pairs]
+        return Outputs(self.home, inputs, self.options.overwrite)
 
     @cached_property
     def dataset(self) -> Prepared:

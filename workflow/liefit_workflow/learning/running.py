@@ -8,7 +8,7 @@ from liefit.data import storage
 from tqdm import tqdm
 
 from liefit_workflow.learning import causes, summary
-from liefit_workflow.learning.claims import check_claims, stake_claims
+from liefit_workflow.learning.claims import check_claims, claim_results
 from liefit_workflow.learning.run import Run
 from liefit_workflow.logs import log_to
 from liefit_workflow.records import Record, forget, read_record
@@ -19,14 +19,14 @@ log = logging.getLogger("liefit")
 def learn(run: Run, dry: bool = False) -> str:
     """Returns what to tell the user."""
     start = time.monotonic()
-    claims = {run.home / "source.txt": run.source}
-    check_claims(claims)
+    if not run.options.overwrite:
+        check_claims({run.home / "source.txt": run.source})
     steps = causes.plan(run)
     if dry:
         return summary.of_plan(steps)
-    stake_claims(claims, run.home)
     log_path = run.home / "logs/run.log"
     if due := [step for step in steps if step["pending"]]:
+        claim_results(run)
         forget(run.home, "job")
         warned = log_to(log_path)
         for step in (bar := tqdm(due, bar_format=summary.PROGRESS, leave=False, disable=None)):

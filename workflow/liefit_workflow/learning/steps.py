@@ -3,12 +3,14 @@
 import logging
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from liefit.backend import within_gpu_memory
 from liefit.data import storage
 from liefit.data.dataset import Dataset, Preparation
+from liefit.data.files import as_text
 from liefit.data.prepared import Prepared
 from liefit.data.reading import assemble, paired
 from liefit.data.writing import write_table
@@ -28,7 +30,7 @@ log = logging.getLogger("liefit")
 def read(run: Run) -> None:
     given = run.options.division()[0]
     data = paired(assemble([read_given(run.source, given)]), given["pairs"], given["sequence"])
-    Prepared.split(data, run.source.name).write(run.cache / "dataset.npz")
+    Prepared.split(data, as_text(run.source.name)).write(run.cache / "dataset.npz")
 
 
 def fit(run: Run) -> None:
@@ -64,12 +66,17 @@ def measure(run: Run) -> None:
 
 
 def report(run: Run) -> None:
+    with run.outputs().staged(["animations/*"]) as folder:
+        _report(run, folder)
+
+
+def _report(run: Run, folder: Path) -> None:
     options = run.options
     span = run.work / "span.npz"
     table = pd.read_csv(run.cache / "stability.csv") if options.wants_findings else None
     effects = run.cache / "effects.json"
     found = Findings(
-        folder=run.home,
+        folder=folder,
         model=run.model,
         dataset=run.dataset,
         metadata=run.metadata,
@@ -86,7 +93,7 @@ def report(run: Run) -> None:
         model = run.model.model_.named(dict(enumerate(names)))
         model = model.aligned_by(run.dataset.aligner) if options.align else model
         noted = {} if table is None else {"unstable": table.transformation[~table.stable].tolist()}
-        fits.save(replace(model, provenance=model.provenance | noted), path)
+        fits.save(replace(model, provenance=model.provenance | noted), folder / path.name)
 
 
 STEPS = {step.__name__: step for step in (read, fit, check, measure, report)}

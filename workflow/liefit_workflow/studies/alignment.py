@@ -90,7 +90,7 @@ def turned(
             Image.Resampling.BILINEAR,
         )
         square = Image.fromarray(image).transform(
-            (side, side), *how, fillcolor=tuple(np.ravel(ground))
+            (side, side), *how, fillcolor=tuple(np.ravel(ground).tolist())
         )
         found.append((np.asarray(square), (points + 0.5 - shift) @ linear - 0.5))
     return [image for image, _ in found], np.array([points for _, points in found])

@@ -5,10 +5,10 @@ from io import BytesIO
 from typing import IO, Protocol
 
 from liefit.data.dataset import Header, NotDamaged, Picture
-from liefit.data.formats import pillow, tiff
+from liefit.data.formats import dicom, pillow, tiff
 
 # Each has `SUFFIXES`, `encoded`, and `opened`, which gives None for a file that is not its own.
-FORMATS = {"TIFF": tiff, "any other": pillow}
+FORMATS = {"DICOM": dicom, "TIFF": tiff, "any other": pillow}
 SUFFIXES = {suffix for module in FORMATS.values() for suffix in module.SUFFIXES.split()}
 
 
@@ -37,12 +37,14 @@ def pictures(data: bytes, pages: str = "auto") -> Iterator[Picture]:
     return opened(BytesIO(data), pages).pictures()
 
 
-def encoded(picture: Picture) -> bytes:
-    return FORMATS.get(picture.format, pillow).encoded(picture)
+def encoded(picture: Picture, *later: Picture) -> bytes:
+    """With any `later` frames of the same file."""
+    return FORMATS.get(picture.format, pillow).encoded(picture, later=later)
 
 
 def many_frames(count: int) -> str:
     return (
-        f"it has {count} frames. --sequence (sequence=true) pairs consecutive ones; pages=frames "
-        "takes each as an image, and pages=channels takes a TIFF's pages as the channels of one"
+        f"it has {count} frames. To `liefit learn`, --sequence (sequence=true) pairs consecutive "
+        "ones; pages=frames takes each as an image, and pages=channels takes a TIFF's pages as the "
+        "channels of one. Only a model learned so edits them; for all else, save each as a file"
     )

@@ -1,18 +1,21 @@
 """The formats that Pillow reads. Where it would lose bits, imagecodecs has the pixels."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from typing import IO, Any
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from liefit.data.dataset import Header, Picture, TooLarge
 
 SUFFIXES = ".apng .bmp .dib .gif .jfif .jif .jpe .jpeg .jpg .pbm .pgm .pjpeg .png .pnm .ppm .webp"
 GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
+KEPT = ("icc_profile", "dpi", "comment", "progressive", "duration", "loop")  # of what Pillow tells
+KEPT_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")  # of a PNG
 QUALITY = 95  # of a lossy file that is written again
 
 
@@ -69,7 +72,7 @@ def by_palette(data: bytes) -> Picture | None:
     return None
 
 
-def encoded(picture: Picture) -> bytes:
+def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
     samples = picture.samples
     height, width, count = samples.shape
     samples = np.ascontiguousarray(samples[..., 0] if count == 1 else samples)
@@ -78,19 +81,33 @@ def encoded(picture: Picture) -> bytes:
     if picture.format == "PPM" and picture.white > 255:
         start = f"P{5 if count == 1 else 6} {width} {height} {picture.white}\n"
         return start.encode() + samples.astype(">u2").tobytes()
+    if picture.format == "BMP" and picture.alpha is not None:  # Pillow's would lose it
+        return bytes(imagecodecs.bmp_encode(samples))
     image = Image.fromarray(samples)
     if "palette" in picture.notes:
         image.putpalette(picture.notes["palette"])
     if picture.notes.get("bilevel"):
         image = image.convert("1", dither=Image.Dither.NONE)
-    image.save(buffer := BytesIO(), picture.format, **_options(picture))
+    options = _options(picture)
+    if later:
+        frames = [Image.fromarray(frame.samples.squeeze()) for frame in later]
+        options |= {
+            "save_all": True,
+            "append_images": frames,
+            "disposal": 2 * (picture.format == "GIF"),
+        }
+        options["duration"] = [frame.notes.get("duration", 0) for frame in (picture, *later)]
+    image.save(buffer := BytesIO(), picture.format, **options)
     return buffer.getvalue()
 
 
 def _options(picture: Picture) -> dict[str, Any]:
     """For Pillow's `save`."""
     quality = {"quality": QUALITY} if picture.format in ("JPEG", "WEBP") else {}
-    return quality | {key: note for key, note in picture.notes.items() if key != "palette"}
+    options = quality | {key: note for key, note in picture.notes.items() if key != "palette"}
+    if "dpi" in options:
+        options["dpi"] = tuple(count / picture.pixel for count in options["dpi"])
+    return options
 
 
 def _read(stream: IO[bytes], count: int = -1) -> bytes:
@@ -131,19 +148,49 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
         white = 255
     exif = image.getexif()
     orientation = exif.pop(ExifTags.Base.Orientation, 1)
-    notes = {key: image.info[key] for key in ("icc_profile", "dpi") if image.info.get(key)}
+    notes = {key: image.info[key] for key in KEPT if image.info.get(key) not in (None, b"")}
+    if isinstance(xmp := image.info.get("xmp"), bytes):
+        notes["xmp"] = _upright(xmp)
     if image.mode == "CMYK":  # its profile does not describe the RGB that it has become
         notes.pop("icc_profile", None)
     notes |= {"exif": exif.tobytes()} if exif and image.format != "TIFF" else {}
-    notes |= {"lossless": b"VP8L" in data[:4096]} if image.format == "WEBP" else {}
+    if image.format == "WEBP":
+        notes |= {"lossless": _is_lossless(data), "exact": True}
+    elif image.format == "PNG":
+        notes["pnginfo"] = _png_notes(data)
+    elif image.format in ("JPEG", "MPO"):
+        notes["subsampling"] = JpegImagePlugin.get_sampling(image)
     notes |= {"bilevel": True} if image.mode == "1" else {}
     kind = "JPEG" if image.format == "MPO" else image.format
     return Picture.of(samples, samples.shape[2] in (2, 4), white, kind, notes, orientation)
 
 
+def _upright(xmp: bytes) -> bytes:
+    return re.sub(rb'(tiff:Orientation(="|>))\d', rb"\g<1>1", xmp)
+
+
+def _png_notes(data: bytes) -> PngImagePlugin.PngInfo:
+    notes = PngImagePlugin.PngInfo()
+    start = 8
+    while start < len(data):
+        kind, end = data[start + 4 : start + 8], start + 8 + int.from_bytes(data[start : start + 4])
+        if kind in KEPT_CHUNKS and not data.startswith(b"Raw profile type exif", start + 8):
+            notes.add(kind, _upright(data[start + 8 : end]))
+        start = end + 4
+    return notes
+
+
+def _is_lossless(webp: bytes) -> bool:
+    start = 12
+    while (kind := webp[start : start + 4]) not in (b"VP8L", b"VP8 ", b""):
+        size = 16 if kind == b"ANMF" else int.from_bytes(webp[start + 4 : start + 8], "little")
+        start += 8 + size + size % 2
+    return kind == b"VP8L"
+
+
 def _with_profile(png: bytes | bytearray, picture: Picture) -> bytes:
     """Pillow writes the chunks that describe the colours, and imagecodecs the deep pixels."""
-    Image.new("L", (1, 1)).save(buffer := BytesIO(), "PNG", **picture.notes)
+    Image.new("L", (1, 1)).save(buffer := BytesIO(), "PNG", **_options(picture))
     described = buffer.getvalue()
     pixels_start = described.rindex(b"IDAT") - 4
     header_end = 33
