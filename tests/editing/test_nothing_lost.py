@@ -78,6 +78,8 @@ def test_other_proportions_are_edited_about_their_middle(command, large):
     command("normalize m.npz tuesday --out new")
     plain, wide = (np.array(Image.open(f"new/{name}.png"), int) for name in ("plain", "wide"))
     assert np.abs(wide[:, 12:-12] - plain).mean() < 0.1 * np.abs(plain - picture).mean()
+    Image.new("L", (90, 20)).save("tuesday/strip.png")
+    assert "Wrote 5" in command("normalize m.npz tuesday --out new --skip-unreadable")
 
 
 def test_images_one_pixel_wide(command, blobs):

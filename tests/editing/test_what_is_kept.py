@@ -56,10 +56,12 @@ def test_png_jpeg_webp_and_bmp(edited, rgb):
 
     exif = Image.Exif()
     exif.get_ifd(0x8825)[1] = "N"
+    exif[0x0112] = 3
     image.save("a.jpg", subsampling=0, exif=exif, comment="mine")
     found = Image.open(edited("a.jpg"))
     assert (JpegImagePlugin.get_sampling(found), found.info["comment"]) == (0, b"mine")
     assert found.getexif().get_ifd(0x8825) == {1: "N"}
+    assert found.getexif()[0x0112] == 1
 
     image.save("a.webp", lossless=True, icc_profile=bytes(5001))
     np.testing.assert_array_equal(Image.open(edited("a.webp", strength=0)), rgb)

@@ -24,7 +24,7 @@ def test_twelve_bit_files_and_their_arrays_agree(photos, tmp_path):
 def test_images_of_another_size_are_not_scrambled(planted, photos, amounts, blobs):
     twice = photos[:100].repeat(2, 1).repeat(2, 2)
     table = liefit.covariates(planted, twice, {"bend": amounts[:100, 0]})
-    assert table.value[table.transformation == 0].abs().max() > 0.95
+    assert table.value[table.transformation.notna()].abs().max() > 0.95
     linear = TransformationLearner(1).fit(blobs)
     for model, x in ((planted, twice.swapaxes(1, 2)), (linear, blobs.swapaxes(1, 2))):
         with pytest.raises(ValueError, match=r"proportions|expected items"):

@@ -13,8 +13,10 @@ from liefit.data.dataset import Box, Picture, Preparation
 from liefit.data.pixels import as_stored
 from liefit.imaging.sampling import inverse, read_at, resize
 from liefit.model.strengths import index_of
-from liefit.warp.inputs import as_strengths, has_proportions
+from liefit.warp.inputs import as_strengths, has_proportions, require_proportions
 from liefit.warp.model import WarpModel
+
+LEAST_READ = 0.3  # of an image that is much wider or taller than the model's
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,8 @@ def open_model(path: Path) -> Any:
 def _middle(size: tuple[int, ...], item_shape: tuple[int, ...]) -> Box:
     """The part of an image that a fit would have read."""
     shares = np.divide(item_shape[:2], size)
+    if shares.min() < LEAST_READ * shares.max():
+        require_proportions(size, item_shape)
     down, across = (1 - shares / shares.max()) / 2
     return across, down, 1 - across, 1 - down
 

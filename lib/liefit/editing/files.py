@@ -42,7 +42,10 @@ def edit_files(
                 try:
                     data = encoded(*map(change, frames))
                 except ValueError as error:
-                    raise ValueError(f"cannot edit {name}: {error}") from error
+                    if not skip:
+                        raise ValueError(f"cannot edit {name}: {error}") from error
+                    log.warning("Skipping %s: %s", name, error)
+                    continue
                 with storage.atomic(folder / files.spellings[name]) as partial:
                     partial.write_bytes(data)
                 count += 1

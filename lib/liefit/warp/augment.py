@@ -83,12 +83,13 @@ class Augment(Composable):
         given = named or (inputs if len(inputs) != 1 else inputs[0])
         first = Form.of_image(_first_image(given), self._channels, self._editor.preprocessor.size)
         if not self.replay_mode:
-            self.params = self._draw(force_apply)
+            drawn = self._draw(force_apply)
+            self.params = {"strengths": drawn.tolist()} if drawn.any() else None
         if self.params is None:
             return given
         if self.save_key in named:
             named[self.save_key][id(self)] = self.params
-        strengths = np.array([self.params["strengths"]], np.float32)
+        strengths = np.array(self.params["strengths"], np.float32)
         in_shares = "bboxes" in (self.processors or {}) or self.replay_mode
         move = Move(self._editor, strengths, first, self._bit_depth, self.fill_mask, in_shares)
         if not named:
@@ -113,8 +114,8 @@ class Augment(Composable):
         self._home = (os.getpid(), _forks)
         self._n_pickled = 0
 
-    def _draw(self, forced: bool = False) -> dict[str, list[float]] | None:
-        """From normal distributions cut off at the clean range; or None, to leave an image be."""
+    def _draw(self, forced: bool = False) -> np.ndarray:
+        """(1, K), from normal distributions cut off at the clean range."""
         if self._seeds is None:
             self._rng = np.random.default_rng()
         elif self._home[0] != os.getpid():
@@ -124,7 +125,7 @@ class Augment(Composable):
             self._home = (os.getpid(), _forks)
         tail = ndtr(-CLEAN / np.maximum(self.strength, CLEAN / 5))
         draws = self.strength * ndtri(tail + (1 - 2 * tail) * self._rng.random(len(tail)))
-        return {"strengths": draws.tolist()} if self._rng.random() < self.p or forced else None
+        return (draws * (self._rng.random() < self.p or forced))[None]
 
 
 def _first_image(given: Any) -> Any:

@@ -53,8 +53,6 @@ class Move:
         form = self.first
         if image is not form.given:
             form = Form.of_image(image, form.values.shape[2], self.size)
-        if not self.strengths.any():
-            return image
         values = form.values[None]
         white = self.editor.preprocessor.white_of(values, self.bit_depth)
         floats = values if values.dtype == np.float64 else values.astype(np.float32, copy=False)
@@ -104,7 +102,7 @@ class Move:
 
     def bboxes(self, boxes: Any) -> Any:
         if np.size(boxes) and not self.boxes_in_shares:
-            raise ValueError("bboxes need a Compose with bbox_params; or pass corners as boxes")
+            raise ValueError("bboxes need a Compose with bbox_params; or pass boxes or keypoints")
         return self.boxes(boxes, self.size[::-1])
 
     def _moved(self, points: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def carried(images: Sequence[np.ndarray], points: np.ndarray, aligner: Any) -> F
         panel.set_title("Carried" if index else "Annotated", size=10)
     shown = [np.mean(images, axis=0), *aligned, aligner.template_]
     titles = [
-        f"The mean of {len(images)}, as they came",
+        f"The plain mean of {len(images)}",
         *["Aligned"] * len(aligned),
         "The template",
     ]

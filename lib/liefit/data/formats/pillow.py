@@ -16,20 +16,31 @@ SUFFIXES = ".apng .bmp .dib .gif .jfif .jif .jpe .jpeg .jpg .pbm .pgm .pjpeg .pn
 GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
 KEPT = ("icc_profile", "dpi", "comment", "progressive", "duration", "loop")  # of what Pillow tells
 KEPT_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")  # of a PNG
+ORIENTATIONS = (b"\x12\1\3\0\1\0\0\0", b"\1\x12\0\3\0\0\0\1\0")  # that tag, in both byte orders
 QUALITY = 95  # of a lossy file that is written again
+
+
+class Jpeg(JpegImagePlugin.JpegImageFile):
+    """Without the preview or depth map that a phone's may carry, which is no frame."""
+
+    def _read_dpi_from_exif(self) -> None:
+        with suppress(IndexError):  # Pillow's, where the resolution is text
+            super()._read_dpi_from_exif()
 
 
 class PillowFile:
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
+        stream.seek(0)
         try:
-            self.image = image = Image.open(stream)
+            self.image = image = (
+                Jpeg(stream) if _read(stream, 2) == b"\xff\xd8" else Image.open(stream)
+            )
         except Image.DecompressionBombError as error:
             raise TooLarge.of_pixels("it") from error
         channels = 1 if image.mode in GREY_MODES else 3
         white = _deep_white(image, _read(stream, 32)) or (1 if image.mode in ("I", "F") else 255)
-        # A phone's JPEG may carry a preview or a depth map, which is no frame.
-        count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        count = getattr(image, "n_frames", 1)
         has_profile = "icc_profile" in image.info
         self.header = Header(image.height, image.width, channels, white, count, has_profile)
 
@@ -146,27 +157,26 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
         mode = ("L" if image.mode in GREY_MODES else "RGB") + "A" * image.has_transparency_data
         samples = np.atleast_3d(image if image.mode == mode else image.convert(mode))
         white = 255
-    exif = image.getexif()
-    orientation = exif.pop(ExifTags.Base.Orientation, 1)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     notes = {key: image.info[key] for key in KEPT if image.info.get(key) not in (None, b"")}
-    if isinstance(xmp := image.info.get("xmp"), bytes):
-        notes["xmp"] = _upright(xmp)
+    notes |= {key: _upright(image.info[key]) for key in ("exif", "xmp") if image.info.get(key)}
     if image.mode == "CMYK":  # its profile does not describe the RGB that it has become
         notes.pop("icc_profile", None)
-    notes |= {"exif": exif.tobytes()} if exif and image.format != "TIFF" else {}
     if image.format == "WEBP":
         notes |= {"lossless": _is_lossless(data), "exact": True}
     elif image.format == "PNG":
         notes["pnginfo"] = _png_notes(data)
-    elif image.format in ("JPEG", "MPO"):
+    elif image.format == "JPEG":
         notes["subsampling"] = JpegImagePlugin.get_sampling(image)
     notes |= {"bilevel": True} if image.mode == "1" else {}
-    kind = "JPEG" if image.format == "MPO" else image.format
-    return Picture.of(samples, samples.shape[2] in (2, 4), white, kind, notes, orientation)
+    return Picture.of(samples, samples.shape[2] in (2, 4), white, image.format, notes, orientation)
 
 
-def _upright(xmp: bytes) -> bytes:
-    return re.sub(rb'(tiff:Orientation(="|>))\d', rb"\g<1>1", xmp)
+def _upright(notes: bytes) -> bytes:
+    """EXIF or XMP with its orientation set to 1 in place, since Pillow cannot write every tag."""
+    for start in ORIENTATIONS:
+        notes = re.sub(rb"(?<=%b)[\x02-\x08]" % re.escape(start), b"\1", notes, count=1)
+    return re.sub(rb'(tiff:Orientation(="|>))\d', rb"\g<1>1", notes)
 
 
 def _png_notes(data: bytes) -> PngImagePlugin.PngInfo:
