@@ -101,3 +101,17 @@ def test_no_input_is_merged_or_dropped_without_a_word(caplog):
             archive.writestr(name, Path("monday/00.png").read_bytes())
     assert liefit.read_dataset("a.zip").names == ["a/z.png", "b.png"]
     assert caplog.text.count("leads out of") == 3
+
+
+def test_normalising_moves_masks_in_step_and_is_undone(command, large):
+    picture = np.uint8(255 * large[..., 0])
+    for folder, image in {"one": picture, "masks": 7 * np.uint8(picture > 127)}.items():
+        Path(folder).mkdir()
+        Image.fromarray(image).save(f"{folder}/a.png")
+    command("normalize m.npz one --only motion --masks masks --out plain")
+    command("normalize m.npz plain --undo --out back")
+    plain, mask, back = (
+        np.array(Image.open(f"{f}/a.png"), int) for f in ("plain", "plain/masks", "back")
+    )
+    assert np.mean((mask == 7) == (plain > 127)) > 0.98
+    assert np.abs(back - picture)[8:-8, 8:-8].mean() < 1.5 < np.abs(plain - picture).mean()

@@ -279,3 +279,46 @@ def test_items_are_reduced_to_fit_the_page_and_none_is_left_out(name, made, monk
     assert small["items"]["reduced"]
     assert len(small["names"]) == COUNT
     assert name == "vectors" or len(json.dumps(small)) < room
+
+
+def test_the_address_keeps_up_with_a_held_key_and_never_holds_anothers_item(made, visit, tmp_path):
+    page = visit(made("photos")[2])
+    page.evaluate("""() => {
+        const slider = document.querySelector(".transformation input");
+        for (let step = 0; step <= 300; step++) {
+            slider.value = step < 300 ? step % 2 - 2 : 1.5;
+            for (const kind of ["input", "change"]) slider.dispatchEvent(new Event(kind));
+        }
+    }""")
+    page.wait_for_function("location.hash.includes('by=1.5,')")
+    assert page.evaluate("writes.length") < 50
+    Image.new("RGB", (28, 32)).save(tmp_path / "mine.png")
+    page.set_input_files("#photo", tmp_path / "mine.png")
+    page.wait_for_function("!location.hash.includes('item=')")
+    assert " mine.png " in page.input_value("#command")
+
+
+def test_the_map_reaches_its_extremes_and_pins_what_is_highlighted(made, visit):
+    page = visit(made("photos")[2])
+    for _ in range(25):
+        page.press("#scatter", "Shift+ArrowRight")
+    assert re.search(r"axis 0: [\d.]+, rank 1;", settled(page).text_content("#about"))
+    page.select_option("#highlight", "3")
+    page.click("#scatter")
+    assert page.evaluate("columns[0].codes[state.item]") == 3
+    page.fill("#pinned", "nobody")
+    page.press("#pinned", "Enter")
+    assert "nobody" in page.text_content("#unknown")
+
+
+@pytest.mark.parametrize("way", [(0, -12), (8, 0)], ids=["scroll", "drag"])
+def test_a_scroll_that_starts_on_a_slider_leaves_it_be(made, visit, way):
+    page = visit(made("photos")[2], has_touch=True, viewport={"width": 375, "height": 900})
+    (slider := page.get_by_role("slider").first).scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    touch = page.context.new_cdp_session(page)
+    for step, kind in enumerate(["Start", *["Move"] * 8, "End"]):
+        at = {"x": box["x"] + 40 + step * way[0], "y": box["y"] + 14 + step * way[1]}
+        event = {"type": f"touch{kind}", "touchPoints": [at] * (kind != "End")}
+        touch.send("Input.dispatchTouchEvent", event)
+    assert (page.evaluate("state.by[0]") != 0) == bool(way[0])

@@ -58,13 +58,19 @@ def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
 @click.command()
 @file_options
 @click.option(
-    "--only", multiple=True, metavar="NAME", help="The transformation to undo. More may follow."
+    "--only",
+    multiple=True,
+    metavar="NAME",
+    help="A name, or a kind such as motion. More may follow.",
 )
+@click.option("--masks", type=EXISTING, metavar="FOLDER", help="Label images, to move in step.")
+@click.option("--undo", is_flag=True, help="Take normalised IMAGES back, by their coordinates.csv.")
 @click.argument("more", nargs=-1, metavar="")
 def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> None:
     """Bring IMAGES (a file, a folder or a zip) to the average of each transformation of MODEL.
 
-    Each keeps its name, size, bit depth, format, transparency and colour profile.
+    That changes their light too, unless --only motion is given. Each keeps its name, size, bit
+    depth and format, and coordinates.csv says how far it was moved.
 
     \b
     Example:
@@ -126,14 +132,34 @@ def steer(
 
 
 def _write(
-    model: Path, images: Path, out: Path, skip_unreadable: bool, overwrite: bool, **how: Any
+    model: Path,
+    images: Path,
+    out: Path,
+    skip_unreadable: bool,
+    overwrite: bool,
+    masks: Path | None = None,
+    undo: bool = False,
+    **how: Any,
 ) -> None:
+    from liefit.data.files import holds_image_files
     from liefit.data.outputs import Outputs
-    from liefit.editing.edit import Edit, open_model
+    from liefit.editing.edit import Edit, WarpEdit, open_model
     from liefit.editing.files import edit_source
+    from liefit.editing.normalising import normalize_files
 
     change = Edit(open_model(model), **how)
-    for k in set(change.chosen) & set(change.fitted.provenance.get("unstable", ())):
-        click.echo(f"Warning: {change.names[k]} is unstable: see stability.csv.", err=True)
-    count = edit_source(change, images, Outputs(out, [model, images], overwrite), skip_unreadable)
+    everything = not (change.chosen or undo)
+    unstable = change.fitted.provenance.get("unstable", ())
+    if named := [change.names[k] for k in unstable if everything or k in change.chosen]:
+        verb = "are" if named[1:] else "is"
+        click.echo(f"Warning: {'; '.join(named)} {verb} unstable: see stability.csv.", err=True)
+    if everything and "light" in change.fitted.kinds:
+        click.echo("This changes the light too; --only motion leaves it as it is.", err=True)
+    outputs = Outputs(out, [model, images, masks], overwrite)
+    if isinstance(change, WarpEdit) and not change.by and holds_image_files(images):
+        count = normalize_files(change, images, outputs, skip_unreadable, masks, undo)
+    elif masks or undo:
+        raise click.UsageError("--masks and --undo need image files and a warp model")
+    else:
+        count = edit_source(change, images, outputs, skip_unreadable)
     click.echo(f"Wrote {count} to {out}.")

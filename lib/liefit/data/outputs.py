@@ -30,6 +30,7 @@ class Outputs:
         self.overwrite = overwrite
         self.sources = [Path(path) for path in inputs if path and os.path.exists(path)]
         self._inputs = {_identity(file) for path in self.sources for file in files_under(path)}
+        self._apart = False
         ledger = folder / LEDGER
         self._written: dict[str, list[str]] = (
             json.loads(ledger.read_bytes()) if ledger.exists() else {}
@@ -53,6 +54,7 @@ class Outputs:
 
     def check_apart(self) -> None:
         """A folder of results is passed over by later runs, so it may hold no input."""
+        self._apart = True
         home = self.folder.resolve()
         for source in (path for path in self.sources if path.is_dir()):
             if any(file.resolve().is_relative_to(home) for file in files_under(source)):
@@ -89,6 +91,8 @@ class Outputs:
         for path in (self.folder / name for name in stale):
             if _identity(path) not in self._inputs:
                 path.unlink()
+        if self._apart:
+            self.mark()
 
     def adopt(self, paths: Iterable[Path]) -> None:
         self.note({path.relative_to(self.folder).as_posix(): _digest(path) for path in paths})

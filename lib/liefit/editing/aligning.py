@@ -99,7 +99,6 @@ def align_files(
             aligner, found, {index: cards[index] for index in shown}, notes, follows
         )
         storage.write_text(folder / "report.html", page)
-    outputs.mark()
     notes += [f"Shape mode {k} follows {what}." for k, what in sorted(follows.items())]
     return [*notes, f"The results are in {outputs.folder}: open report.html."]
 
@@ -169,7 +168,6 @@ def annotate_masks(
             if index in cards:
                 cards[index] = Card.of(found, index, pictures.picture(index), labels)
         storage.write_text(folder / "report.html", aligned.page(aligner, found, cards, notes))
-    outputs.mark()
     return [*notes, f"The masks are in {outputs.folder}: open report.html."]
 
 

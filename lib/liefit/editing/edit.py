@@ -1,5 +1,6 @@
 """One picture moved by a model, at its own size and in its own type of number."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,8 +12,8 @@ import liefit
 from liefit.data import pixels, storage
 from liefit.data.dataset import Box, Picture, Preparation
 from liefit.data.pixels import as_stored
-from liefit.imaging.sampling import inverse, read_at, resize
-from liefit.model.strengths import index_of
+from liefit.imaging.sampling import inverse, nearest, read_at, resize
+from liefit.model.strengths import chosen_by, index_of
 from liefit.warp.inputs import as_strengths, has_proportions, require_proportions
 from liefit.warp.model import WarpModel
 
@@ -48,7 +49,9 @@ class Edit:
     @property
     def chosen(self) -> list[int]:
         """The transformations that were named. A name of none is an error."""
-        return [index_of(key, self.names) for key in (self.by or self.only or ())]
+        if self.by:
+            return [index_of(key, self.names) for key in self.by]
+        return np.flatnonzero(chosen_by(self.only or (), self.names, self.fitted.kinds)).tolist()
 
     def of_items(self, items: np.ndarray) -> np.ndarray:
         """For a batch in the model's own form."""
@@ -72,22 +75,41 @@ class WarpEdit(Edit):
         return self._warped(images, self.model.white_of(images), images)[0].reshape(items.shape)
 
     def of_picture(self, picture: Picture) -> Picture:
+        return self._laid_on(picture)._whole(picture)
+
+    def coordinates(self, picture: Picture) -> np.ndarray:
+        *_, white, seen = self._layers(picture)
+        return self._laid_on(picture).model.place(seen, white)[0]
+
+    def of_labels(self, labels: np.ndarray, picture: Picture) -> np.ndarray:
+        """(H, W, c) that lie on `picture`, after the motion of `by`."""
+        model = self._laid_on(picture).model
+        strengths = as_strengths(self.by, self.names, 1)
+        if model.aligner:
+            return nearest(labels[None], model.sources(self._layers(picture)[-1], strengths))[0]
+        return model.editor.move_mask(labels[None], strengths)[0]
+
+    def _laid_on(self, picture: Picture) -> "WarpEdit":
         size = picture.values.shape[:2]
         if self.model.aligner or has_proportions(size, self.model.item_shape):
-            return self._whole(picture)
-        model = self.model.within(_middle(size, self.model.item_shape))
-        return WarpEdit(model, self.by, self.only, self.look)._whole(picture)
+            return self
+        return replace(self, model=self.model.within(_middle(size, self.model.item_shape)))
 
-    def _whole(self, picture: Picture) -> Picture:
+    def _layers(self, picture: Picture) -> tuple[np.ndarray, Any, float, float, np.ndarray]:
+        """The values to move, their opacity, black and white, and the image that the model sees."""
         how = self.preparation
         black, white = self._levels(picture)
-        values = picture.values - np.float32(black) if black else picture.values
-        seen = values
+        seen = values = picture.values - np.float32(black) if black else picture.values
+        opacity = None
         if picture.alpha is not None:  # colours travel with their opacity, or edges would darken
             opacity = picture.alpha[..., None] / np.float32(picture.white)
             values = values * opacity
             seen = values + how.background * white * (1 - opacity)
         seen = pixels.with_channels(seen, (*how.item_shape, 1)[2])[None]
+        return values, opacity, black, white, seen
+
+    def _whole(self, picture: Picture) -> Picture:
+        values, opacity, black, white, seen = self._layers(picture)
         (moved,), strengths = self._warped(values[None], white, seen)
         alpha = None
         if picture.alpha is not None:
@@ -157,6 +179,8 @@ def _middle(size: tuple[int, ...], item_shape: tuple[int, ...]) -> Box:
     shares = np.divide(item_shape[:2], size)
     if shares.min() < LEAST_READ * shares.max():
         require_proportions(size, item_shape)
+    if not has_proportions(size, item_shape):
+        warnings.warn("On images of other proportions, the model lies on the middle.", stacklevel=1)
     down, across = (1 - shares / shares.max()) / 2
     return across, down, 1 - across, 1 - down
 

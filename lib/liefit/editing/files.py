@@ -15,7 +15,6 @@ from liefit.data.formats import encoded
 from liefit.data.items import as_numbers
 from liefit.data.outputs import Outputs
 from liefit.editing.edit import Edit
-from liefit.warp.inputs import has_proportions
 
 log = logging.getLogger("liefit")
 
@@ -29,27 +28,38 @@ def edit_files(
 ) -> int:
     """Each image under its own name, with all its frames. Returns how many were written."""
     outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
+    with outputs.staged() as folder:
+        return write_changed(lambda _, one: change(one), source, outputs, folder, pages, skip)
+
+
+def write_changed(
+    change: Callable[[str, Picture], Picture],
+    source: Path,
+    outputs: Outputs,
+    folder: Path,
+    pages: str,
+    skip: bool,
+) -> int:
+    """Into the `folder` that `outputs` has staged. `change` is told each picture's name."""
     files = image_files(source)
     outputs.check_apart()
     outputs.check(files.spellings[name] for name in files.names)
     headers = preparing.headers_of(files, pages, skip)
     preparing.report(files, headers)
     count = 0
-    with outputs.staged() as folder:
-        for name in tqdm(headers, unit=" images", disable=None, leave=False):
-            read = preparing.each([name], lambda name: [*files.pictures(name, pages)], skip)
-            for frames in read.values():
-                try:
-                    data = encoded(*map(change, frames))
-                except ValueError as error:
-                    if not skip:
-                        raise ValueError(f"cannot edit {name}: {error}") from error
-                    log.warning("Skipping %s: %s", name, error)
-                    continue
-                with storage.atomic(folder / files.spellings[name]) as partial:
-                    partial.write_bytes(data)
-                count += 1
-    outputs.mark()
+    for name in tqdm(headers, unit=" images", disable=None, leave=False):
+        for frames in preparing.each([name], lambda n: [*files.pictures(n, pages)], skip).values():
+            names = [f"{name}#{i}" for i in range(len(frames))] if frames[1:] else [name]
+            try:
+                data = encoded(*map(change, names, frames))
+            except ValueError as error:
+                if not skip:
+                    raise ValueError(f"cannot edit {name}: {error}") from error
+                log.warning("Skipping %s: %s", name, error)
+                continue
+            with storage.atomic(folder / files.spellings[name]) as partial:
+                partial.write_bytes(data)
+            count += 1
     return count
 
 
@@ -76,18 +86,4 @@ def edit_array(edit: Edit, source: Path, out: Path | Outputs) -> int:
 def edit_source(edit: Edit, source: Path, out: Path | Outputs, skip: bool) -> int:
     if not holds_image_files(source):
         return edit_array(edit, source, out)
-    unlike = []
-
-    def change(picture: Picture) -> Picture:
-        changed = edit.of_picture(picture)
-        size = picture.values[edit.preparation.window(*picture.values.shape[:2])].shape[:2]
-        unlike.append(not has_proportions(size, edit.preparation.item_shape))
-        return changed
-
-    count = edit_files(change, source, out, edit.preparation.pages, skip)
-    if any(unlike) and not getattr(edit.model, "aligner", None):
-        log.warning(
-            "%d images lack the training images' proportions; the model was laid on their middle.",
-            sum(unlike),
-        )
-    return count
+    return edit_files(edit.of_picture, source, out, edit.preparation.pages, skip)

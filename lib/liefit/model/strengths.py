@@ -1,6 +1,6 @@
 """Transformations as users name them, and the strengths that they ask for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,15 @@ def index_of(key: object, names: Sequence[str]) -> int:
         f"{key!r} names no one transformation. Give a number from 0 to {len(names) - 1}, or a name "
         f"({listed})"
     )
+
+
+def chosen_by(keys: Iterable[object], names: Sequence[str], kinds: Sequence[str]) -> np.ndarray:
+    """(K,): whether each is named, or is of a kind that is."""
+    chosen = np.zeros(len(names), bool)
+    for key in keys:
+        of_kind = key in kinds and key not in names
+        chosen[np.array(kinds) == key if of_kind else index_of(key, names)] = True
+    return chosen
 
 
 def checked_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarray:

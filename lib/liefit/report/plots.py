@@ -80,6 +80,7 @@ def heading_of(model: Any, score: pd.Series) -> str:
     if model.get_params().get("solver") == "adagrad":
         method = "The paper's algorithm"
     scores = f"Held-out score {score.score:.2f}; fixed directions {score.fixed_score:.2f}."
+    scores = "" if score.family == "warp" else scores
     return f"{method}, from {score.n_train:,} items. {scores}"
 
 
@@ -125,8 +126,7 @@ def _field(axes: Axes, model: Any, items: np.ndarray, k: int, strength: float) -
     ground = items.mean(axis=0) if kind in ("motion", "light", "steered") else items[0]
     ground = np.atleast_3d(ground / _brightest(model, items)).astype(float)
     grey = displayable(ground[None])[0].mean(axis=2)
-    shades = 1 - grey if np.median(grey) < 0.2 else grey
-    show(axes, 0.4 + 0.6 * shades / (shades.max() or 1))
+    show(axes, 0.5 + 0.5 * grey / (grey.max() or 1))
     if kind in ("motion", "steered"):
         left, top, right, bottom = np.multiply(model.crop or WHOLE, (width, height) * 2)
         gap = max(right - left, bottom - top) / ARROWS

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from liefit.backend.streaming import spaced
 from liefit.data import storage
 from liefit.data.metadata import Metadata
-from liefit.data.prepared import Prepared
+from liefit.data.pixels import as_picture
+from liefit.data.prepared import Prepared, varied
 from liefit.data.writing import write_table
 from liefit.report.charts import plot_covariates, plot_stability
 from liefit.report.covariates import covariates, told
@@ -27,8 +30,10 @@ from liefit.report.plots import (
     titles_of,
 )
 from liefit.report.sheets import EFFECTS_KEY, write_animation
-from liefit.report.style import save
+from liefit.report.style import mosaic, panels, save, show
 
+N_WORST = 12
+TEMPLATE_VALUES = 2**24  # of the images that are averaged
 N_FRAMES = 13  # of an animation, one way
 
 
@@ -44,6 +49,7 @@ class Findings:
     stability: pd.DataFrame | None
     effects: pd.DataFrame | None
     colours: Sequence[str]
+    fits: np.ndarray | None = None  # of each image, for a warp
 
 
 def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list[str]:
@@ -57,6 +63,8 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
     stability = found.stability
     write_table(found.score, found.folder / "score.csv")
     _write_coordinates(found)
+    if found.fits is not None:
+        _write_fits(found, found.fits)
     _draw_sheet(found, titles_of(names, stability, notes))
     _animate(found, titles_of(names, stability))
     page = explorer(
@@ -92,17 +100,64 @@ def _write_coordinates(found: Findings) -> None:
     write_table(table.iloc[np.argsort(found.dataset.places)], found.folder / "embedding.csv")
 
 
+def _examples(found: Findings, count: int) -> np.ndarray:
+    """Held-out items, of each label in turn, from the half that fits better."""
+    rows = np.flatnonzero(_held_out(found))
+    if found.fits is not None and len(rows) >= 2 * count:
+        rows = rows[found.fits[rows] >= np.median(found.fits[rows])]
+    return found.dataset.floats(rows[varied(found.dataset.labels[rows], count)])
+
+
+def _write_fits(found: Findings, fits: np.ndarray) -> None:
+    """The template, what normalising does, and the images that fit worst."""
+    model, dataset = found.model, found.dataset
+    table = pd.DataFrame({"name": dataset.names, "fit": fits}).sort_values("fit")
+    write_table(table, found.folder / "fits.csv")
+    rows = spaced(
+        np.flatnonzero(fits >= np.median(fits)), TEMPLATE_VALUES // dataset.images[0].size + 12
+    )[:500]
+    items = dataset.floats(rows)
+    back = model.model_.back_from(found.coordinates[rows], None)
+    plain = model.move(items, back)
+    as_picture(model.at_display_size(plain.mean(axis=0)[None])[0]).save(
+        found.folder / "template.png"
+    )
+    moved = model.move(items[:10], back[:10] * (np.array(model.kinds_) != "light"))
+    figure, (axes,) = panels(1, 1, 0.6 + 2.4 * items.shape[1] / items.shape[2])
+    show(
+        axes,
+        picture := mosaic(np.array([*map(model.at_display_size, (items[:10], moved, plain[:10]))])),
+    )
+    axes.set_yticks(
+        len(picture) * np.array([1, 3, 5]) / 6, ["as they are", "shape alone", "normalised"]
+    )
+    save(figure, [found.folder / "normalised.png"], [dataset.title])
+
+    worst = table[:N_WORST]
+    figure, axes = panels(2, N_WORST // 2, 1.2 + 2.8 * items.shape[1] / items.shape[2])
+    for panel, row in zip_longest(axes, worst.itertuples()):
+        panel.set_axis_off()
+        if row:
+            show(panel, model.at_display_size(dataset.floats([row.Index]))[0])
+            panel.set_title(f"{row.name[-20:]}\n{row.fit:.2f}", size=8, parse_math=False)
+    figure.suptitle(f"The images that fit worst. The median fit is {np.median(fits):.2f} of 1.")
+    save(figure, [found.folder / "worst.png"], [dataset.title])
+
+
 def _draw_sheet(found: Findings, titles: list[str]) -> None:
     n_rows = 40 if len(found.dataset.item_shape) == 1 else 3 if len(titles) > 5 else 8
-    items = found.dataset.examples(n_rows)
-    figure = sheet(found.model, items, found.model.clean_strength, 2, dict(enumerate(titles)))
+    unstable = (
+        [] if found.stability is None else [*found.stability.query("not stable").transformation]
+    )
+    shown = {k: titles[k] for k in sorted(range(len(titles)), key=unstable.__contains__)}
+    figure = sheet(found.model, _examples(found, n_rows), found.model.clean_strength, 2, shown)
     figure.suptitle(heading_of(found.model, found.score.iloc[0]), wrap=True)
     _save(found, figure, "traversals", EFFECTS_KEY * (found.effects is not None))
 
 
 def _animate(found: Findings, titles: list[str]) -> None:
     count = 6 if found.dataset.images[0].size < 20_000 else 3
-    items = found.model.at_display_size(found.dataset.examples(count))
+    items = found.model.at_display_size(_examples(found, count))
     strengths = np.linspace(-1, 1, N_FRAMES) * found.model.clean_strength
     for k, strip in enumerate(traverse(found.model, items, strengths)):
         write_animation(strip, found.folder / f"animations/transformation-{k}.gif", titles[k])
@@ -136,7 +191,8 @@ def _write_findings(found: Findings, stability: pd.DataFrame, names: list[str]) 
     _save(found, embedding, "embedding")
     _save(found, plot_fields(model, items, names=names, stability=stability), "fields")
     _save(found, plot_stability(stability, names), "stability")
-    _save(found, plot_covariates(related, names, stability), "covariates")
+    if related.transformation.notna().any():
+        _save(found, plot_covariates(related, names, stability), "covariates")
     return related
 
 

@@ -57,6 +57,7 @@ def verdict(
 
     weak = score < model.fixed_margin * fixed
     few = len(rows) < FEW_ITEMS and held_out_pairs is None
+    of_shape = [holds for holds, kind in zip(stable or (), kinds, strict=False) if kind == "motion"]
     checks = dict.fromkeys(warnings, True) | {
         f"{len(rows)} training items are too few; a few thousand work well. For tens or "
         "hundreds, `liefit align` finds the shape modes.": few,
@@ -64,10 +65,16 @@ def verdict(
         "images, crop them, or align them with --align or `liefit align`.": nearness > DISTANT,
         "The transformations do little or no better than fixed directions.": weak,
         "No transformation is stable.": stable is not None and not any(stable),
+        "No axis of shape is stable.": any(stable or ()) and bool(of_shape) and not any(of_shape),
     }
     whose = "pairs'" if given else "neighbours'"
     text = f"The transformations explain {score:.0%} of held-out {whose} differences; as many "
     text += f"fixed directions explain {fixed:.0%}."
+    if model.model_.family == "warp" and model.model_.reference and not (weak or given):
+        # A fixed direction also fits hair or noise, so that comparison tells a user little.
+        some = model.at_working_size(spaced(held_out, 200))
+        left = model.normalize(some).var(axis=0).sum() / (some.var(axis=0).sum() or 1)
+        text = f"Normalising removes {1 - left:.0%} of the held-out images' variance."
     if stable is not None:
         text += f" The data supports {sum(stable)} of the {len(stable)}, "
         text += "which come back on both halves of it."

@@ -27,6 +27,7 @@ def choose(
     coordinates: np.ndarray,
     placed: np.ndarray,
     drift: np.ndarray | None,
+    steady: bool = False,
 ) -> Axes:
     """Theorem 3.4 within each kind, on the `coordinates` and not on the pairs' strengths.
 
@@ -36,8 +37,8 @@ def choose(
     kind_of = {component: kind for kind, parts in COMPONENTS.items() for component in parts}
     kinds = np.array([kind_of[used.argmax()] for used in fields.used])
     grams = [registration.metric(fields, features, plane) for plane in (SHAPE, BRIGHTNESS)]
-    mixing = np.zeros((len(fields), len(fields)))
-    for kind in set(kinds):
+    mixing = np.eye(len(fields))
+    for kind in set(kinds) - ({"motion"} if steady else set()):
         block = np.ix_(kinds == kind, kinds == kind)
         gram = grams[int(kind == "light")][block]
         mixing[block] = decorrelate(coordinates[:, kinds == kind], gram)

@@ -8,6 +8,9 @@ from scipy import sparse
 
 from liefit.backend import Array, like, namespace, squared_norms, take, to_numpy
 from liefit.backend.streaming import mapped, spaced
+from liefit.backend.threads import in_blocks
+from liefit.imaging.features import edges as edge_planes
+from liefit.imaging.sampling import resize
 from liefit.moved import renamed_attributes
 from liefit.pairs.graph import edges_of, least_squares, summed, tree_edges
 from liefit.pairs.neighbors import distinct_rows, nearest, neighbor_graph
@@ -34,6 +37,7 @@ REFERENCE_PIXELS = 2**20  # of all prototypes together
 PROTOTYPES_TRIED = 6
 TEMPLATES_TRIED = 4
 SHARPNESS = 6
+NEAR_SHARE = 0.03  # of the prototypes
 DIGIT_PIXELS = 1024  # past this half as many are tried, which on faces placed them as well
 
 
@@ -154,6 +158,30 @@ class ReferenceSet:
         origins = np.zeros((len(self.templates), len(fields)))
         known = (like(self.templates, features), origins)
         return rough + _from_nearest(fields, *known, normalised, TEMPLATES_TRIED // thinning)
+
+    def fits(self, features: np.ndarray) -> np.ndarray:
+        """How well edges correlate with near prototypes'; less if a turned copy's do better.
+
+        Not with the nearest, since strays have prototypes of their own.
+        """
+        known = _unit_edges(self.prototypes[..., SHAPE].astype(np.float32))
+
+        def work(rows: slice) -> np.ndarray:
+            turned = (np.rot90(features[rows, ..., SHAPE], k, (1, 2)) for k in range(4))
+            found = np.concatenate([_unit_edges(resize(x, features.shape[1:3])) for x in turned])
+            near = np.quantile(found @ known.T, 1 - NEAR_SHARE, axis=1).reshape(4, -1)
+            return near[0] - 2 * (near.max(axis=0) - near[0])
+
+        return in_blocks(work, len(features), 4 * math.prod(features.shape[1:3]))
+
+
+def _unit_edges(shapes: np.ndarray) -> np.ndarray:
+    """At every other pixel, which is enough and four times as fast."""
+    rows = edge_planes(np.ascontiguousarray(shapes[:, None]))[..., ::2, ::2].reshape(
+        len(shapes), -1
+    )
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12)
 
 
 def _from_nearest(

@@ -27,7 +27,7 @@ from liefit.pairs.neighbors import neighbor_graph
 from liefit.warp import coordinates, registration
 from liefit.warp.editor import CLEAN
 from liefit.warp.inputs import as_images, as_labels, as_strengths, require_proportions
-from liefit.warp.model import STEERED, WarpModel
+from liefit.warp.model import NO_REFERENCE, STEERED, WarpModel
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 from liefit.warp.settings import WarpSettings
 from liefit.warp.stages import PAIR_ROUNDS, STAGES, Fit
@@ -137,10 +137,16 @@ class WarpLearner(Learner[WarpModel]):
         return learner.model_.place(*learner._checked(X))
 
     def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
-        """`x` with every learned factor, or only those named, brought to the average."""
+        """`x` with every learned factor, or those of a name or a kind, at the average."""
         keys = [only] if isinstance(only, str | int | np.integer) else only
         learner, aligned = self.in_frame(x := self._read(x))
         return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
+
+    def fits(self, x: ArrayLike) -> np.ndarray:
+        """(n,), up to 1. The images that fit worst are unlike the training images, or turned."""
+        if (reference := self._fitted.reference) is None:
+            raise ValueError(NO_REFERENCE)
+        return reference.fits(self._features(x))
 
     def move_mask(
         self, masks: ArrayLike, strengths: Strengths, *, images: Any = None, fill: Any = None

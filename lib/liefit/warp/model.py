@@ -12,7 +12,7 @@ from liefit.backend.threads import in_blocks
 from liefit.data import storage
 from liefit.data.dataset import Box
 from liefit.imaging.sampling import pixel_grid
-from liefit.model.strengths import index_of, renamed
+from liefit.model.strengths import chosen_by, renamed
 from liefit.moved import renamed_attributes
 from liefit.solvers.certificate import Certificate
 from liefit.warp import appearance
@@ -27,6 +27,7 @@ ALIGNED_FORMAT = 3
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
+NO_REFERENCE = "this model keeps no reference set; fit it with a larger n_reference"
 # Each attribute's key in the file.
 ARRAYS = {name: name for name in ("axes", "centre", "shares")}
 ARRAYS |= {"unmixing": "reading", "appearance": "looks"}
@@ -128,7 +129,7 @@ class WarpModel:
     def place(self, images: np.ndarray, white: float) -> np.ndarray:
         """(n, K) coordinates of (n, H, W, c) images."""
         if self.reference is None:
-            raise ValueError("this model keeps no reference set; fit it with a larger n_reference")
+            raise ValueError(NO_REFERENCE)
         places = self.reference.place(self.fitted, self.features(images, white))
         return (places - self.centre) @ self.unmixing
 
@@ -136,10 +137,11 @@ class WarpModel:
         self, images: np.ndarray, white: float, only: Sequence[object] | None
     ) -> np.ndarray:
         """(n, K) strengths that bring the learned factors, or those named, to the average."""
-        chosen = ~self.steered
-        if only is not None:
-            chosen = np.isin(np.arange(len(chosen)), [index_of(key, self.names) for key in only])
-        return np.clip(-self.place(images, white) * chosen, -MOST_UNDONE, MOST_UNDONE)
+        return self.back_from(self.place(images, white), only)
+
+    def back_from(self, places: np.ndarray, only: Sequence[object] | None) -> np.ndarray:
+        chosen = ~self.steered if only is None else chosen_by(only, self.names, self.kinds)
+        return np.clip(-places * chosen, -MOST_UNDONE, MOST_UNDONE)
 
     def move(
         self,

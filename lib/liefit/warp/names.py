@@ -10,10 +10,10 @@ from liefit.imaging import filters
 from liefit.warp.fields import COMPONENTS, Fields
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
-# A field is named for the whole image only if it is this like such an action; else for a place.
-WHOLE_COSINE = 0.7
-WHOLE_BONUS = 1.15
-REPEAT_HANDICAP = 0.85  # a name that fits nearly as well is better than the same one twice
+LEAST_COSINE = 0.75  # with an action, under which a field gets no name but its number
+WHOLE_BONUS = 1.1  # the plainer name wins a near tie
+ANY_DIRECTION = 0.2  # a motion along an edge shows little, and counts for this much
+UNNAMED = {"motion": "shape", "light": "light"}
 ROWS = {"top": -1, "middle": 0, "bottom": 1}
 COLUMNS = {"left": -1, "middle": 0, "right": 1}
 PLACES: dict[str, tuple] = {"the top": (-1, None), "the bottom": (1, None)}
@@ -31,6 +31,8 @@ class Name:
     high: str
 
     def __str__(self) -> str:
+        if self.title.partition(" ")[2].isdigit() and {self.low, self.high} == {"less", "more"}:
+            return self.title
         if self.title.startswith("light from"):
             return f"light from {self.low} … {self.high.removeprefix('the ')}"
         return f"{self.title} ({self.low} … {self.high})"
@@ -46,8 +48,11 @@ def describe(
     fields: Fields, kinds: Sequence[str], features: np.ndarray
 ) -> tuple[list[Name], np.ndarray]:
     """Each field's name, and -1 where the field runs from that name's high end to its low one."""
-    down, across = filters.gradient(features[..., SHAPE])
-    visible = {"motion": down**2 + across**2, "light": features[..., BRIGHTNESS] ** 2}
+    slopes = np.stack(filters.gradient(features[..., SHAPE]), axis=1)
+    edges = np.einsum("nayx,nbyx->abyx", slopes, slopes, dtype=float)
+    visible = {"motion": edges + ANY_DIRECTION / 2 * np.eye(2)[..., None, None] * np.trace(edges)}
+    if "light" in kinds:
+        visible["light"] = np.sum(features[..., BRIGHTNESS] ** 2, axis=0, dtype=float)[None, None]
     names: list[Name] = []
     signs = np.ones(len(kinds))
     for k, kind in enumerate(kinds):
@@ -55,17 +60,18 @@ def describe(
         if kind in CONSTANTS:
             name, signs[k] = CONSTANTS[kind], 1 if field.mean() >= 0 else -1
         else:
-            weights = visible[kind].mean(axis=0, dtype=float) + 1e-20
-            name, signs[k] = _likest(field, kind, weights, names)
+            name, signs[k] = _likest(field, kind, visible[kind] + 1e-20)
         names.append(name)
     return names, signs
 
 
 def numbered(names: Sequence[Name]) -> list[Name]:
-    """With a number on each title that an earlier one has."""
+    """With a number on each title that an earlier one has, or that says nothing."""
     seen: Counter[str] = Counter()
     distinct = []
-    for name in names:
+    for k, name in enumerate(names):
+        if name.title in UNNAMED.values():
+            name = Name(f"{name.title} {k}", name.low, name.high)
         seen[name.title] += 1
         count = seen[name.title]
         title = f"{name.title.replace('light from', 'light,')} {count}" if count > 1 else name.title
@@ -73,21 +79,24 @@ def numbered(names: Sequence[Name]) -> list[Name]:
     return distinct
 
 
-def _likest(
-    field: np.ndarray, kind: str, weights: np.ndarray, taken: list[Name]
-) -> tuple[Name, int]:
-    """By the cosine of the (c, h, w) field with each action, where the images have content."""
-    weights = weights / weights.sum()
+def _likest(field: np.ndarray, kind: str, metric: np.ndarray) -> tuple[Name, int]:
+    """By the cosine of the (c, h, w) field with each action, in a (c, c, h, w) metric."""
+    weights = np.trace(metric) / np.trace(metric).sum()
     y, x = (grid - np.sum(grid * weights) for grid in np.indices(weights.shape))
-    field = field / (np.sqrt(np.sum(field**2 * weights)) + 1e-30)
-    cosines = {}
+
+    def product(first: np.ndarray, second: np.ndarray) -> float:
+        return np.einsum("ayx,abyx,byx->", first, metric, second)
+
+    found = []
     for name, action, local in _actions(kind, y, x, weights):
         pattern = np.array([part + 0 * y for part in action])
-        cosine = np.sum(pattern * field * weights) / (np.sqrt(np.sum(pattern**2 * weights)) + 1e-30)
-        merit = 1 if local else WHOLE_BONUS if abs(cosine) > WHOLE_COSINE else 1 / WHOLE_BONUS**2
-        cosines[name] = cosine * merit * (REPEAT_HANDICAP if name in taken else 1)
-    best = max(cosines, key=lambda name: abs(cosines[name]))
-    return best, 1 if cosines[best] >= 0 else -1
+        lengths = np.sqrt(product(pattern, pattern) * product(field, field)) + 1e-60
+        cosine = product(pattern, field) / lengths
+        found.append((abs(cosine) * (1 if local else WHOLE_BONUS), cosine, name))
+    _, cosine, name = max(found, key=lambda entry: entry[0])
+    if abs(cosine) < LEAST_COSINE:
+        name = Name(UNNAMED[kind], "less", "more")
+    return name, 1 if cosine >= 0 else -1
 
 
 def _actions(

@@ -25,6 +25,7 @@ from liefit.warp.fields import Fields
 from liefit.warp.model import WarpModel
 from liefit.warp.preprocessor import Preprocessor
 from liefit.warp.span import fit_fields
+from liefit.warp.steady import steadied
 
 SAMPLE = 500  # images from which the units, the ground and the kinds are judged
 PLACED_SAMPLE = 1000  # images whose coordinates set the unit of strength
@@ -32,6 +33,7 @@ APPEARANCE_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
 FEATURE_COPIES = 3  # as they are, normalised, and gathered
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
+FEW_MOTIONS = 4  # about as many as the pairs of a few thousand photographs settle
 log = logging.getLogger("liefit")
 
 
@@ -44,6 +46,7 @@ class Span:
     indices: np.ndarray  # (n_pairs, 2)
     directed: bool  # whether the pairs were given, from before to after
     certificates: dict[str, Certificate]
+    steady: bool = False  # whether the motions are their own axes already
 
     @property
     def certificate(self) -> Certificate | None:
@@ -53,6 +56,7 @@ class Span:
         arrays = {"fields": self.fields.values, "coordinates": self.coordinates}
         header = {
             "directed": self.directed,
+            "steady": self.steady,
             "certificate": self.certificate and asdict(self.certificate),
             "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
         }
@@ -62,7 +66,7 @@ class Span:
     def from_file(cls, arrays: Arrays, header: Header) -> "Span":
         certificates = Certificate.by_name(header["certificates"])
         found = (Fields(arrays["fields"]), arrays["coordinates"], arrays["indices"])
-        return cls(*found, header["directed"], certificates)
+        return cls(*found, header["directed"], certificates, header.get("steady", False))
 
 
 @renamed_attributes(lens="preprocessor", views="features")
@@ -138,6 +142,16 @@ def solve(fit: Fit) -> None:
     features = to_device(fit.features, settings.device)
     fields, certificates = fit_fields(features, fit.indices, fit.kinds, settings, checkpoint)
     features = coordinates.needed(fields, features)
+    steady = None
+    # Strokes have no common shape, and a few motions or given pairs are wanted as they are.
+    if (
+        fit.graph is not None
+        and fit.kinds.get("motion", 0) > FEW_MOTIONS
+        and "thickness" not in fit.kinds
+    ):
+        n_kept = FEW_MOTIONS * (fit.preprocessor.ground is None)
+        steady = steadied(fields, features, edges_of(fit.graph), fit.indices, n_kept)
+        fields = steady or fields
     with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:
         if fit.graph is None:
             found = coordinates.over_edges(fields, features, fit.indices, PAIR_ROUNDS)
@@ -146,7 +160,7 @@ def solve(fit: Fit) -> None:
         progress.update()
     checkpoint.discard()
     fields = Fields(to_numpy(fields.values))
-    fit.span = Span(fields, found, fit.indices, fit.graph is None, certificates)
+    fit.span = Span(fields, found, fit.indices, fit.graph is None, certificates, bool(steady))
 
     def explained(rows: np.ndarray) -> float:
         starts, ends = fit.features[fit.span.indices[spaced(rows, SAMPLE)].T]
@@ -161,7 +175,7 @@ def choose_axes(fit: Fit) -> None:
     paired = np.unique(span.indices)  # a duplicate has no pair, and so no coordinates
     known = span.coordinates[paired]
     features = coordinates.needed(span.fields, fit.features)
-    rng = np.random.default_rng(settings.random_state)
+    rng = np.random.default_rng(0)  # so that coordinates do not depend on the seed
     sample = rng.permutation(len(features))[:PLACED_SAMPLE]
     reference = None
     placed = known
@@ -173,7 +187,9 @@ def choose_axes(fit: Fit) -> None:
     before, after = span.indices.T
     steps = span.coordinates[after] - span.coordinates[before]
     drift = steps.mean(axis=0) if span.directed else None
-    chosen = axes.choose(span.fields, fit.features[sample[:SAMPLE]], known, placed, drift)
+    chosen = axes.choose(
+        span.fields, fit.features[sample[:SAMPLE]], known, placed, drift, span.steady
+    )
 
     unmixing = np.linalg.inv(chosen.mixing)
     centre = placed.mean(axis=0)

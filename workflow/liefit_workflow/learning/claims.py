@@ -6,7 +6,7 @@ from liefit.data import storage
 from liefit.data.files import RESULTS_MARK, as_text, content_digest, files_under, metadata_file
 from liefit.data.outputs import LEDGER
 
-from liefit_workflow.learning.run import Run
+from liefit_workflow.learning.run import OPTIONAL, Run
 
 # Beside the results. They are the run's own once it has the folder.
 WORKING_FILES = ("logs/run.log", "settings.json", "dictionary.npz", "dictionary.png")
@@ -58,7 +58,11 @@ def claim_results(run: Run) -> None:
     """Before a run writes anything: refuse what it may not replace, and take the folder."""
     outputs = run.outputs()
     note = run.home / "source.txt"
-    results = [*run.reported, *run.home.glob("animations/transformation-*.gif")]
+    results = [
+        *run.reported,
+        *map(run.home.joinpath, OPTIONAL),
+        *run.home.glob("animations/transformation-*.gif"),
+    ]
     results = [path for path in results if path != run.home / "animations"]
     if note.exists() and not (run.home / LEDGER).exists():  # releases of format 2 kept none
         outputs.adopt(path for path in results if path.is_file())

@@ -14,7 +14,9 @@ from liefit.data.tables import LABEL_COLUMNS
 
 from liefit_workflow.learning.options import Options
 
-FINDINGS = ("fields", "embedding", "stability", "covariates")  # each a figure
+FINDINGS = ("fields", "embedding", "stability")  # each a figure
+OF_WARPS = ["template.png", "normalised.png", "worst.png", "fits.csv"]
+OPTIONAL = ("covariates.png", "covariates.pdf")  # where the metadata has something to show
 
 
 class Run:
@@ -37,12 +39,13 @@ class Run:
         if self.options.wants_findings:
             names += ["transformations.csv", "stability.csv", "covariates.csv"]
             names += [f"{name}.png" for name in FINDINGS]
-        return names
+        return names + OF_WARPS * (not self.measures_effects)
 
     @property
     def reported(self) -> list[Path]:
         """All that the report writes."""
-        pdfs = [name.replace(".png", ".pdf") for name in self.results if name.endswith(".png")]
+        figures = [name for name in self.results if name.endswith(".png") and name not in OF_WARPS]
+        pdfs = [name.replace(".png", ".pdf") for name in figures]
         names = [name for name in self.results if name != "model.npz"] + pdfs
         names += ["model.npz", "settings.json"] * self.options.apart
         return [self.home / name for name in names + ["effects.csv"] * self.measures_effects]

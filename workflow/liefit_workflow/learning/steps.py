@@ -22,7 +22,7 @@ from liefit.report.verdict import score_table
 
 from liefit_workflow.learning import fits
 from liefit_workflow.learning.options import read_given
-from liefit_workflow.learning.run import Run
+from liefit_workflow.learning.run import OPTIONAL, Run
 
 log = logging.getLogger("liefit")
 
@@ -66,7 +66,7 @@ def measure(run: Run) -> None:
 
 
 def report(run: Run) -> None:
-    with run.outputs().staged(["animations/*"]) as folder:
+    with run.outputs().staged(["animations/*", *OPTIONAL]) as folder:
         _report(run, folder)
 
 
@@ -83,6 +83,7 @@ def _report(run: Run, folder: Path) -> None:
         pairs=storage.read(span)[0]["indices"],
         score=score_table(run.model, run.dataset, span, None if table is None else [*table.stable]),
         coordinates=np.load(run.cache / "embedding.npy"),
+        fits=None if run.measures_effects else run.model.fits(run.dataset.images),
         stability=table,
         effects=pd.read_json(effects, orient="table") if run.measures_effects else None,
         colours=options.colours,

@@ -16,12 +16,16 @@ SECTIONS = {"figure": "figures", "fit": "fits", "dataset": "datasets"}  # by a j
 
 
 def of_custom_data(folder: Path, made: Sequence[Path]) -> str:
-    made = [path for path in made if path.exists()]
+    made = [path for path in (*made, folder / "covariates.png") if path.exists()]
     lines = []
     if (table := folder / "transformations.csv") in made:
         rows = _rows(table)
+        unstable = [row["transformation"] for row in rows if row["stable"] == "False"]
+        rows = [row for row in rows if row["transformation"] not in unstable] or rows
         lines += ["Found, with each one's share of the variation:", *map(_found, rows[:MOST_FOUND])]
         lines += [f"  and {len(rows) - MOST_FOUND} more"] * (len(rows) > MOST_FOUND)
+        if unstable and rows[0]["stable"] != "False":
+            lines.append(f"  Unstable, and so left out here: {', '.join(unstable)}")
     if (table := folder / "score.csv") in made:
         lines.append(_rows(table)[0]["verdict"])
     names = ", ".join(str(path.relative_to(folder)) for path in made)

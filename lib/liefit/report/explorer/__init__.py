@@ -54,7 +54,7 @@ def explorer(
     measures = {} if effects is None else named(effects).measure.to_dict()
     defaults = [measures.get(k, name) for k, name in enumerate(model.names_)]
     pairs = np.unique(np.sort(pairs), axis=0)
-    strongest = strongest_pairs(model, dataset, _shortlist(pairs, coordinates))
+    strongest = strongest_pairs(model, dataset, _shortlist(pairs, coordinates), coordinates)
     clean = _clean_ranges(model, dataset.floats(offered))
     follows = {} if covariates is None else told(covariates)
     matches = {} if stability is None else stability.set_index("transformation").to_dict("index")
@@ -99,21 +99,24 @@ def explorer(
     return page.render(content=_as_json(content), **parts)
 
 
-def strongest_pairs(model: Any, dataset: Prepared, pairs: np.ndarray) -> np.ndarray:
+def strongest_pairs(
+    model: Any, dataset: Prepared, pairs: np.ndarray, coordinates: np.ndarray | None = None
+) -> np.ndarray:
     """(K, N_PAIRS, 2) indices: far along one transformation, and little else. Each runs forward."""
     pairs = np.unique(np.sort(pairs), axis=0)
     parts = blocks(len(pairs), dataset.images[0].size, 2**23)
     sides = (map(dataset.floats, pairs[rows].T) for rows in parts)
     strengths = np.concatenate([model.strengths(*both) for both in sides])
-    best = _purest(strengths, N_PAIRS)
-    backward = np.take_along_axis(strengths.T, best, axis=1) < 0
+    steps = strengths if coordinates is None else np.diff(coordinates[pairs], axis=1)[:, 0]
+    best = _purest(strengths, N_PAIRS, strengths * steps > 0)
+    backward = np.take_along_axis(steps.T, best, axis=1) < 0
     return np.where(backward[..., None], pairs[best][..., ::-1], pairs[best])
 
 
-def _purest(strengths: np.ndarray, count: int) -> np.ndarray:
+def _purest(strengths: np.ndarray, count: int, allowed: Any = True) -> np.ndarray:
     """(K, count) rows."""
     merits = strengths**2 / (np.linalg.norm(strengths, axis=1, keepdims=True) + 1e-30)
-    return np.argsort(-merits, axis=0)[:count].T
+    return np.argsort(-merits * allowed, axis=0)[:count].T
 
 
 def _shortlist(pairs: np.ndarray, coordinates: np.ndarray) -> np.ndarray:

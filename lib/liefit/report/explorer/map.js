@@ -44,6 +44,7 @@ class Scatter {
     pen.rotate(Math.PI / 2);
 
     const side = clamp(260 / Math.sqrt(count), 2, 6), isLit = i => lit < 0 || column.codes[i] === lit;
+    this.isLit = isLit;
     for (const bright of [false, true])
       for (let i = 0; i < count; i++) {
         if (isLit(i) !== bright) continue;
@@ -61,13 +62,13 @@ class Scatter {
     for (const [strokeStyle, lineWidth] of [["white", 5], ["black", 2]]) Object.assign(pen, { strokeStyle, lineWidth }).stroke();
   }
 
-  // With a direction, the nearest that lies that way; or -1.
+  // With a direction, the nearest that lies that way; or -1. Only a highlighted one counts.
   nearest(x, y, [across, down] = [0, 0]) {
     let best = -1, least = Infinity;
     for (let i = 0; i < this.xs.length; i++) {
       const dx = this.xs[i] - x, dy = this.ys[i] - y, ahead = dx * across + dy * down;
       const cost = across || down ? (ahead > 0 ? ahead + 2 * Math.abs(dx * down + dy * across) : Infinity) : dx * dx + dy * dy;
-      if (cost < least) [best, least] = [i, cost];
+      if (cost < least && this.isLit(i)) [best, least] = [i, cost];
     }
     return best;
   }
