@@ -46,9 +46,7 @@ def _view(picture: Picture, settings: AlignerSettings, side: int, described: boo
             np.sum(values * opacity) < np.sum(opacity) * values.shape[2] * picture.white / 2
         )
         values = values * opacity + ground * (1 - opacity)
-    planes: Iterable[np.ndarray] = [
-        sum(values[..., c].astype(np.float32) for c in range(values.shape[2]))
-    ]
+    planes: Iterable[Any] = [sum(values[..., c].astype(np.float32) for c in range(values.shape[2]))]
     found = None
     if callable(settings.features):
         found = np.atleast_3d(settings.features(values[..., 0] if values.shape[2] == 1 else values))

@@ -97,10 +97,10 @@ class StoredArray:
             items = items[..., 0]
         suffix = self.path.suffix.lower()
         if suffix in TABLE_SUFFIXES:
-            write_items(self.path, *self.place, items, folder / self.path.name)
+            write_items(self.path, self.place[0], self.place[1], items, folder / self.path.name)
         elif suffix == ".npz":
             with (folder / self.path.name).open("wb") as file:
-                np.savez(file, **dict(np.load(self.path)) | {self.place: items})
+                np.savez(file, allow_pickle=False, **dict(np.load(self.path)) | {self.place: items})
         if suffix != ".csv":
             storage.write_array(folder / f"{self.path.stem}.npy", items)
 

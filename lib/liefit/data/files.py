@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from types import MappingProxyType
 from typing import IO
 
@@ -101,18 +101,18 @@ def as_text(name: str) -> str:
 def files_under(path: Path) -> list[Path]:
     """A file itself, or the images of a folder."""
     places = _of_folder(path)[0]
-    files = (Path(place) for name, place in places.items() if path.is_file() or _is_image(name))
-    return [file for file in files if file.exists()]
+    whole = path.is_file()
+    return [
+        Path(at) for name, at in places.items() if (whole or _is_image(name)) and os.path.exists(at)
+    ]
 
 
 def _is_visible(name: str) -> bool:
-    path = PurePosixPath(name)
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-    return not hidden and not path.is_absolute()
+    return not any(part[:1] == "." or part == "__MACOSX" for part in name.split("/"))
 
 
 def _is_image(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in SUFFIXES and _is_visible(name)
+    return os.path.splitext(name)[1].lower() in SUFFIXES and _is_visible(name)
 
 
 def _of_folder(root: Path) -> tuple[dict[str, str], Opener]:
@@ -127,8 +127,8 @@ def _of_folder(root: Path) -> tuple[dict[str, str], Opener]:
             and not (here / name / RESULTS_MARK).exists()
             and not here.is_relative_to((here / name).resolve())
         ]
-        inside = Path(folder).relative_to(root)
-        places |= {(inside / file).as_posix(): os.path.join(folder, file) for file in files}
+        inside = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        places |= {inside + file: os.path.join(folder, file) for file in files}
 
     def open_place(place: str) -> IO[bytes]:
         if os.path.getsize(place) > MAX_FILE_BYTES:

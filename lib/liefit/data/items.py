@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from array_api_compat import is_cupy_array
 
-from liefit.backend import Array
+from liefit.backend import Array, to_numpy
 from liefit.backend.streaming import lazy, tall_blocks
 from liefit.data.units import depth_for, white_of_type
 
@@ -41,6 +42,7 @@ class Items:
 def as_numbers(x: Any) -> np.ndarray:
     """A finite, real array of two to four axes, in its own type."""
     x = x if hasattr(x, "iloc") else getattr(x, "images", x)  # what read_dataset returns
+    x = to_numpy(x) if is_cupy_array(x) else x
     if hasattr(x, "tocsr"):
         raise ValueError("sparse input is not supported; pass x.toarray()")
     if hasattr(x, "iloc") and not all(isinstance(kind, np.dtype) for kind in np.ravel(x.dtypes)):

@@ -57,7 +57,8 @@ class Outputs:
         self._apart = True
         home = self.folder.resolve()
         for source in (path for path in self.sources if path.is_dir()):
-            if any(file.resolve().is_relative_to(home) for file in files_under(source)):
+            files = files_under(source) if home.exists() else []
+            if any(folder.resolve().is_relative_to(home) for folder in {f.parent for f in files}):
                 raise ValueError(
                     f"{self.folder} holds images of {source}; give --out a folder of its own"
                 )

@@ -138,7 +138,7 @@ def _write_fits(found: Findings, fits: np.ndarray) -> None:
     for panel, row in zip_longest(axes, worst.itertuples()):
         panel.set_axis_off()
         if row:
-            show(panel, model.at_display_size(dataset.floats([row.Index]))[0])
+            show(panel, model.at_display_size(dataset.floats(np.array([row.Index])))[0])
             panel.set_title(f"{row.name[-20:]}\n{row.fit:.2f}", size=8, parse_math=False)
     figure.suptitle(f"The images that fit worst. The median fit is {np.median(fits):.2f} of 1.")
     save(figure, [found.folder / "worst.png"], [dataset.title])

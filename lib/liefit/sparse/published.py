@@ -58,6 +58,10 @@ def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -
     size = supports.shape[1]
     by_entry = np.ascontiguousarray(y.T)
     moments = np.empty((len(weights), size, size), y.dtype)
+    if size == y.shape[1] and (supports == np.arange(size)).all():  # they share their products
+        for i, entry in enumerate(by_entry):
+            moments[:, i, i:] = moments[:, i:, i] = weights @ (entry * by_entry[i:]).T
+        return moments
     for rows in blocks(len(weights), size * len(y), 2**18):
         entries = by_entry[supports[rows]]
         moments[rows] = (entries * weights[rows, None]) @ entries.mT

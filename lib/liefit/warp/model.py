@@ -170,10 +170,10 @@ class WarpModel:
                 where = (placed[rows], strengths[rows])
                 gains = appearance.gains(self.editor, self.appearance, amounts[rows], *where)
             block = to_device(images[rows].astype(dtype, copy=False), device)
-            judged = None if seen is None else seen[rows]
-            return self.editor.move(block, strengths[rows], white, gains, clip, judged)
+            judged = (images if seen is None else seen)[rows]  # which is on the host already
+            return to_numpy(self.editor.move(block, strengths[rows], white, gains, clip, judged))
 
-        return to_numpy(in_blocks(work, len(images), images[0].size))
+        return in_blocks(work, len(images), images[0].size)
 
     def _move_in_place(
         self,

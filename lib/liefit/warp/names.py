@@ -12,6 +12,7 @@ from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 LEAST_COSINE = 0.75  # with an action, under which a field gets no name but its number
 WHOLE_BONUS = 1.1  # the plainer name wins a near tie
+REPEAT_HANDICAP = 0.97  # a name that fits as well is better than the same one twice
 ANY_DIRECTION = 0.2  # a motion along an edge shows little, and counts for this much
 UNNAMED = {"motion": "shape", "light": "light"}
 ROWS = {"top": -1, "middle": 0, "bottom": 1}
@@ -60,7 +61,7 @@ def describe(
         if kind in CONSTANTS:
             name, signs[k] = CONSTANTS[kind], 1 if field.mean() >= 0 else -1
         else:
-            name, signs[k] = _likest(field, kind, visible[kind] + 1e-20)
+            name, signs[k] = _likest(field, kind, visible[kind] + 1e-20, names)
         names.append(name)
     return names, signs
 
@@ -79,7 +80,9 @@ def numbered(names: Sequence[Name]) -> list[Name]:
     return distinct
 
 
-def _likest(field: np.ndarray, kind: str, metric: np.ndarray) -> tuple[Name, int]:
+def _likest(
+    field: np.ndarray, kind: str, metric: np.ndarray, taken: list[Name]
+) -> tuple[Name, int]:
     """By the cosine of the (c, h, w) field with each action, in a (c, c, h, w) metric."""
     weights = np.trace(metric) / np.trace(metric).sum()
     y, x = (grid - np.sum(grid * weights) for grid in np.indices(weights.shape))
@@ -92,7 +95,8 @@ def _likest(field: np.ndarray, kind: str, metric: np.ndarray) -> tuple[Name, int
         pattern = np.array([part + 0 * y for part in action])
         lengths = np.sqrt(product(pattern, pattern) * product(field, field)) + 1e-60
         cosine = product(pattern, field) / lengths
-        found.append((abs(cosine) * (1 if local else WHOLE_BONUS), cosine, name))
+        merit = (1 if local else WHOLE_BONUS) * (REPEAT_HANDICAP if name in taken else 1)
+        found.append((abs(cosine) * merit, cosine, name))
     _, cosine, name = max(found, key=lambda entry: entry[0])
     if abs(cosine) < LEAST_COSINE:
         name = Name(UNNAMED[kind], "less", "more")

@@ -14,7 +14,11 @@ ROLES = {role: role for role in ("image", "images", "mask", "masks", "keypoints"
 ROLES |= {"bboxes": "bboxes", "Image": "image", "Mask": "mask", "KeyPoints": "keypoints"}
 ROLES |= {"BoundingBoxes": "boxes"}
 # From each of torchvision's ways to write a box to its corners, along one axis.
-TO_CORNERS = {"XYXY": [[1, 0], [0, 1]], "XYWH": [[1, 1], [0, 1]], "CXCYWH": [[1, 1], [-0.5, 0.5]]}
+TO_CORNERS: dict[str, Any] = {
+    "XYXY": [[1, 0], [0, 1]],
+    "XYWH": [[1, 1], [0, 1]],
+    "CXCYWH": [[1, 1], [-0.5, 0.5]],
+}
 
 
 @dataclass(frozen=True)

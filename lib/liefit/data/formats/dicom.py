@@ -29,7 +29,7 @@ class DicomFile:
         values = self.tags.pixel_array
         if values.ndim == 2:
             slope, intercept = _scale(self.tags)
-            values = np.float32(slope * values[..., None] + intercept)
+            values = (slope * values[..., None] + intercept).astype(np.float32)
         yield Picture.of(values, False, self.header.white, "DICOM", {"tags": self.tags})
 
 

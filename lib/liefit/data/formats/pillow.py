@@ -115,7 +115,9 @@ def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
 def _options(picture: Picture) -> dict[str, Any]:
     """For Pillow's `save`."""
     quality = {"quality": QUALITY} if picture.format in ("JPEG", "WEBP") else {}
-    options = quality | {key: note for key, note in picture.notes.items() if key != "palette"}
+    options: dict[str, Any] = {
+        key: note for key, note in picture.notes.items() if key != "palette"
+    } | quality
     if "dpi" in options:
         options["dpi"] = tuple(count / picture.pixel for count in options["dpi"])
     return options

@@ -130,7 +130,7 @@ def _require_whole(parts: list[tifffile.TiffPageSeries]) -> None:
     file = parts[0].keyframe.parent
     pages: list[Any] = [page for part in parts for page in part.pages]
     ends = [max(map(add, page.dataoffsets, page.databytecounts)) for page in pages]
-    file.filehandle.seek(file.pages.next_page_offset)
+    file.filehandle.seek(file.pages.next_page_offset or 0)
     ends += struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
     if max(ends) > file.filehandle.size:
         raise ValueError("it is cut short")
@@ -155,7 +155,7 @@ def encoded(
         frames = frames > picture.white / 2
     stack = picture.notes.get("stack")
     rgb = picture.values.shape[2] == 3
-    options = {"iccprofile": picture.notes.get("icc_profile")}
+    options: dict[str, Any] = {"iccprofile": picture.notes.get("icc_profile")}
     if resolution := picture.notes.get("resolution"):
         options["resolution"] = tuple(count / picture.pixel for count in resolution)
         options["resolutionunit"] = picture.notes.get("resolutionunit")
