@@ -9,6 +9,14 @@ settings.register_profile("seeded", derandomize=True, max_examples=15, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Side by side, tests that share a costly fixture go to one worker."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        shared = "finished" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("finished" if shared else item.path.stem))
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

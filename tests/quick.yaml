@@ -1,5 +1,6 @@
 # The whole workflow, offline and at tiny sizes.
 mirrors: []
+device: cpu  # or each job would wait for CuPy's import
 n_measured: 40
 datasets:
   mnist: {n_samples: 300, n_held_out: 150}
