@@ -55,7 +55,9 @@ def test_the_installed_command_runs_in_any_folder(source, tmp_path, rng):
 def on_slurm(checkout, profile, *arguments, fails=False):
     """LIEFIT_TEST_SLURM holds the flags that the cluster needs, such as its partition."""
     flags = [*shlex.split(opted("LIEFIT_TEST_SLURM")), "--profile", f"workflow/profiles/{profile}"]
-    output = checkout.run(*arguments, *flags, "--config", "stand_ins=allow", cores=(), fails=fails)
+    output = checkout.run(
+        *arguments, *flags, "--config", "stand_ins=allow", "device=auto", cores=(), fails=fails
+    )
     assert "SLURM jobid" in output
     assert "-1of4.npz" in output  # the profile's shards outlive --config
     return output

@@ -50,7 +50,7 @@ def _cupy() -> Any:
     """CuPy, if it has a GPU to work on. It installs and imports without one."""
     try:
         cupy = import_module("cupy")
-    except ImportError:  # absent, or built for another Python, as a job under conda may find it
+    except (ImportError, TypeError):  # absent, or built for another Python or other CUDA bindings
         return None
     if not cupy.is_available():
         return None
