@@ -37,7 +37,7 @@ def settings_of(run: Run, step: str) -> dict[str, Any]:
     reads: dict[str, Record] = {
         "fit": {"random_state": options.seed} | learner,
         "check": {"seed": options.seed, "group": options.group and [options.group, digest(file)]},
-        "measure": {"n_measured": options.n_measured},
+        "measure": {"n_measured": options.n_measured} if run.measures_effects else {},
         "report": options.model_dump(include=shown) | {"content": digest(file), "paths": paths},
     }
     return reads[step]
