@@ -15,7 +15,6 @@ from liefit.align.frames import Frame, affine, moved, turn
 from liefit.align.search import Square, centred
 from liefit.backend.streaming import spaced
 from liefit.imaging.sampling import inside, pixel_grid, weights_at
-from liefit.pairs.pca import principal_axes
 
 N_COMPONENTS = 128
 SIDE = 22  # cells of the template
@@ -41,7 +40,8 @@ class Matcher:
         rows = np.concatenate(
             [found.reshape(-1, found.shape[2]) for found in maps], dtype=np.float32
         )
-        axes = principal_axes(spaced(rows, 20_000), min(N_COMPONENTS, rows.shape[1]))[0]
+        vectors = np.linalg.eigh(np.cov(spaced(rows, 20_000).T))[1]
+        axes = vectors[:, ::-1][:, :N_COMPONENTS].T.astype(np.float32)
         return cls(rows.mean(axis=0), axes, np.empty(0)).around(maps, squares, poses)
 
     def around(
