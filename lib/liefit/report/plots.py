@@ -215,7 +215,7 @@ def titles_of(
     unstable = () if stability is None else set(stability.transformation[~stability.stable])
     titles = []
     for k, name in enumerate(names):
-        title = name if name == f"transformation {k}" else f"{k}: {name}"
+        title = name if name.endswith(f" {k}") else f"{k}: {name}"
         titles.append(title + ", unstable" * (k in unstable) + (f"\n{notes[k]}" if notes else ""))
     return titles
 
