@@ -26,6 +26,13 @@ def posed(image, angle, scale, shift):
     return ndimage.affine_transform(image, back, mode="nearest"), matrix
 
 
+def bent(image, heights, length):
+    """A copy for each height, moved down by that times a cosine across."""
+    y, x = np.indices(image.shape)
+    wave = np.cos(x / length)
+    return [ndimage.map_coordinates(image, [y + h * wave, x], mode="nearest") for h in heights]
+
+
 @pytest.mark.parametrize("warp", ["smooth", "similarity", "rigid", "shift"])
 def test_known_poses_are_found(drawn, warp):
     poses = np.array([[0, 1, 0, 0], [17, 0.9, 6.3, -4], [-24, 1.08, -9, 2.5], [5, 0.97, 1.2, 7.7]])
@@ -121,12 +128,8 @@ def test_no_common_shape_gets_a_warning(rng):
 
 def test_the_first_mode_is_the_planted_one(drawn, rng):
     grey = drawn[0][0].mean(axis=2)[::2, ::2]
-    y, x = np.indices(grey.shape)
     bends = rng.normal(size=8)
-    images = [
-        ndimage.map_coordinates(grey, [y + 3 * b * np.cos(x / 25), x], mode="nearest")
-        for b in bends
-    ]
+    images = bent(grey, 3 * bends, 25)
     fitted = Aligner().fit(images)
     assert fitted.modes_.shares[0] > 0.9
     assert abs(np.corrcoef(fitted.shape_scores().mode_0, bends)[0, 1]) > 0.99
@@ -219,12 +222,8 @@ def test_bad_input_gets_its_cause(aligner, drawn, call, cause):
 
 def test_a_learner_that_aligns_edits_each_image_where_it_lies(drawn, rng, tmp_path):
     grey = drawn[0][0].mean(axis=2)[::4, ::4]
-    y, x = np.indices(grey.shape)
     bends = rng.normal(size=40)
-    shapes = [
-        ndimage.map_coordinates(grey, [y + 2 * b * np.cos(x / 12), x], mode="nearest")
-        for b in bends
-    ]
+    shapes = bent(grey, 2 * bends, 12)
     images = [posed(s, rng.uniform(-20, 20), 1, rng.uniform(-4, 4, 2))[0] for s in shapes]
     WarpLearner(kinds={"motion": 1}, align=True).fit(images).save(tmp_path / "a.npz")
     model = liefit.load(tmp_path / "a.npz")

@@ -8,9 +8,9 @@ import numpy as np
 from liefit.align.alignment import Alignment
 from liefit.align.carrying import carried
 from liefit.align.congealing import Level, Target, congeal, register
-from liefit.align.frames import Copy, Frame, affine, moved, parts_of
+from liefit.align.frames import Copy, Frame, moved, parts_of
 from liefit.align.template import BLOCK, MOST_MEMBERS, sides_for
-from liefit.align.warps import Warps
+from liefit.align.warps import Warps, nearest_affine
 from liefit.backend import blocks
 from liefit.backend.streaming import spaced
 from liefit.imaging.filters import gradient, smoothed
@@ -41,12 +41,8 @@ def refined(
     poses = found.warps.poses
     if kind == "smooth":
         grid = moved(frame.from_grid((8, 8)), pixel_grid(8, 8))
-        inverse = np.linalg.pinv(np.vstack([grid.reshape(2, -1), np.ones(64)]))
-        rows = (
-            np.array([found.warps.to_picture(i, grid).reshape(2, -1) for i in range(len(found))])
-            @ inverse
-        )
-        poses = affine(rows[..., :2], rows[..., 2])
+        places = np.array([found.warps.to_picture(i, grid) for i in range(len(found))])
+        poses = nearest_affine(grid, places, np.ones((8, 8)))
     start = Warps.posed(frame, poses)
     best_first = np.argsort(-found.fits, kind="stable")
     members, others = np.split(best_first, [np.clip(np.sum(~found.outliers), 2, MOST_MEMBERS)])

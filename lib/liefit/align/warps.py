@@ -21,6 +21,14 @@ def cosine_counts(frame: Frame) -> tuple[int, int]:
     return frame.grid_size(N_COSINES)
 
 
+def nearest_affine(grid: np.ndarray, places: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(n, 3, 3) maps from a (2, h, w) grid to (n, 2, h, w) places, by weighted least squares."""
+    roots = np.sqrt(weights.ravel(), dtype=float)
+    inverse = np.linalg.pinv(np.vstack([grid.reshape(2, -1), np.ones(weights.size)]) * roots)
+    rows = places.reshape(len(places), 2, -1) * roots @ inverse
+    return affine(rows[..., :2], rows[..., 2])
+
+
 @dataclass(frozen=True)
 class Warps:
     """Picture i shows the template's place u at poses[i] · (u + its displacement at u)."""
@@ -63,11 +71,8 @@ class Warps:
     def affine_parts(self, weights: np.ndarray) -> np.ndarray:
         """(n, 3, 3): the nearest affine maps, by `weights`, since a bend can hold a turn."""
         grid = moved(self.frame.from_grid(weights.shape), pixel_grid(*weights.shape))
-        roots = np.sqrt(weights.ravel(), dtype=float)
-        inverse = np.linalg.pinv(np.vstack([grid.reshape(2, -1), np.ones(weights.size)]) * roots)
         parts = (self[rows].on_grid(weights.shape) for rows in blocks(len(self), 2 * FLOW_SIDE**2))
-        rows = np.concatenate([p.reshape(len(p), 2, -1) * roots @ inverse for p in parts])
-        return affine(rows[..., :2], rows[..., 2])
+        return np.concatenate([nearest_affine(grid, places, weights) for places in parts])
 
     def to_picture(self, index: int, places: np.ndarray) -> np.ndarray:
         """(2, h, w) places of the template, in one picture."""

@@ -4,7 +4,6 @@ A folder's ledger has the hash of each file that was written there, so that one 
 edited or replaced counts as the user's. A command's files all appear at its end, or none does.
 """
 
-import hashlib
 import json
 import os
 import shutil
@@ -16,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from liefit.data import storage
-from liefit.data.files import RESULTS_MARK, files_under
+from liefit.data.files import RESULTS_MARK, content_digest, files_under
 
 LEDGER = ".liefit-written.json"
 
@@ -65,7 +64,9 @@ class Outputs:
 
     def is_ours(self, name: str) -> bool:
         path = self.folder / name
-        return name in self._written and path.is_file() and _digest(path) in self._written[name]
+        return (
+            name in self._written and path.is_file() and content_digest(path) in self._written[name]
+        )
 
     @contextmanager
     def staged(self, superseded: Sequence[str] = ()) -> Iterator[Path]:
@@ -85,7 +86,7 @@ class Outputs:
                 name for name in self._written if any(fnmatch(name, old) for old in superseded)
             )
             stale = [name for name in matching if name not in made and self.is_ours(name)]
-            self.note({name: _digest(file) for name, file in made.items()})
+            self.note({name: content_digest(file) for name, file in made.items()})
             for name, file in made.items():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(file, self.folder / name)
@@ -96,7 +97,9 @@ class Outputs:
             self.mark()
 
     def adopt(self, paths: Iterable[Path]) -> None:
-        self.note({path.relative_to(self.folder).as_posix(): _digest(path) for path in paths})
+        self.note(
+            {path.relative_to(self.folder).as_posix(): content_digest(path) for path in paths}
+        )
 
     def note(self, digests: Mapping[str, str]) -> None:
         """With each file's last hash too, since a kill may come before the file is replaced."""
@@ -115,8 +118,3 @@ def _identity(path: Path) -> tuple[int, int]:
     """The same for every link to a file."""
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

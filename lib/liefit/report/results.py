@@ -33,6 +33,8 @@ from liefit.report.sheets import EFFECTS_KEY, write_animation
 from liefit.report.style import mosaic, panels, save, show
 
 N_WORST = 12
+N_SHOWN = 10  # before and after normalising
+LEAST_AVERAGED, MOST_AVERAGED = 12, 500
 TEMPLATE_VALUES = 2**24  # of the images that are averaged
 N_FRAMES = 13  # of an animation, one way
 
@@ -65,6 +67,7 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
     _write_coordinates(found)
     if found.fits is not None:
         _write_fits(found, found.fits)
+        _draw_normalised(found, found.fits)
     _draw_sheet(found, titles_of(names, stability, notes))
     _animate(found, titles_of(names, stability))
     page = explorer(
@@ -108,37 +111,38 @@ def _examples(found: Findings, count: int) -> np.ndarray:
     return found.dataset.floats(rows[varied(found.dataset.labels[rows], count)])
 
 
-def _write_fits(found: Findings, fits: np.ndarray) -> None:
-    """The template, what normalising does, and the images that fit worst."""
+def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
+    """The template, and what normalising does, from the half that fits better."""
     model, dataset = found.model, found.dataset
-    table = pd.DataFrame({"name": dataset.names, "fit": fits}).sort_values("fit")
-    write_table(table, found.folder / "fits.csv")
-    rows = spaced(
-        np.flatnonzero(fits >= np.median(fits)), TEMPLATE_VALUES // dataset.images[0].size + 12
-    )[:500]
+    room = TEMPLATE_VALUES // dataset.images[0].size + LEAST_AVERAGED
+    rows = spaced(np.flatnonzero(fits >= np.median(fits)), room)[:MOST_AVERAGED]
     items = dataset.floats(rows)
     back = model.model_.back_from(found.coordinates[rows], None)
     plain = model.move(items, back)
-    as_picture(model.at_display_size(plain.mean(axis=0)[None])[0]).save(
-        found.folder / "template.png"
-    )
-    moved = model.move(items[:10], back[:10] * (np.array(model.kinds_) != "light"))
+    (template,) = model.at_display_size(plain.mean(axis=0)[None])
+    as_picture(template).save(found.folder / "template.png")
+
+    without_light = back[:N_SHOWN] * (np.array(model.kinds_) != "light")
+    strips = (items[:N_SHOWN], model.move(items[:N_SHOWN], without_light), plain[:N_SHOWN])
+    picture = mosaic(np.array([model.at_display_size(strip) for strip in strips]))
     figure, (axes,) = panels(1, 1, 0.6 + 2.4 * items.shape[1] / items.shape[2])
-    show(
-        axes,
-        picture := mosaic(np.array([*map(model.at_display_size, (items[:10], moved, plain[:10]))])),
-    )
-    axes.set_yticks(
-        len(picture) * np.array([1, 3, 5]) / 6, ["as they are", "shape alone", "normalised"]
-    )
+    show(axes, picture)
+    middles = len(picture) * np.array([1, 3, 5]) / 6
+    axes.set_yticks(middles, ["as they are", "shape alone", "normalised"])
     save(figure, [found.folder / "normalised.png"], [dataset.title])
 
-    worst = table[:N_WORST]
-    figure, axes = panels(2, N_WORST // 2, 1.2 + 2.8 * items.shape[1] / items.shape[2])
-    for panel, row in zip_longest(axes, worst.itertuples()):
+
+def _write_fits(found: Findings, fits: np.ndarray) -> None:
+    """Each image's, and a sheet of the worst."""
+    dataset = found.dataset
+    table = pd.DataFrame({"name": dataset.names, "fit": fits}).sort_values("fit")
+    write_table(table, found.folder / "fits.csv")
+    height, width = dataset.item_shape[:2]
+    figure, axes = panels(2, N_WORST // 2, 1.2 + 2.8 * height / width)
+    for panel, row in zip_longest(axes, table[:N_WORST].itertuples()):
         panel.set_axis_off()
         if row:
-            show(panel, model.at_display_size(dataset.floats(np.array([row.Index])))[0])
+            show(panel, found.model.at_display_size(dataset.floats(np.array([row.Index])))[0])
             panel.set_title(f"{row.name[-20:]}\n{row.fit:.2f}", size=8, parse_math=False)
     figure.suptitle(f"The images that fit worst. The median fit is {np.median(fits):.2f} of 1.")
     save(figure, [found.folder / "worst.png"], [dataset.title])
