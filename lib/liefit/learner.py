@@ -50,8 +50,8 @@ class TransformationLearner(Learner[Model]):
         n_reference: The most training items kept in the model, for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
-        polish_penalty: The polish's λ, as a share of the convex stage's. It evens out the
-            strengths, which on exact data bends the generators; there, lower it.
+        polish_penalty: The polish's first λ, as a share of the convex stage's. On exact data,
+            where it would bend the generators, the fit lowers it.
     """
 
     clean_strength = 3

@@ -21,7 +21,7 @@ from liefit.solvers import adagrad
 from liefit.solvers.certificate import Certificate
 from liefit.solvers.checkpoint import Checkpoint
 from liefit.solvers.factored import Solution, solve_trace_norm
-from liefit.solvers.polish import most_promising, polish
+from liefit.solvers.polish import bent_by_ridge, most_promising, polish
 
 
 @dataclass(frozen=True)
@@ -113,13 +113,17 @@ def solve_factored(
 
         def report(state: State) -> None:
             arrays = {"factor": state.coefficients}
-            checkpoint.save("polish", arrays, penalty=penalty, certificate=asdict(certificate))
+            about = {"penalty": state.penalty, "certificate": asdict(certificate)}
+            checkpoint.save("polish", arrays, **about)
             progress.update()
 
         midpoints = pairs if settings.step == "exponential" else None
         if not saved and (others := problem.family.other_starts(settings.n_transformations, pairs)):
             start = most_promising(problem, [start, *others], penalty)
-        return polish(problem, start, penalty, midpoints, report), certificate
+        state = polish(problem, start, penalty, midpoints, report)
+        while bent_by_ridge(problem, state):
+            state = polish(problem, state.coefficients, state.penalty / 10, midpoints, report)
+        return state, certificate
 
 
 def _convex_stage(

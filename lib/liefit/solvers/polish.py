@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from liefit.backend import Array
+import numpy as np
+
+from liefit.backend import Array, to_numpy
 from liefit.backend.streaming import lazy
 from liefit.families.base import Family
 from liefit.families.passes.problem import Problem, State
@@ -14,6 +16,7 @@ from liefit.solvers.rank import balanced
 ROUND = 6  # steps on one preconditioner
 MAX_ROUNDS = 30
 LEAST_GAIN = 3e-4  # of the objective, for a round to be followed by another
+EXACT = 1e-3  # the misfit, as a share of a pair's length, under which a lower ridge gains nothing
 
 
 def pose(family: Family, pairs: Pairs, loss: str) -> Problem:
@@ -41,6 +44,15 @@ def polish(
         if before - state.objective < LEAST_GAIN * state.objective:
             break
     return state
+
+
+def bent_by_ridge(problem: Problem, state: State) -> bool:
+    """Whether the ridge outweighs the loss, and yet the typical pair is not fitted exactly.
+
+    On exact data the ridge evens out the strengths, and the generators bend to let it.
+    """
+    misfits = to_numpy(state.sweep.residuals) / (to_numpy(problem.energies) + 1e-30)
+    return state.objective > 10 * state.loss and np.median(misfits) > EXACT**2
 
 
 def most_promising(problem: Problem, starts: list[Array], penalty: float) -> Array:

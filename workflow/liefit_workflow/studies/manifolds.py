@@ -4,14 +4,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from liefit.fitting.settings import POLISH_PENALTY
 from liefit.learner import TransformationLearner
 
 from liefit_workflow.data import synthetic
 from liefit_workflow.studies.matching import span_cosines
 from liefit_workflow.studies.speed import timed
 
-EXACT_RIDGE = 0.01  # for data with no noise; chosen on another seed
+EXACT_RIDGE = 0.01  # the `polish_penalty` at which the fit to two bodies ends
 
 
 def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
@@ -46,10 +45,8 @@ def two_body(seed: int) -> pd.DataFrame:
     paired = seen[:, :-1] & seen[:, 1:]
     truth = states @ synthetic.TWO_BODY_ROTATION.T
 
-    def fit(given: str, ridge: float) -> TransformationLearner:
-        learner = partial(
-            TransformationLearner, step="exponential", device="cpu", polish_penalty=ridge
-        )
+    def fit(given: str) -> TransformationLearner:
+        learner = partial(TransformationLearner, step="exponential", device="cpu")
         if given == "pairs":
             return learner(1).fit_pairs(orbits[:, :-1][paired], orbits[:, 1:][paired])
         # Neighbours differ in radius too, which takes a generator of its own.
@@ -62,12 +59,12 @@ def two_body(seed: int) -> pd.DataFrame:
 
     rows = []
     for given in ("pairs", "unpaired states"):
-        model, seconds = timed(partial(fit, given, EXACT_RIDGE))
+        model, seconds = timed(partial(fit, given))
         count = len(model.shares_)
         case = {"given": given, "n_transformations": count}
         rows.append(case | {"cosine": cosine(model), "seconds": seconds})
-    rows[0]["cosine_with_default_penalty"] = cosine(fit("pairs", POLISH_PENALTY))
-    return pd.DataFrame(rows)
+    # Every fit has the default penalty. The column stays for programs that read it.
+    return pd.DataFrame(rows).assign(cosine_with_default_penalty=lambda table: table.cosine)
 
 
 def _left_out(states: np.ndarray) -> np.ndarray:
