@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import null_space
 
 from liefit.fitting.disentangle import decorrelate
 from liefit.warp import registration
-from liefit.warp.fields import COMPONENTS, Fields
+from liefit.warp.fields import COMPONENTS, LIGHT, Fields
 from liefit.warp.names import Name, describe, numbered
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 LEAST_DEVIATION = 1e-4  # of a coordinate that nothing moves, so that it can still be divided by
+HOLDS_EVEN_GAIN = 0.9  # the least cosine of an even gain with the span of the light fields
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,11 @@ def choose(
     mixing = np.eye(len(fields))
     for kind in set(kinds) - ({"motion"} if steady else set()):
         block = np.ix_(kinds == kind, kinds == kind)
-        gram = grams[int(kind == "light")][block]
-        mixing[block] = decorrelate(coordinates[:, kinds == kind], gram)
+        own = coordinates[:, kinds == kind]
+        if kind == "light":
+            mixing[block] = _of_light(Fields(fields.values[kinds == kind]), features, own)
+        else:
+            mixing[block] = decorrelate(own, grams[SHAPE][block])
     mixing /= np.linalg.norm(mixing, axis=1, keepdims=True)
     mixing *= np.maximum((placed @ np.linalg.inv(mixing)).std(axis=0), LEAST_DEVIATION)[:, None]
 
@@ -55,3 +60,21 @@ def choose(
     order = np.argsort(-explained, kind="stable")
     shares = explained[order] / (explained.sum() or 1)
     return Axes(mixing[order], shares, kinds[order].tolist(), numbered([names[k] for k in order]))
+
+
+def _of_light(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+    """Brightness is an axis of its own, where the fields can make it.
+
+    A lamp at either side darkens the whole, so an axis with some brightness in it would rise and
+    fall again as the lamp goes round.
+    """
+    even = np.zeros_like(fields.values[:1])
+    even[:, LIGHT] = 1
+    products = registration.metric(Fields(np.r_[fields.values, even]), features, BRIGHTNESS)
+    gram, overlaps = products[:-1, :-1], products[-1, :-1]
+    brightness = np.linalg.lstsq(gram, overlaps)[0]
+    if len(fields) == 1 or brightness @ overlaps <= HOLDS_EVEN_GAIN**2 * products[-1, -1]:
+        return decorrelate(coordinates, gram)
+    others = null_space(overlaps[None]).T
+    left = (coordinates @ np.linalg.inv(np.vstack([brightness, others])))[:, 1:]
+    return np.vstack([brightness, decorrelate(left, others @ gram @ others.T) @ others])
