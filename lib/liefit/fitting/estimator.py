@@ -121,7 +121,7 @@ class Learner(Estimator, Generic[Fitted]):
 
     @property
     def kinds_(self) -> list[str]:
-        """Of each: "linear"; or a warp's "motion", "light", "thickness", "blur" or "steered"."""
+        """Of each: "linear"; or a warp's kind, such as "motion"; or "steered"."""
         return list(self._fitted.kinds)
 
     @property

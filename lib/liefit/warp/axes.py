@@ -1,14 +1,15 @@
 """From fitted fields and coordinates to the transformations: direction, size, order, sign, name."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import block_diag, null_space
 
 from liefit.fitting.disentangle import decorrelate
-from liefit.warp import registration
+from liefit.warp import colour, registration
 from liefit.warp.fields import COMPONENTS, LIGHT, Fields
-from liefit.warp.names import Name, describe, numbered
+from liefit.warp.names import Name, describe, numbered, of_colour
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 LEAST_DEVIATION = 1e-4  # of a coordinate that nothing moves, so that it can still be divided by
@@ -17,24 +18,43 @@ HOLDS_EVEN_GAIN = 0.9  # the least cosine of an even gain with the span of the l
 
 @dataclass(frozen=True)
 class Axes:
-    mixing: np.ndarray  # (K, K), of the fitted fields
+    mixing: np.ndarray  # (K, B), of the fitted coordinates
     shares: np.ndarray
     kinds: list[str]
     names: list[Name]
+    unmixing: np.ndarray  # (B, K)
+
+    def beside(self, other: "Axes") -> "Axes":
+        """With axes of further coordinates."""
+        return Axes(
+            block_diag(self.mixing, other.mixing),
+            np.r_[self.shares, other.shares],
+            self.kinds + other.kinds,
+            self.names + other.names,
+            block_diag(self.unmixing, other.unmixing),
+        )
+
+    def arranged(self, kinds: Container[str], drift: np.ndarray | None) -> "Axes":
+        """Those of these kinds, the largest first, each pointing as `drift` does."""
+        order = [k for k in np.argsort(-self.shares, kind="stable") if self.kinds[k] in kinds]
+        backward = np.zeros(len(self.kinds), bool) if drift is None else drift @ self.unmixing < 0
+        signs = np.where(backward, -1, 1)
+        return Axes(
+            (self.mixing * signs[:, None])[order],
+            self.shares[order] / (self.shares[order].sum() or 1),
+            [self.kinds[k] for k in order],
+            numbered([self.names[k].reversed() if backward[k] else self.names[k] for k in order]),
+            (self.unmixing * signs)[:, order],
+        )
 
 
-def choose(
-    fields: Fields,
-    features: np.ndarray,
-    coordinates: np.ndarray,
-    placed: np.ndarray,
-    drift: np.ndarray | None,
-    steady: bool = False,
+def of_fields(
+    fields: Fields, features: np.ndarray, coordinates: np.ndarray, placed: np.ndarray, steady: bool
 ) -> Axes:
     """Theorem 3.4 within each kind, on the `coordinates` and not on the pairs' strengths.
 
     Neighbours differ by small leftovers in every direction; the coordinates hold the large factors.
-    Each axis is scaled so that the `placed` features have deviation 1, and points as `drift` does.
+    Each axis is scaled so that the `placed` features have deviation 1.
     """
     kind_of = {component: kind for kind, parts in COMPONENTS.items() for component in parts}
     kinds = np.array([kind_of[used.argmax()] for used in fields.used])
@@ -52,14 +72,17 @@ def choose(
 
     names, signs = describe(fields.mixed(mixing), kinds.tolist(), features)
     mixing *= signs[:, None]
-    if drift is not None:
-        backward = drift @ np.linalg.inv(mixing) < 0
-        mixing[backward] *= -1
-        names = [name.reversed() if backward[k] else name for k, name in enumerate(names)]
     explained = np.diag(mixing @ grams[BRIGHTNESS] @ mixing.T)
-    order = np.argsort(-explained, kind="stable")
-    shares = explained[order] / (explained.sum() or 1)
-    return Axes(mixing[order], shares, kinds[order].tolist(), numbered([names[k] for k in order]))
+    return Axes(mixing, explained, kinds.tolist(), names, np.linalg.inv(mixing))
+
+
+def of_casts(casts: np.ndarray, gram: np.ndarray, count: int) -> Axes:
+    """The same theorem for colour, whose few coordinates need no pairs to be found."""
+    units, deviations = (part[:count] for part in colour.principal(casts, gram))
+    names, signs = zip(*(of_colour(unit, gram) for unit in units), strict=True)
+    mixing = units * (signs * np.maximum(deviations, LEAST_DEVIATION))[:, None]
+    explained = np.diag(mixing @ gram @ mixing.T)
+    return Axes(mixing, explained, ["colour"] * count, list(names), gram @ mixing.T / explained)
 
 
 def _of_light(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> np.ndarray:

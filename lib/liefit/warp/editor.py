@@ -19,6 +19,7 @@ from liefit.imaging.sampling import (
     weights_at,
 )
 from liefit.moved import renamed_attributes
+from liefit.warp import colour
 from liefit.warp.fields import BLUR, LIGHT, THICKNESS, Fields
 from liefit.warp.preprocessor import SHAPE, Preprocessor
 
@@ -38,6 +39,7 @@ class Editor:
     fields: Fields  # on the crop and its margin
     preprocessor: Preprocessor  # onto the same grid
     fade: np.ndarray  # (h, w): 1 within the crop
+    tints: np.ndarray | None = None  # (K, 2, c): each transformation's gains of colour
 
     @classmethod
     def around(cls, fields: Fields, preprocessor: Preprocessor) -> "Editor":
@@ -74,6 +76,7 @@ class Editor:
         xp = namespace(images)
         size = images.shape[1:3]
         seen = images if seen is None else seen
+        images = self.tinted(images, strengths, white, clip)
         fields = self.fields if on_host(images) else Fields(like(self.fields.values, images))
         amounts = like(strengths, fields.values)
         displacement = self._displacement(fields, amounts, seen, white)
@@ -91,6 +94,16 @@ class Editor:
             gain = xp.exp(self._spread(logs, size))
         moved = resample(images, self.enlarged(displacement, size), gain, limits)
         return moved if look is None else self._with_appearance(moved, look, white, limits)
+
+    def tinted(self, images: Array, strengths: np.ndarray, white: float, clip: bool) -> Array:
+        """After the colour alone. It reaches past the crop, as a white balance does."""
+        if self.tints is None or self.tints.shape[2] != images.shape[3]:
+            return images
+        if not (gains := np.tensordot(strengths, self.tints, 1)).any():
+            return images
+        changed = colour.tinted(images, gains, white * self.preprocessor.peak)
+        top = self._limits(images, white)[:, 2, None, None, None]
+        return namespace(images).minimum(changed, top) if clip else changed
 
     def move_alpha(
         self, alpha: np.ndarray, strengths: np.ndarray, white: float, seen: np.ndarray

@@ -39,7 +39,7 @@ Strengths = ArrayLike | Mapping[Key, ArrayLike]
 
 @dataclass(eq=False, repr=False)
 class WarpLearner(Learner[WarpModel]):
-    """Learns smooth fields of motion, light, thickness and blur that relate unlabelled images.
+    """Learns the motion, light, colour, thickness and blur that relate unlabelled images.
 
     Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
     images' proportions, in units of 1, 255 or 65,535. They return floats at that size, in those
@@ -47,7 +47,7 @@ class WarpLearner(Learner[WarpModel]):
 
     Args:
         n_transformations: K, where `kinds` is "auto".
-        kinds: "auto", or counts such as {"motion": 8, "light": 3, "thickness": 1, "blur": 1}.
+        kinds: "auto", or counts such as {"motion": 8, "light": 2, "colour": 1, "blur": 1}.
         max_side: The working size. Larger images are scaled down for the fit alone.
         crop: Where to learn: left, top, right and bottom, as shares of the image.
         device: "cpu", "gpu", or "auto" for a GPU if one works.
@@ -228,13 +228,13 @@ class WarpLearner(Learner[WarpModel]):
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """(n, K): how far along each learned transformation y[i] lies from x[i]."""
-        starts, ends = (self._features(side) for side in (x, y))
+        (starts, before), (ends, after) = map(self._features_and_casts, (x, y))
         if len(starts) != len(ends):
             raise ValueError(f"x and y must be as many images, got {len(starts)} and {len(ends)}")
         model = self.model_
         both = np.arange(len(starts)).repeat(2).reshape(-1, 2)
         found = registration.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
-        return found @ model.unmixing * ~model.steered
+        return np.c_[found, after - before] @ model.unmixing * ~model.steered
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """The share of X's squared nearest-neighbour differences that the tangents explain.
@@ -298,7 +298,7 @@ class WarpLearner(Learner[WarpModel]):
     def scored_rows(self, items: np.ndarray) -> np.ndarray:
         images = items.reshape(len(items), *(*self.item_shape_, 1)[:3])
         features = self.model_.features(images, self.model_.preprocessor.white)
-        plane = BRIGHTNESS if set(self.kinds_) == {"light"} else SHAPE
+        plane = BRIGHTNESS if set(self.kinds_) <= {"light", "colour"} else SHAPE
         return features[..., plane].reshape(len(items), -1)
 
     def search_axes(self, rows: np.ndarray) -> np.ndarray:
@@ -318,8 +318,9 @@ class WarpLearner(Learner[WarpModel]):
         return run(Fit(items, settings, indices=indices), STAGES)
 
     def _embed(self, x: ArrayLike, method: str) -> np.ndarray:
-        places = coordinates.embed(self._fitted.fitted, self._features(x), method)
-        return places @ self.model_.unmixing
+        features, casts = self._features_and_casts(x)
+        places = coordinates.embed(self.model_.fitted, features, method)
+        return np.c_[places, casts - casts.mean(axis=0)] @ self.model_.unmixing
 
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
         """(n, H, W, c), and white in their units."""
@@ -333,6 +334,11 @@ class WarpLearner(Learner[WarpModel]):
     def _features(self, x: ArrayLike) -> np.ndarray:
         learner, x = self.in_frame(x)
         return learner.model_.features(*learner._checked(x))
+
+    def _features_and_casts(self, x: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        learner, x = self.in_frame(x)
+        images = learner._checked(x)
+        return learner.model_.features(*images), learner.model_.casts(*images)
 
 
 def _needed(images: Any) -> Any:

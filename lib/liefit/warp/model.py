@@ -23,7 +23,7 @@ from liefit.warp.preprocessor import Preprocessor
 from liefit.warp.settings import WarpSettings
 
 FORMAT = 2
-ALIGNED_FORMAT = 3
+ALIGNED_FORMAT = COLOUR_FORMAT = 3
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
@@ -40,13 +40,16 @@ PLAIN = ("kinds", "names", "recall", "provenance", "preparation")  # as JSON giv
 )
 @dataclass(frozen=True)
 class WarpModel:
-    """Images are registered along B fitted fields. Each of the K transformations mixes those."""
+    """Each of the K transformations mixes B fitted coordinates.
+
+    Those are the strengths of the fitted fields and then, if it has colour, an image's cast.
+    """
 
     family: ClassVar[str] = "warp"
 
     preprocessor: Preprocessor
     fitted: Fields
-    axes: np.ndarray  # (K, B): strengths @ axes are strengths along the fitted fields
+    axes: np.ndarray  # (K, B): strengths @ axes are changes of the fitted coordinates
     unmixing: np.ndarray  # (B, K): (z - centre) @ unmixing are the coordinates
     centre: np.ndarray  # (B,)
     shares: np.ndarray  # (K,)
@@ -65,7 +68,9 @@ class WarpModel:
 
     @cached_property
     def editor(self) -> Editor:
-        return Editor.around(self.fitted.mixed(self.axes), self.preprocessor)
+        mixing, tints = np.hsplit(self.axes, [len(self.fitted)])
+        editor = Editor.around(self.fitted.mixed(mixing), self.preprocessor)
+        return replace(editor, tints=tints.reshape(len(tints), 2, -1) if tints.size else None)
 
     @property
     def steered(self) -> np.ndarray:
@@ -130,8 +135,15 @@ class WarpModel:
         """(n, K) coordinates of (n, H, W, c) images."""
         if self.reference is None:
             raise ValueError(NO_REFERENCE)
-        places = self.reference.place(self.fitted, self.features(images, white))
-        return (places - self.centre) @ self.unmixing
+        images = self.aligned(images)
+        places = self.reference.place(self.fitted, self.in_frame.features(images, white))
+        return (np.c_[places, self.casts(images, white)] - self.centre) @ self.unmixing
+
+    def casts(self, images: np.ndarray, white: float) -> np.ndarray:
+        """The fitted coordinates that follow the fields', of images in their frame."""
+        if self.editor.tints is None:
+            return np.empty((len(images), 0), np.float32)
+        return self.preprocessor.casts(images, white)
 
     def undoing(
         self, images: np.ndarray, white: float, only: Sequence[object] | None
@@ -184,17 +196,22 @@ class WarpModel:
         clip: bool,
         seen: np.ndarray | None,
     ) -> np.ndarray:
+        colourless = replace(self.in_frame)  # colour is for the whole image, not the frame alone
+        vars(colourless)["editor"] = replace(self.editor, tints=None)
+
         def one(index: int, at: Any) -> np.ndarray:
             judged = None if seen is None else at.onto(seen[index], at.size)[None]
             move = partial(
-                self.in_frame.move,
+                colourless.move,
                 white=white,
                 strengths=strengths[[index]],
                 look=look,
                 clip=clip,
                 seen=judged,
             )
-            moved = at.changed(images[index], lambda image: move(image[None])[0])
+            floats = images[[index]].astype(np.result_type(images, np.float32))
+            tinted = self.editor.tinted(floats, strengths[[index]], white, clip)[0]
+            moved = at.changed(tinted, lambda image: move(image[None])[0])
             return moved.clip(0, max(white, images[index].max())) if clip else moved
 
         return np.array(
@@ -243,7 +260,7 @@ class WarpModel:
         if self.reference:
             arrays |= dict(zip(REFERENCE, astuple(self.reference), strict=True))
         header = {name: getattr(self, name) for name in (*PLAIN, "ends", "item_shape")} | {
-            "format": FORMAT,
+            "format": FORMAT if self.editor.tints is None else COLOUR_FORMAT,
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint", "align"}),
             "lens": asdict(self.preprocessor),

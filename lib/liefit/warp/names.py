@@ -14,7 +14,7 @@ LEAST_COSINE = 0.75  # with an action, under which a field gets no name but its 
 WHOLE_BONUS = 1.1  # the plainer name wins a near tie
 REPEAT_HANDICAP = 0.97  # a name that fits as well is better than the same one twice
 ANY_DIRECTION = 0.2  # a motion along an edge shows little, and counts for this much
-UNNAMED = {"motion": "shape", "light": "light"}
+UNNAMED = {"motion": "shape", "light": "light", "colour": "colour"}
 ROWS = {"top": -1, "middle": 0, "bottom": 1}
 COLUMNS = {"left": -1, "middle": 0, "right": 1}
 PLACES: dict[str, tuple] = {"the top": (-1, None), "the bottom": (1, None)}
@@ -43,6 +43,7 @@ class Name:
 
 
 CONSTANTS = {"thickness": Name("thickness", "thin", "thick"), "blur": Name("blur", "sharp", "soft")}
+CASTS = {Name("warmth", "cool", "warm"): (1, 0, -1), Name("tint", "green", "magenta"): (1, -2, 1)}
 
 
 def describe(
@@ -64,6 +65,16 @@ def describe(
             name, signs[k] = _likest(field, kind, visible[kind] + 1e-20, names)
         names.append(name)
     return names, signs
+
+
+def of_colour(gains: np.ndarray, gram: np.ndarray) -> tuple[Name, int]:
+    """As `describe`, for (2 c,) gains of colour."""
+    for name, channels in CASTS.items() if len(gains) == 6 else ():
+        even = np.r_[channels, 0, 0, 0]
+        cosine = even @ gram @ gains / np.sqrt((even @ gram @ even) * (gains @ gram @ gains))
+        if abs(cosine) >= LEAST_COSINE:
+            return name, 1 if cosine > 0 else -1
+    return Name(UNNAMED["colour"], "less", "more"), 1 if gains[np.abs(gains).argmax()] > 0 else -1
 
 
 def numbered(names: Sequence[Name]) -> list[Name]:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from liefit.backend.threads import in_blocks
 from liefit.data.dataset import Box
 from liefit.data.units import white_for, white_of
 from liefit.imaging.features import local_contrast
 from liefit.imaging.sampling import WHOLE, planes_of
 from liefit.moved import renamed_attributes
+from liefit.warp import colour
 
 SHAPE, BRIGHTNESS = range(2)  # the planes of an image's features
 CONTRAST_RADIUS = 1 / 16  # of the longer side
@@ -66,16 +68,26 @@ class Preprocessor:
         ink = _ink(planes, self.ground)
         return np.stack([ink / (ink.max(axis=(1, 2), keepdims=True) + 1e-6), brightness], axis=-1)
 
+    def casts(self, images: np.ndarray, white: float) -> np.ndarray:
+        """(n, 2 c), from (n, H, W, c) images."""
+        return in_blocks(
+            lambda rows: colour.casts(self.planes(images[rows], white)), len(images), images[0].size
+        )
+
     def kinds(self, sample: np.ndarray, count: int) -> dict[str, int]:
         """How to share `count` transformations. By variance alone, light would take them all."""
+        planes = self.planes(sample, self.white)
         if self.ground is None:
             counts = {"light": (count + 1) // 4}
         else:
-            ink = _ink(self.planes(sample, self.white), self.ground)
+            ink = _ink(planes, self.ground)
             levels = [np.percentile(plane[plane >= 0.1 * plane.max()], 75) for plane in ink]
             uneven = np.std(levels) > UNEVEN_INK * np.mean(levels)
             # Thickness would eat into the pattern within a shaded shape.
             counts = {"light": (count + 2) // 6} if uneven else {"thickness": int(count > 2)}
+        if planes.shape[1] == 3:
+            deviations = colour.principal(colour.casts(planes), colour.metric(planes))[1]
+            counts["colour"] = min(count // 6, int(np.sum(deviations > colour.VISIBLE)))
         return {"motion": count - sum(counts.values())} | counts
 
 
@@ -93,10 +105,10 @@ def require_light(images: np.ndarray) -> None:
 
 def _plain_ground(planes: np.ndarray) -> tuple[float, ...] | None:
     border = np.concatenate([planes[:, :, [0, -1]], planes[..., [0, -1]].swapaxes(2, 3)], axis=3)
-    colour = tuple(np.maximum(np.median(border, axis=(0, 2, 3)), 0).tolist())
-    ink = _ink(planes, colour)
+    shade = tuple(np.maximum(np.median(border, axis=(0, 2, 3)), 0).tolist())
+    ink = _ink(planes, shade)
     shares = (ink <= GROUND_TOLERANCE * np.median(ink.max(axis=(1, 2)))).mean(axis=(1, 2))
-    return colour if np.percentile(shares, 20) > GROUND_SHARE else None
+    return shade if np.percentile(shares, 20) > GROUND_SHARE else None
 
 
 def _ink(planes: np.ndarray, ground: tuple[float, ...]) -> np.ndarray:

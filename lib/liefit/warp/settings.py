@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from liefit.data.checked import Count, Crop
 from liefit.fitting.settings import SolverSettings
 
-Kind = Literal["motion", "light", "thickness", "blur"]
+Kind = Literal["motion", "light", "thickness", "blur", "colour"]
 MOST_SIDE = 256
 APPEARANCE_SIDE = 160  # the most pixels of an appearance, along the crop and its margin
 SINGLE_KINDS = ("thickness", "blur")  # their field is a constant, so there is only one of each

@@ -19,7 +19,7 @@ from liefit.moved import renamed_attributes
 from liefit.pairs.graph import edges_of
 from liefit.pairs.neighbors import distinct_rows
 from liefit.solvers.certificate import Certificate
-from liefit.warp import appearance, axes, coordinates, registration
+from liefit.warp import appearance, axes, colour, coordinates, registration
 from liefit.warp.editor import Editor
 from liefit.warp.fields import Fields
 from liefit.warp.model import WarpModel
@@ -100,7 +100,20 @@ class Fit(stages.Fit):
         if kinds == "auto":
             sample = self.images(self.some(SAMPLE))
             kinds = self.preprocessor.kinds(sample, self.settings.n_transformations)
+        channels = (*self.items.shape, 1)[2]
+        if kinds.get("colour", 0) > 2 * (channels - 1):
+            has = "grey images have none" if channels == 1 else f"{channels} channels have"
+            most = "" if channels == 1 else f" at most {2 * (channels - 1)}"
+            raise ValueError(f"kinds: too many transformations of colour; {has}{most}")
         return {kind: count for kind, count in kinds.items() if count}
+
+    @cached_property
+    def field_kinds(self) -> dict[str, int]:
+        """Colour is no field. Alone, it has the cheapest one beside it, to place the images by."""
+        return {kind: n for kind, n in self.kinds.items() if kind != "colour"} or {"blur": 1}
+
+    def casts(self, indices: np.ndarray) -> np.ndarray:
+        return self.preprocessor.casts(self.images(indices), self.preprocessor.white)
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -131,7 +144,7 @@ def project(fit: Fit) -> None:
 def solve(fit: Fit) -> None:
     settings = fit.settings
     fit.indices = stages.take_pairs(fit, 1, "midpoint")
-    most = max(fit.kinds.values())
+    most = max(fit.field_kinds.values())
     if len(fit.indices) <= most:
         raise ValueError(
             f"too few samples: {len(fit.indices)} pairs of distinct images cannot determine {most} "
@@ -140,7 +153,7 @@ def solve(fit: Fit) -> None:
     checkpoint = checkpoint_of(fit.features.reshape(len(fit.features), -1), fit.indices, settings)
     require_gpu_bytes(FEATURE_COPIES * fit.features.nbytes, settings.device)
     features = to_device(fit.features, settings.device)
-    fields, certificates = fit_fields(features, fit.indices, fit.kinds, settings, checkpoint)
+    fields, certificates = fit_fields(features, fit.indices, fit.field_kinds, settings, checkpoint)
     features = coordinates.needed(fields, features)
     steady = None
     # Strokes have no common shape, and a few motions or given pairs are wanted as they are.
@@ -166,7 +179,8 @@ def solve(fit: Fit) -> None:
         starts, ends = fit.features[fit.span.indices[spaced(rows, SAMPLE)].T]
         return registration.explained(fit.span.fields, starts, ends)
 
-    stages.warn_of_weak_pairs(fit, fit.coordinates, explained)
+    if set(fit.kinds) != {"colour"}:
+        stages.warn_of_weak_pairs(fit, fit.coordinates, explained)
 
 
 def choose_axes(fit: Fit) -> None:
@@ -187,17 +201,25 @@ def choose_axes(fit: Fit) -> None:
     before, after = span.indices.T
     steps = span.coordinates[after] - span.coordinates[before]
     drift = steps.mean(axis=0) if span.directed else None
-    chosen = axes.choose(
-        span.fields, fit.features[sample[:SAMPLE]], known, placed, drift, span.steady
-    )
-
-    unmixing = np.linalg.inv(chosen.mixing)
+    chosen = axes.of_fields(span.fields, fit.features[sample[:SAMPLE]], known, placed, span.steady)
     centre = placed.mean(axis=0)
-    gains = np.zeros((len(unmixing), 1, 1, 1), np.float16)  # it cannot be placed without them
+    if count := fit.kinds.get("colour"):
+        some = len(fit.some(PLACED_SAMPLE))
+        casts = fit.casts(sample[:some])
+        planes = fit.preprocessor.planes(fit.images(fit.some(SAMPLE)), fit.preprocessor.white)
+        chosen = chosen.beside(axes.of_casts(casts, colour.metric(planes), count))
+        centre = np.r_[centre, casts.mean(axis=0)]
+        if drift is not None:
+            before, after = map(fit.casts, spaced(span.indices, some).T)
+            drift = np.r_[drift, (after - before).mean(axis=0)]
+    chosen = chosen.arranged(fit.kinds, drift)
+
+    gains = np.zeros((len(chosen.kinds), 1, 1, 1), np.float16)  # it cannot be placed without them
     if reference:
-        editor = Editor.around(span.fields.mixed(chosen.mixing), fit.preprocessor)
+        own = slice(len(span.fields))  # colour has no appearance
+        editor = Editor.around(span.fields.mixed(chosen.mixing[:, own]), fit.preprocessor)
         few = sample[: len(fit.some(APPEARANCE_SAMPLE))]
-        scores = (placed[: len(few)] - centre) @ unmixing
+        scores = (placed[: len(few)] - centre[own]) @ chosen.unmixing[own]
         size = appearance.appearance_size(editor, fit.items.shape)
         white = fit.preprocessor.white
         gains = appearance.regress_appearance(editor, fit.images(few), white, scores, scores, size)
@@ -205,7 +227,7 @@ def choose_axes(fit: Fit) -> None:
         preprocessor=fit.preprocessor,
         fitted=span.fields,
         axes=chosen.mixing,
-        unmixing=unmixing,
+        unmixing=chosen.unmixing,
         centre=centre,
         shares=chosen.shares,
         appearance=gains,

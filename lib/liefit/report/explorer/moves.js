@@ -2,7 +2,7 @@
 
 const scaled = (plane, factor) => plane.map(v => v * factor);
 
-// Mirrors warp/editor.py, warp/fields.py and warp/looks.py.
+// Mirrors warp/editor.py, warp/fields.py, warp/colour.py and warp/appearance.py.
 function warpMover(model) {
   const { lens } = model, grid = lens.size, [left, top, right, bottom] = lens.box;
   const outward = [-left / (right - left), -top / (bottom - top), (1 - left) / (right - left), (1 - top) / (bottom - top)];
@@ -65,12 +65,22 @@ function warpMover(model) {
     return [resample(times(channels, c => sum.subarray(c * area, (c + 1) * area)), size, carrying), size];
   }
 
+  function tinted(planes, strengths, white) {
+    if (model.tints?.[0][0].length !== planes.length) return planes;
+    const [even, stain] = [0, 1].map(part => planes.map((_, c) => model.tints.reduce((sum, tint, k) => sum + strengths[k] * tint[part][c], 0)));
+    if (![...even, ...stain].some(Boolean)) return planes;
+    const level = i => planes.reduce((product, plane) => product * Math.max(plane[i], 0) / lens.peak, 1) ** (1 / planes.length);
+    const darkness = planes[0].map((_, i) => 1 - Math.min(level(i), 1));
+    return planes.map((plane, c) => plane.map((v, i) => Math.min(v * Math.exp(even[c] + stain[c] * darkness[i]), white)));
+  }
+
   return (item, strengths, withLooks, coordinates) => {
     const size = [item.height, item.width], spread = (plane, from = grid) => resize(plane, from, size, outward);
     const zoom = [size[0] * (bottom - top) / grid[0], size[1] * (right - left) / grid[1]];
-    const seen = item.seen ??= seenOf(item), [lowest, highest] = item.extent ??= extent(item.planes.flatMap(extent));
-    const white = Math.max(highest, 1, lens.peak);
-    let { planes } = item, displacement = motion(strengths);
+    const seen = item.seen ??= seenOf(item), own = item.extent ??= extent(item.planes.flatMap(extent));
+    const white = Math.max(own[1], 1, lens.peak);
+    let planes = tinted(item.planes, strengths, white), displacement = motion(strengths);
+    const [lowest, highest] = planes === item.planes ? own : extent(planes.flatMap(extent));
     if (acts(strengths, THICKNESS)) {
       const radii = summed(strengths, THICKNESS);
       displacement = compose(displacement, flow(normals(shapeOf(seen)).map(plane => plane.map((v, i) => v * radii[i]))), grid);

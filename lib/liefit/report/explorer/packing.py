@@ -101,6 +101,7 @@ def warp_model(learner: WarpLearner) -> Packed:
             [numbers(plane) if plane.any() else None for plane in field] for field in fields.values
         ],
         "looks": numbers(model.appearance) if model.appearance.any() else None,
+        "tints": model.editor.tints,
         "steered": model.steered,
         "halvings": HALVINGS,
         "tolerance": PROPORTION_TOLERANCE,

@@ -1,0 +1,60 @@
+"""Colour as a kind: a log gain for each channel, with a part that grows as a pixel darkens.
+
+The even part is a white balance, and the other a stain, which leaves white alone. Both sum to zero
+over the channels, so the darkness stays as it is and the opposite move undoes a move.
+"""
+
+import numpy as np
+
+from liefit.backend import Array, clip, like, namespace
+
+FLOOR = 0.01  # of the peak; under it a channel is mostly noise
+RIDGE = 1e-3  # an image of one shade cannot tell a stain from a white balance
+VISIBLE = 0.03  # the least deviation of a log gain that is worth a transformation unasked
+
+
+def casts(planes: np.ndarray) -> np.ndarray:
+    """(n, 2 c): the gains that would give grey images these (n, c, h, w) planes' colours."""
+    terms, weighted = _terms(planes)
+    logs = np.log(planes.reshape(*planes.shape[:2], -1) + FLOOR)
+    chroma = logs - logs.mean(axis=1, keepdims=True)
+    grams = _with_ridge((weighted @ terms.mT).astype(float))
+    return np.linalg.solve(grams, weighted @ chroma.mT).reshape(len(planes), -1)
+
+
+def metric(planes: np.ndarray) -> np.ndarray:
+    """(2 c, 2 c): the mean products of the gains' tangents."""
+    terms, weighted = _terms(planes)
+    gram = _with_ridge((weighted @ terms.mT).mean(axis=0, dtype=float))
+    return np.kron(gram, np.eye(planes.shape[1]) / planes.shape[1])
+
+
+def principal(found: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows along which the casts `found` vary most, each a log gain of 1; and their deviations."""
+    root = np.linalg.cholesky(gram / (gram[0, 0] * len(gram) / 2))
+    variances, axes = np.linalg.eigh(root.T @ np.cov(found.T, bias=True) @ root)
+    return axes.T[::-1] @ np.linalg.inv(root), np.sqrt(variances[::-1].clip(0))
+
+
+def tinted(images: Array, gains: np.ndarray, peak: float) -> Array:
+    """(n, H, W, c) images, by (n, 2, c) gains."""
+    xp = namespace(images)
+    even, stain = xp.unstack(like(gains, images)[:, None, None, ...], axis=3)
+    return images * xp.exp(even + stain * _darkness(images / peak, 3)[..., None])
+
+
+def _darkness(shades: Array, axis: int) -> Array:
+    product = namespace(shades).prod(clip(shades, low=0.0), axis=axis)
+    return 1 - clip(product ** (1 / shades.shape[axis]), high=1.0)
+
+
+def _terms(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(n, 2, pixels): the two parts; and the same, weighted by how much a gain shows there."""
+    rows = planes.reshape(*planes.shape[:2], -1)
+    darkness = _darkness(rows, 1)
+    terms = np.stack([np.ones_like(darkness), darkness], axis=1)
+    return terms, terms * (rows.mean(axis=1, keepdims=True) ** 2 + 1e-12)
+
+
+def _with_ridge(grams: np.ndarray) -> np.ndarray:
+    return grams + grams[..., :1, :1] * np.diag([0, RIDGE])
