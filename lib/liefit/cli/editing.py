@@ -153,8 +153,11 @@ def _write(
     if named := [change.names[k] for k in unstable if everything or k in change.chosen]:
         verb = "are" if named[1:] else "is"
         click.echo(f"Warning: {'; '.join(named)} {verb} unstable: see stability.csv.", err=True)
-    if everything and "light" in change.fitted.kinds:
-        click.echo("This changes the light too; --only motion leaves it as it is.", err=True)
+    if everything and (shades := [k for k in ("light", "colour") if k in change.fitted.kinds]):
+        click.echo(
+            f"This changes the {' and '.join(shades)} too; --only motion leaves it as it is.",
+            err=True,
+        )
     outputs = Outputs(out, [model, images, masks], overwrite)
     if isinstance(change, WarpEdit) and not change.by and holds_image_files(images):
         count = normalize_files(change, images, outputs, skip_unreadable, masks, undo)

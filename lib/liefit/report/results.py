@@ -122,7 +122,7 @@ def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
     (template,) = model.at_display_size(plain.mean(axis=0)[None])
     as_picture(template).save(found.folder / "template.png")
 
-    without_light = back[:N_SHOWN] * (np.array(model.kinds_) != "light")
+    without_light = back[:N_SHOWN] * ~np.isin(model.kinds_, ["light", "colour"])
     strips = (items[:N_SHOWN], model.move(items[:N_SHOWN], without_light), plain[:N_SHOWN])
     picture = mosaic(np.array([model.at_display_size(strip) for strip in strips]))
     figure, (axes,) = panels(1, 1, 0.6 + 2.4 * items.shape[1] / items.shape[2])

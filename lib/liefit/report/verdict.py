@@ -41,7 +41,8 @@ def verdict(
     differences = ends - starts
     differences[::2] *= -1  # so that the mean, which PCA takes off, is about zero
     kinds = model.kinds_
-    axes = principal_axes(differences, len(kinds) - kinds.count("light") or len(kinds))[0]
+    n_scored = sum(kind not in ("light", "colour") for kind in kinds) or len(kinds)
+    axes = principal_axes(differences, n_scored)[0]
 
     x = model.scored_rows(held_out)
     given = held_out_pairs is not None and len(held_out_pairs) > 0

@@ -1,7 +1,7 @@
 """From fitted fields and coordinates to the transformations: direction, size, order, sign, name."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.linalg import block_diag, null_space
@@ -22,7 +22,7 @@ class Axes:
     shares: np.ndarray
     kinds: list[str]
     names: list[Name]
-    unmixing: np.ndarray  # (B, K)
+    unmixing: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # (B, K)
 
     def beside(self, other: "Axes") -> "Axes":
         """With axes of further coordinates."""
@@ -48,7 +48,22 @@ class Axes:
         )
 
 
-def of_fields(
+def choose(
+    fields: Fields,
+    features: np.ndarray,
+    coordinates: np.ndarray,
+    placed: np.ndarray,
+    drift: np.ndarray | None,
+    steady: bool = False,
+    colours: Axes | None = None,
+    kinds: Container[str] = tuple(COMPONENTS),
+) -> Axes:
+    """The fields' axes among those of colour, in their final order."""
+    found = _of_fields(fields, features, coordinates, placed, steady)
+    return (found.beside(colours) if colours else found).arranged(kinds, drift)
+
+
+def _of_fields(
     fields: Fields, features: np.ndarray, coordinates: np.ndarray, placed: np.ndarray, steady: bool
 ) -> Axes:
     """Theorem 3.4 within each kind, on the `coordinates` and not on the pairs' strengths.

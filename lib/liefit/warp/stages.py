@@ -201,18 +201,19 @@ def choose_axes(fit: Fit) -> None:
     before, after = span.indices.T
     steps = span.coordinates[after] - span.coordinates[before]
     drift = steps.mean(axis=0) if span.directed else None
-    chosen = axes.of_fields(span.fields, fit.features[sample[:SAMPLE]], known, placed, span.steady)
+    colours = None
     centre = placed.mean(axis=0)
     if count := fit.kinds.get("colour"):
         some = len(fit.some(PLACED_SAMPLE))
         casts = fit.casts(sample[:some])
         planes = fit.preprocessor.planes(fit.images(fit.some(SAMPLE)), fit.preprocessor.white)
-        chosen = chosen.beside(axes.of_casts(casts, colour.metric(planes), count))
+        colours = axes.of_casts(casts, colour.metric(planes), count)
         centre = np.r_[centre, casts.mean(axis=0)]
         if drift is not None:
             before, after = map(fit.casts, spaced(span.indices, some).T)
             drift = np.r_[drift, (after - before).mean(axis=0)]
-    chosen = chosen.arranged(fit.kinds, drift)
+    seen = fit.features[sample[:SAMPLE]]
+    chosen = axes.choose(span.fields, seen, known, placed, drift, span.steady, colours, fit.kinds)
 
     gains = np.zeros((len(chosen.kinds), 1, 1, 1), np.float16)  # it cannot be placed without them
     if reference:
