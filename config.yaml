@@ -30,6 +30,9 @@ findings: null  # stability and covariates; by default, with a warp or with `out
 group: null  # a column of the metadata, such as the subject, by which halves are split
 classes: []  # columns whose numbers only name classes
 names: {}  # your own, by a transformation's number or name; a change only redraws
+show: []  # the transformations to draw, by number or name; by default all, the stable first
+examples: []  # the names of the items to draw; by default, typical ones
+named_columns: false  # in embedding.csv: the transformations' names, and pixels or degrees too
 colour_by: null  # the column that colours the embedding; by default, the label
 colours: []  # of its classes, in their sorted order
 dictionary: false  # true, or arguments of DoubleSparseCoder, also learns atoms of its patches

@@ -40,6 +40,13 @@ from liefit.data.files import folder_name
 @click.option(
     "--name", "names", multiple=True, metavar="K=NAME", help="Your own name for a transformation."
 )
+@click.option(
+    "--show", multiple=True, metavar="K", help="Draw this transformation, by number or name."
+)
+@click.option("--example", "examples", multiple=True, metavar="FILE", help="Draw on this image.")
+@click.option(
+    "--named-columns", is_flag=True, help="Title coordinates by name; add pixels and degrees."
+)
 @overwrite_option
 @workflow_options
 def learn(

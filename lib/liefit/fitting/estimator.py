@@ -208,7 +208,7 @@ class Learner(Estimator, Generic[Fitted]):
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return items
 
-    def at_display_size(self, items: np.ndarray) -> np.ndarray:
+    def at_display_size(self, items: np.ndarray, side: int = 0) -> np.ndarray:
         return items
 
     def scored_rows(self, items: np.ndarray) -> np.ndarray:

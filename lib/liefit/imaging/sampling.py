@@ -17,7 +17,7 @@ from liefit.backend.threads import for_each, in_blocks
 from liefit.data.dataset import Box
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
-SMOOTH_SIDE = 84  # smaller images are shown at this size, where a warp's curves can be seen
+SMOOTH_SIDE = 84  # smaller images are shown at this size or more, where a warp's curves can be seen
 SHARED_VALUES = 2**21  # in a band of an image that is worth a thread
 kernel = compiled({"contract", "nnan"})
 
@@ -117,8 +117,8 @@ def at_size(images: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     return in_blocks(work, len(images), images[0].size)
 
 
-def enlarged(images: np.ndarray) -> np.ndarray:
-    zoom = max(1, SMOOTH_SIDE // max(images.shape[1:3]))
+def enlarged(images: np.ndarray, side: int = SMOOTH_SIDE) -> np.ndarray:
+    zoom = -(-side // max(images.shape[1:3]))
     return at_size(images, (zoom * images.shape[1], zoom * images.shape[2]))
 
 

@@ -42,7 +42,8 @@ def plot_covariates(
     classes = set(relations.column[relations.measure == VARIANCE])
     figure = Figure((5 + 0.42 * grid.shape[1], 3.4 + 0.3 * len(grid)), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(grid.shape[1] + 1, 5), sharey=True)
-    left.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
+    shading = left.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
+    figure.colorbar(shading, ax=left, ticks=[-1, 0, 1], pad=0.02)
     for (row, k), value in np.ndenumerate(grid):
         colour = "white" if abs(value) > 0.6 else "black"
         left.text(k, row, f"{value:.2f}", ha="center", va="center", size=7, color=colour)

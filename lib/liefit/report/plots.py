@@ -13,16 +13,18 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from liefit.data.items import as_numbers
 from liefit.data.metadata import numbers_of
 from liefit.data.pixels import displayable
-from liefit.imaging.sampling import WHOLE, inverse, resize
+from liefit.imaging.sampling import SMOOTH_SIDE, WHOLE, inverse, resize
 from liefit.model.strengths import index_of, renamed
 from liefit.report.effects import traverse
-from liefit.report.sheets import traversal_sheet, vector_sheet
+from liefit.report.sheets import SHEET_SIDE, traversal_sheet, vector_sheet
+from liefit.report.stability import mates_in
 from liefit.report.style import (
     ARROW_STYLE,
     COLOURS,
@@ -52,7 +54,8 @@ def plot_traversals(
     titles = titles_of(names_of(model, names), stability)
     model, images = model.in_frame(images)
     shown = list(range(len(titles)) if only is None else only)
-    return sheet(model, as_numbers(images), strength, n_steps, {k: titles[k] for k in shown})
+    chosen = {k: titles[k] for k in shown}
+    return sheet(model, as_numbers(images), strength, n_steps, chosen, large=True)
 
 
 def sheet(
@@ -62,16 +65,20 @@ def sheet(
     n_steps: int,
     titles: dict[int, str],
     groups: Sequence[tuple[str, int]] = (),
+    large: bool = False,
 ) -> Figure:
     """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
     strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
-    strips = traverse(model, model.at_display_size(items), strengths, list(titles))
+    shown = model.at_display_size(items, SHEET_SIDE if large else SMOOTH_SIDE)
+    strips = traverse(model, shown, strengths, list(titles))
     if len(model.item_shape_) == 1:
         return vector_sheet(strips, strengths, list(titles.values()))
     wrapped = list(map(_two_lines, titles.values()))
-    n_columns = 4 if len(titles) % 5 else 5
+    n_columns = 3 if large else 4 if len(titles) % 5 else 5
     shades = strips / _brightest(model, items)
-    return traversal_sheet(shades, strengths, wrapped, groups, n_columns, [model.strength_unit])
+    return traversal_sheet(
+        shades, strengths, wrapped, groups, n_columns, [model.strength_unit], large
+    )
 
 
 def heading_of(model: Any, score: pd.Series) -> str:
@@ -90,29 +97,31 @@ def plot_fields(
     strength: float = 2.5,
     names: Names = None,
     stability: pd.DataFrame | None = None,
+    only: Sequence[int] | None = None,
 ) -> Figure:
-    """What each transformation does at `strength`, over the mean of `images`.
+    """What each transformation, or each in `only`, does at `strength`, over the mean of `images`.
 
-    Arrows are a warp's motion. Shading is a gain of light, or for any other kind the
-    change to the first image: red is brighter, and blue darker.
+    Arrows are a warp's motion, and colour is shown at both ends. Shading is a gain of light, or for
+    any other kind the change to the first image: red is brighter, and blue darker.
     """
     model, images = model.in_frame(images)
     items = as_numbers(images)
     titles = titles_of(names_of(model, names), stability)
-    n_columns = min(4, len(titles))
-    n_rows = math.ceil(len(titles) / n_columns)
+    shown = list(only or range(len(titles)))
+    n_columns = min(4, len(shown))
+    n_rows = math.ceil(len(shown) / n_columns)
     tall = items.shape[1] / items.shape[2] if items.ndim > 2 else 0.7
     side = WIDTH / 4
-    height = n_rows * (side * tall + 0.55) + 0.5
+    height = n_rows * (side * tall + 0.75) + 0.5
     figure, axes = panels(n_rows, n_columns, height, max(5, n_columns * side))
-    for k, (panel, title) in enumerate(zip(axes, titles, strict=False)):
-        panel.set_title(_two_lines(title), size=8.5, parse_math=False)
+    for panel, k in zip(axes, shown, strict=False):
+        panel.set_title(_two_lines(titles[k]), size=8.5, parse_math=False)
         if items.ndim == 2:
             panel.plot(strength * model.tangents(items[:20])[:, k].T, color=COLOURS[0], alpha=0.4)
             panel.set(xlabel="column", ylabel="change")
         else:
             _field(panel, model, items, k, strength)
-    for panel in axes[len(titles) :]:
+    for panel in axes[len(shown) :]:
         panel.remove()
     key = "Arrows are motion; red is brighter and blue darker"
     key = key if items.ndim > 2 else "A line is one item"
@@ -123,6 +132,12 @@ def plot_fields(
 def _field(axes: Axes, model: Any, items: np.ndarray, k: int, strength: float) -> None:
     height, width = items.shape[1:3]
     kind = model.kinds_[k]
+    if kind == "colour":
+        ends = model.apply(np.stack([items.mean(axis=0)] * 2), k, [-strength, strength])
+        halves = np.hstack([ends[0, :, : width // 2], ends[1, :, width // 2 :]])
+        show(axes, halves / _brightest(model, items))
+        axes.set_xlabel(f"−{strength:g} on the left, +{strength:g} on the right", size=8)
+        return
     ground = items.mean(axis=0) if kind in ("motion", "light", "steered") else items[0]
     ground = np.atleast_3d(ground / _brightest(model, items)).astype(float)
     grey = displayable(ground[None])[0].mean(axis=2)
@@ -140,12 +155,22 @@ def _field(axes: Axes, model: Any, items: np.ndarray, k: int, strength: float) -
     if kind == "light":
         editor = model.model_.editor
         whole = inverse(editor.preprocessor.box)
-        change = resize(editor.fields.values[k, LIGHT], (height, width), whole)
+        change = strength * resize(editor.fields.values[k, LIGHT], (height, width), whole)
     else:
         change = np.atleast_3d(model.apply(items[:1], k, strength)[0] - items[0]).mean(axis=2)
+        change = change / _brightest(model, items)
     most = np.abs(change).max() or 1
     opacity = 0.75 * np.sqrt(np.abs(change) / most)
-    axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most, alpha=opacity)
+    shading = axes.imshow(change, cmap="RdBu_r", vmin=-most, vmax=most, alpha=opacity)
+    bar = axes.figure.colorbar(
+        ScalarMappable(shading.norm, shading.cmap),
+        axes.inset_axes((0.15, -0.06, 0.7, 0.035)),
+        orientation="horizontal",
+    )
+    ends = np.array([-most, 0, most])
+    gains = [f"×{gain:.2f}" for gain in np.exp(ends)]
+    shares = [f"{ends[0]:.0%}", "of white", f"{ends[2]:+.0%}"]
+    bar.set_ticks(ends.tolist(), labels=gains if kind == "light" else shares, size=7)
 
 
 def plot_embedding(
@@ -213,10 +238,12 @@ def titles_of(
 ) -> list[str]:
     """Each transformation's number and name, over its note."""
     unstable = () if stability is None else set(stability.transformation[~stability.stable])
+    marks = dict.fromkeys(unstable, ", unstable")
+    marks |= {k: f", in a plane with {mate}" for k, mate in mates_in(stability).items()}
     titles = []
     for k, name in enumerate(names):
         title = name if name.endswith(f" {k}") else f"{k}: {name}"
-        titles.append(title + ", unstable" * (k in unstable) + (f"\n{notes[k]}" if notes else ""))
+        titles.append(title + marks.get(k, "") + (f"\n{notes[k]}" if notes else ""))
     return titles
 
 

@@ -16,6 +16,7 @@ from liefit.data.metadata import Metadata
 from liefit.data.pixels import as_picture
 from liefit.data.prepared import Prepared, varied
 from liefit.data.writing import write_table
+from liefit.model.strengths import index_of
 from liefit.report.charts import plot_covariates, plot_stability
 from liefit.report.covariates import covariates, told
 from liefit.report.effects import described, named, traverse
@@ -29,10 +30,13 @@ from liefit.report.plots import (
     sheet,
     titles_of,
 )
-from liefit.report.sheets import EFFECTS_KEY, write_animation
+from liefit.report.sheets import EFFECTS_KEY, SHEET_SIDE, write_animation
+from liefit.report.sizes import sizes
+from liefit.report.stability import stable_first
 from liefit.report.style import mosaic, panels, save, show
 
 N_WORST = 12
+N_MEASURED = 100  # items that say where a transformation shows
 N_SHOWN = 10  # before and after normalising
 LEAST_AVERAGED, MOST_AVERAGED = 12, 500
 TEMPLATE_VALUES = 2**24  # of the images that are averaged
@@ -52,6 +56,9 @@ class Findings:
     effects: pd.DataFrame | None
     colours: Sequence[str]
     fits: np.ndarray | None = None  # of each image, for a warp
+    show: Sequence[str] = ()  # the transformations to draw, if not all
+    examples: Sequence[str] = ()  # the names of the items to draw
+    named_columns: bool = False
 
 
 def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list[str]:
@@ -64,12 +71,19 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
     names = names_of(found.model, given, defaults)
     stability = found.stability
     write_table(found.score, found.folder / "score.csv")
-    _write_coordinates(found)
+    measured = sizes(found.model, found.dataset.held_out(N_MEASURED))
+    _write_coordinates(found, names, measured)
+    shown = [index_of(key, names) for key in found.show] or stable_first(stability, len(names))
     if found.fits is not None:
         _write_fits(found, found.fits)
         _draw_normalised(found, found.fits)
-    _draw_sheet(found, titles_of(names, stability, notes))
+    titles = titles_of(names, stability, notes)
+    _draw_sheet(found, {k: titles[k] for k in shown})
     _animate(found, titles_of(names, stability))
+    related = None
+    if stability is not None:
+        related = _write_findings(found, stability, names, measured)
+        _draw_findings(found, stability, related, names, shown)
     page = explorer(
         found.model,
         found.dataset,
@@ -79,7 +93,7 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
         found.score.verdict[0],
         names=names,
         stability=stability,
-        covariates=None if stability is None else _write_findings(found, stability, names),
+        covariates=related,
         metadata=found.metadata.table,
         colour_by=found.metadata.colour_by,
         colours=found.colours,
@@ -93,22 +107,41 @@ def _held_out(found: Findings) -> np.ndarray:
     return np.arange(len(found.coordinates)) >= found.dataset.n_train
 
 
-def _write_coordinates(found: Findings) -> None:
+def _write_coordinates(found: Findings, names: list[str], measured: pd.DataFrame) -> None:
     """In the order of the source."""
     labels = found.metadata.table.get(found.metadata.label, "")
     table = pd.DataFrame(
         {"name": found.dataset.names, "label": labels, "held_out": _held_out(found)}
     )
-    table = table.join(pd.DataFrame(found.coordinates).add_prefix("transformation_"))
+    places = pd.DataFrame(found.coordinates).add_prefix("transformation_")
+    if found.named_columns:
+        places.columns = titles_of(names, None)
+        for title, (deviation, unit) in zip(list(places), measured.to_numpy(), strict=True):
+            if unit:
+                places[f"{title}, in {unit}"] = places[title] * deviation
+    table = table.join(places)
     write_table(table.iloc[np.argsort(found.dataset.places)], found.folder / "embedding.csv")
 
 
 def _examples(found: Findings, count: int) -> np.ndarray:
     """Held-out items, of each label in turn, from the half that fits better."""
+    if found.examples:
+        return found.dataset.floats(np.array([_row_of(found, name) for name in found.examples]))
     rows = np.flatnonzero(_held_out(found))
     if found.fits is not None and len(rows) >= 2 * count:
         rows = rows[found.fits[rows] >= np.median(found.fits[rows])]
     return found.dataset.floats(rows[varied(found.dataset.labels[rows], count)])
+
+
+def _row_of(found: Findings, name: str) -> int:
+    names = found.dataset.names.tolist()
+    rows = [row for row, own in enumerate(names) if own == name]
+    rows = rows or [
+        row for row, own in enumerate(names) if name in (Path(own).name, Path(own).stem)
+    ]
+    if len(rows) != 1:
+        raise ValueError(f"the example {name!r} names {len(rows)} items; one is like {names[0]!r}")
+    return rows[0]
 
 
 def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
@@ -119,12 +152,12 @@ def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
     items = dataset.floats(rows)
     back = model.model_.back_from(found.coordinates[rows], None)
     plain = model.move(items, back)
-    (template,) = model.at_display_size(plain.mean(axis=0)[None])
+    (template,) = model.at_display_size(plain.mean(axis=0)[None], SHEET_SIDE)
     as_picture(template).save(found.folder / "template.png")
 
     without_light = back[:N_SHOWN] * ~np.isin(model.kinds_, ["light", "colour"])
     strips = (items[:N_SHOWN], model.move(items[:N_SHOWN], without_light), plain[:N_SHOWN])
-    picture = mosaic(np.array([model.at_display_size(strip) for strip in strips]))
+    picture = mosaic(np.array([model.at_display_size(strip, SHEET_SIDE) for strip in strips]))
     figure, (axes,) = panels(1, 1, 0.6 + 2.4 * items.shape[1] / items.shape[2])
     show(axes, picture)
     middles = len(picture) * np.array([1, 3, 5]) / 6
@@ -142,19 +175,17 @@ def _write_fits(found: Findings, fits: np.ndarray) -> None:
     for panel, row in zip_longest(axes, table[:N_WORST].itertuples()):
         panel.set_axis_off()
         if row:
-            show(panel, found.model.at_display_size(dataset.floats(np.array([row.Index])))[0])
+            item = dataset.floats(np.array([row.Index]))
+            show(panel, found.model.at_display_size(item, SHEET_SIDE)[0])
             panel.set_title(f"{row.name[-20:]}\n{row.fit:.2f}", size=8, parse_math=False)
     figure.suptitle(f"The images that fit worst. The median fit is {np.median(fits):.2f} of 1.")
     save(figure, [found.folder / "worst.png"], [dataset.title])
 
 
-def _draw_sheet(found: Findings, titles: list[str]) -> None:
+def _draw_sheet(found: Findings, titles: dict[int, str]) -> None:
     n_rows = 40 if len(found.dataset.item_shape) == 1 else 3 if len(titles) > 5 else 8
-    unstable = (
-        [] if found.stability is None else [*found.stability.query("not stable").transformation]
-    )
-    shown = {k: titles[k] for k in sorted(range(len(titles)), key=unstable.__contains__)}
-    figure = sheet(found.model, _examples(found, n_rows), found.model.clean_strength, 2, shown)
+    items = _examples(found, n_rows)
+    figure = sheet(found.model, items, found.model.clean_strength, 2, titles, large=True)
     figure.suptitle(heading_of(found.model, found.score.iloc[0]), wrap=True)
     _save(found, figure, "traversals", EFFECTS_KEY * (found.effects is not None))
 
@@ -167,7 +198,9 @@ def _animate(found: Findings, titles: list[str]) -> None:
         write_animation(strip, found.folder / f"animations/transformation-{k}.gif", titles[k])
 
 
-def _write_findings(found: Findings, stability: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _write_findings(
+    found: Findings, stability: pd.DataFrame, names: list[str], measured: pd.DataFrame
+) -> pd.DataFrame:
     """Returns the covariates."""
     model = found.model
     known = found.metadata
@@ -182,22 +215,40 @@ def _write_findings(found: Findings, stability: pd.DataFrame, names: list[str]) 
     about = pd.DataFrame({"name": names, "kind": model.kinds_, "share": model.shares_})
     about = about.reset_index(names="transformation").join(stability[["match", "stable"]])
     about["follows"] = about.transformation.map(told(related))
+    about = about.join(measured).join(stability.plane_with.astype("Int64"))
     write_table(about, found.folder / "transformations.csv")
     for title, table in {"stability": stability, "covariates": related}.items():
         table = table.assign(name=table.transformation.map(dict(enumerate(names))))
         write_table(table, found.folder / f"{title}.csv")
+    return related
 
+
+def _draw_findings(
+    found: Findings,
+    stability: pd.DataFrame,
+    related: pd.DataFrame,
+    names: list[str],
+    shown: list[int],
+) -> None:
+    model = found.model
+    known = found.metadata
     items = found.dataset.held_out(500)
     colour = known.table.get(known.colour_by)
     embedding = plot_embedding(
-        model, items, (0, 1), colour, names, stability, found.colours, found.coordinates
+        model,
+        items,
+        [*dict.fromkeys([*shown, 0, 1])][:2],
+        colour,
+        names,
+        stability,
+        found.colours,
+        found.coordinates,
     )
     _save(found, embedding, "embedding")
-    _save(found, plot_fields(model, items, names=names, stability=stability), "fields")
+    _save(found, plot_fields(model, items, names=names, stability=stability, only=shown), "fields")
     _save(found, plot_stability(stability, names), "stability")
     if related.transformation.notna().any():
         _save(found, plot_covariates(related, names, stability), "covariates")
-    return related
 
 
 def _save(found: Findings, figure: Figure, name: str, key: str = "") -> None:

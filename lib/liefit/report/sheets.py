@@ -18,6 +18,8 @@ from liefit.data.storage import PathLike, atomic
 from liefit.pairs.pca import principal_axes
 from liefit.report.style import COLOURS, WIDTH, mosaic, panels, show
 
+SHEET_SIDE = 128
+LARGE_INCHES = 0.76  # which hold as many, at the style's resolution
 EFFECTS_KEY = (
     '"+1.6 σ in 99%": from strength −2 to 2, the measure rises by 1.6 of its standard deviations '
     "on average, and rises in 99% of the images."
@@ -31,10 +33,12 @@ def traversal_sheet(
     groups: Sequence[tuple[str, int]] = (),
     n_columns: int = 5,
     units: Sequence[str] = ("strength",),
+    large: bool = False,
 ) -> Figure:
     """A panel for each of `strips`, of shape (panels, items, strengths, h, w[, c]).
 
     `strengths` may have a row for each panel. `groups` are the names and sizes of runs of items.
+    With `large`, the sheet grows until each image has `SHEET_SIDE` pixels.
     """
     count = len(strips)
     n_items, n_steps, height, width = strips[0].shape[:4]
@@ -42,6 +46,8 @@ def traversal_sheet(
     n_columns = min(n_columns, count)
     n_rows = math.ceil(count / n_columns)
     panel_width = min(WIDTH / n_columns, 4.5)
+    if large:
+        panel_width = max(panel_width, 0.2 + n_steps * LARGE_INCHES * min(1, width / height))
     text_height = 0.5 + 0.15 * max(title.count("\n") + 1 for title in titles)
     panel_height = panel_width * n_items * height / (n_steps * width) + text_height
     figure, axes = panels(n_rows, n_columns, n_rows * panel_height + 0.3, n_columns * panel_width)

@@ -2,11 +2,13 @@
 
 import logging
 import warnings
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import subspace_angles
 from scipy.optimize import linear_sum_assignment
 
 from liefit.backend.streaming import spaced, subset
@@ -27,6 +29,7 @@ def stability(
     The model's settings are fitted to two disjoint halves, and the transformations are matched one
     to one by the cosine of what they do to images. `match` is the least of the three cosines.
     Where it is low and `in_span` is high, the halves found the same motions on other axes.
+    `plane_with` names a second unstable transformation, if the plane of the two comes back.
 
     Args:
         groups: One for each item, such as its subject. No group has items in both halves.
@@ -54,7 +57,39 @@ def stability(
     spans = (np.linalg.lstsq(half.T, ours.T, rcond=1e-3)[0].T @ half for half in matched)
     table["in_span"] = np.min([np.linalg.norm(part, axis=1) for part in spans], axis=0)
     table.insert(0, "transformation", learned)
+    loose = np.flatnonzero(~table.stable)
+    mates = planes([ours, first, second], loose, np.array(model.kinds_)[learned])
+    table["plane_with"] = pd.Series({i: learned[j] for i, j in mates.items()}, dtype="Int64")
     return table
+
+
+def planes(fits: list[np.ndarray], loose: np.ndarray, kinds: np.ndarray) -> dict[int, int]:
+    """Each of the `loose` rows with its mate, where the two span the same plane in all `fits`."""
+    found = []
+    for i, j in combinations(loose.tolist(), 2):
+        if kinds[i] == kinds[j] and all(fit[[i, j]].any(axis=1).all() for fit in fits):
+            sides = combinations([fit[[i, j]].T for fit in fits], 2)
+            found.append((max(subspace_angles(*both).max() for both in sides), i, j))
+    mates: dict[int, int] = {}
+    for angle, i, j in sorted(found):
+        if np.cos(angle) >= STABLE and not {i, j} & mates.keys():
+            mates |= {i: j, j: i}
+    return mates
+
+
+def mates_in(table: pd.DataFrame | None) -> dict[int, int]:
+    if table is None or "plane_with" not in table:
+        return {}
+    return table.set_index("transformation").plane_with.dropna().astype(int).to_dict()
+
+
+def stable_first(table: pd.DataFrame | None, count: int) -> list[int]:
+    """The stable transformations, then the stable planes two by two, then the rest."""
+    unstable = () if table is None else set(table.transformation[~table.stable])
+    mates = mates_in(table)
+    return sorted(
+        range(count), key=lambda k: (k in unstable, k not in mates, min(k, mates.get(k, k)))
+    )
 
 
 def halves(

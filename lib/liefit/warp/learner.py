@@ -21,7 +21,7 @@ from liefit.data.pixels import with_channels, working_size
 from liefit.data.storage import Arrays, Header, PathLike
 from liefit.fitting.estimator import Learner
 from liefit.fitting.stages import run
-from liefit.imaging.sampling import at_size, enlarged, nearest
+from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest
 from liefit.model.strengths import index_of
 from liefit.pairs.neighbors import neighbor_graph
 from liefit.warp import coordinates, registration
@@ -292,8 +292,8 @@ class WarpLearner(Learner[WarpModel]):
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return at_size(items, working_size(items.shape[1:], self.max_side))
 
-    def at_display_size(self, items: np.ndarray) -> np.ndarray:
-        return enlarged(items)
+    def at_display_size(self, items: np.ndarray, side: int = SMOOTH_SIDE) -> np.ndarray:
+        return enlarged(items, side)
 
     def scored_rows(self, items: np.ndarray) -> np.ndarray:
         images = items.reshape(len(items), *(*self.item_shape_, 1)[:3])

@@ -33,6 +33,7 @@ def settings_of(run: Run, step: str) -> dict[str, Any]:
         reading |= {"metadata": None, "label_column": None if file else options.label_column}
         return reading | {"content": [images_digest(run.source), digest(options.pairs)]}
     shown = {"names", "colour_by", "colours", "classes", "label_column", "group", "findings"}
+    shown |= {"show", "examples", "named_columns"}
     paths = [str(run.home.resolve()), str(run.source)]  # which the page's commands name
     reads: dict[str, Record] = {
         "fit": {"random_state": options.seed} | learner,

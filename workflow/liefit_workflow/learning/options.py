@@ -11,7 +11,7 @@ from liefit.data.reading import read_part
 from liefit.data.storage import PathLike
 from liefit.fitting.settings import Settings
 from liefit.warp.settings import MOST_SIDE, WarpSettings
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 
 def _colour(name: str) -> str:
@@ -53,6 +53,9 @@ class Options(Reading):
     group: str | None = None
     classes: list[str] = Field(default_factory=list)
     names: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    show: list[Annotated[str, BeforeValidator(str)]] = Field(default_factory=list)
+    examples: list[Annotated[str, BeforeValidator(str)]] = Field(default_factory=list)
+    named_columns: bool = False
     colour_by: str | None = None
     colours: list[Annotated[str, AfterValidator(_colour)]] = Field(default_factory=list)
 

@@ -87,6 +87,9 @@ def _report(run: Run, folder: Path) -> None:
         stability=table,
         effects=pd.read_json(effects, orient="table") if run.measures_effects else None,
         colours=options.colours,
+        show=options.show,
+        examples=options.examples,
+        named_columns=options.named_columns,
     )
     path = run.home / "model.npz"
     names = write_results(found, options.names, (str(path.resolve()), str(run.source)))

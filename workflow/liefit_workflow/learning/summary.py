@@ -20,11 +20,12 @@ def of_custom_data(folder: Path, made: Sequence[Path]) -> str:
     lines = []
     if (table := folder / "transformations.csv") in made:
         rows = _rows(table)
-        unstable = [row["transformation"] for row in rows if row["stable"] == "False"]
-        rows = [row for row in rows if row["transformation"] not in unstable] or rows
+        loose = [row for row in rows if row["stable"] == "False" and not row["plane_with"]]
+        unstable = [row["transformation"] for row in loose]
+        rows = sorted([row for row in rows if row not in loose], key=_plane) or rows
         lines += ["Found, with each one's share of the variation:", *map(_found, rows[:MOST_FOUND])]
         lines += [f"  and {len(rows) - MOST_FOUND} more"] * (len(rows) > MOST_FOUND)
-        if unstable and rows[0]["stable"] != "False":
+        if unstable and rows != loose:
             lines.append(f"  Unstable, and so left out here: {', '.join(unstable)}")
     if (table := folder / "score.csv") in made:
         lines.append(_rows(table)[0]["verdict"])
@@ -70,8 +71,13 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def _plane(row: dict[str, str]) -> int:
+    return min(int(row["transformation"]), int(row["plane_with"])) if row["plane_with"] else -1
+
+
 def _found(row: dict[str, str]) -> str:
-    notes = ["unstable"] * (row["stable"] == "False")
+    mark = f"stable only as a plane, with {row['plane_with']}" if row["plane_with"] else "unstable"
+    notes = [mark] * (row["stable"] == "False")
     notes += [f"follows {row['follows']}"] * bool(row["follows"])
     text = "; ".join([row["name"], *notes])
     return f"{row['transformation']:>4}  {float(row['share']):4.0%}  {text}"

@@ -16,6 +16,7 @@ from liefit.report.effects import REACH, named, traverse
 from liefit.report.explorer import packing
 from liefit.report.measures import blur
 from liefit.report.plots import Names, names_of
+from liefit.report.stability import mates_in
 
 STRENGTHS = np.linspace(-3, 3, 13)  # the sliders' range, and where ringing is looked for
 N_ITEMS = 8  # that are offered, and kept exactly
@@ -57,7 +58,9 @@ def explorer(
     strongest = strongest_pairs(model, dataset, _shortlist(pairs, coordinates), coordinates)
     clean = _clean_ranges(model, dataset.floats(offered))
     follows = {} if covariates is None else told(covariates)
-    matches = {} if stability is None else stability.set_index("transformation").to_dict("index")
+    matches = {}
+    if stability is not None:
+        matches = stability.set_index("transformation")[["match", "stable"]].to_dict("index")
     transformations = [
         {
             "name": name,
@@ -65,6 +68,7 @@ def explorer(
             "share": model.shares_[k],
             "clean": clean[k],
             "stability": matches.get(k),
+            "mate": mates_in(stability).get(k),
             "follows": follows.get(k),
             "pairs": strongest[k],
         }

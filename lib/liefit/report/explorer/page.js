@@ -171,12 +171,13 @@ function thumbnail(parent, index, withName) {
   itemAt(index).then(item => draw(canvas, item));
 }
 
-const nUnstable = data.transformations.filter(({ stability }) => stability?.stable === false).length;
+const nUnstable = data.transformations.filter(({ stability, mate }) => stability?.stable === false && mate === null).length;
 const folding = nUnstable > 1 && nUnstable < data.transformations.length;
-const sliders = data.transformations.map(({ ends, clean, share, stability, follows, effects, pairs }, k) => {
-  const block = add($(stability?.stable === false && folding ? "folded" : "controls"), "div", { className: "transformation" });
+const sliders = data.transformations.map(({ ends, clean, share, stability, mate, follows, effects, pairs }, k) => {
+  const block = add($(stability?.stable === false && mate === null && folding ? "folded" : "controls"), "div", { className: "transformation", id: `transformation-${k}` });
+  if (mate !== null && mate < k) $(`transformation-${mate}`).after(block);
   const output = add(block, "output", { ariaLive: "off" }), heading = add(block, "h3", { textContent: titleOf(k).replace(/, unstable$/, "") });
-  if (stability?.stable === false) add(heading, "span", { className: "badge", textContent: "unstable" });
+  if (stability?.stable === false) add(heading, "span", { className: "badge", textContent: mate === null ? "unstable" : `stable only as a plane, with ${mate}` });
   const slider = add(block, "input", { type: "range", min: -data.reach, max: data.reach, step: 0.1, autocomplete: "off", ariaLabel: `Transformation ${k}: ${data.transformations[k].name}` });
   const settle = () => { dragging = false; change({}, history.state === k, k); };
   // A touch moves the slider once it has gone sideways or has ended as a tap, and never as a scroll.
