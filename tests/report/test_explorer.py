@@ -33,7 +33,9 @@ def photos():
     texture = 0.5 + 0.14 * texture / texture.std()
     return np.array(
         [
-            shift(texture, (*rng.normal(size=2), 0), order=1)[6:38, 6:34] * rng.uniform(0.6, 1.1)
+            shift(texture, (*rng.normal(size=2), 0), order=1)[6:38, 6:34]
+            * rng.uniform(0.6, 1.1)
+            * rng.uniform(0.9, 1.1, 3)
             for _ in range(COUNT)
         ]
     ).clip(0, 1)
@@ -44,7 +46,7 @@ def cases(blobs):
     ring = np.c_[np.cos(turns), np.sin(turns), np.cos(2 * turns)]
     spots = blobs[:COUNT]
     quick = {"tol": 0.05}
-    kinds = {"motion": 2, "light": 1, "thickness": 1, "blur": 1}
+    kinds = {"motion": 2, "light": 1, "thickness": 1, "blur": 1, "colour": 1}
     return {
         "photos": (liefit.WarpLearner(kinds=kinds, crop=(0.2, 0.2, 0.8, 0.9), **quick), photos()),
         "twenty": (liefit.WarpLearner(20, **quick), spots),

@@ -5,9 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from liefit.report.covariates import told
-from liefit.report.stability import halves
+from liefit.report.plots import titles_of
+from liefit.report.sizes import sizes
+from liefit.report.stability import halves, planes, stable_first
 from matplotlib.figure import Figure
-from scipy.ndimage import gaussian_filter, shift
+from scipy.ndimage import gaussian_filter, rotate, shift
 from scipy.stats import spearmanr
 
 
@@ -83,3 +85,26 @@ def test_halves_part_no_group_and_no_pair(rng):
     assert not set(groups[first]) & set(groups[second])
     first, _ = halves(100, None, np.arange(100).reshape(2, 50).T, rng)
     assert set(first[first < 50] + 50) == set(first[first >= 50])
+
+
+def test_two_axes_that_turn_within_their_plane_are_one_group(rng):
+    axes = np.linalg.qr(rng.normal(size=(20, 8)))[0].T
+    turned = np.array([axes[0], axes[1] + axes[3], axes[5], axes[1] - axes[3]])
+    fits = [axes[:4], turned, axes[[0, 1, 6, 3]]]
+    assert planes(fits, np.arange(1, 4), np.array(["motion"] * 4)) == {1: 3, 3: 1}
+    table = pd.DataFrame({"transformation": range(4), "stable": [True, False, False, False]})
+    table["plane_with"] = [None, 3, None, 1]
+    assert stable_first(table, 4) == [0, 1, 3, 2]
+    assert titles_of(list("abcd"), table)[1:3] == ["1: b, in a plane with 3", "2: c, unstable"]
+
+
+def test_sizes_are_the_planted_degrees_and_pixels(rng):
+    texture = 0.5 + gaussian_filter(rng.normal(0, 0.7, (60, 60)), 2)
+    angles, shifts = rng.normal(0, [[3], [0.8]], (2, 300))
+    images = [
+        shift(rotate(texture, angle, reshape=False), (0, by))[14:46, 14:46]
+        for angle, by in zip(angles, shifts, strict=True)
+    ]
+    model = liefit.WarpLearner(kinds={"motion": 2}).fit(images := np.array(images))
+    found = sizes(model, images).set_index("unit").deviation
+    assert found.to_dict() == pytest.approx({"degrees": 3, "pixels": 0.8}, rel=0.15)

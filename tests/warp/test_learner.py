@@ -231,7 +231,7 @@ def test_awkward_images_work(kind, rings):
         (lambda m, x: m.rename({0: m.names_[1]}), "different"),
         (lambda m, x: WarpLearner().fit(x), "too few samples"),
         (lambda m, x: WarpLearner().fit(x.reshape(3, -1)), "needs images"),
-        (lambda m, x: WarpLearner(kinds={"colour": 1}).fit(x), "kinds"),
+        (lambda m, x: WarpLearner(kinds={"smell": 1}).fit(x), "kinds"),
         (lambda m, x: WarpLearner(crop=(39, 70, 139, 190)).fit(x), "crop"),
     ],
 )

@@ -68,6 +68,21 @@ def test_names_colours_and_metadata_refit_nothing(followed):
     assert not re.search(r"\bfit\b", followed.liefit(*LEARN, "-n", "--set", "classes=[Smiling]"))
 
 
+def test_the_user_chooses_axes_examples_and_titles(followed):
+    shutil.copytree(followed.folder / "found", chosen := followed.folder / "chosen")
+    asked = ("--show", "3", "--show", "0", "--example", "7.png", "--named-columns")
+    assert "Ran 1 of 5 jobs" in followed.liefit(*LEARN[:-1], "chosen", *asked)
+    sheet = Image.open(chosen / "traversals.png")
+    assert sheet.width > 2 * 5 * 128
+    assert sheet.height < 400
+    about = pd.read_csv(chosen / "transformations.csv").query("name.str.contains('…')").iloc[0]
+    table = pd.read_csv(chosen / "embedding.csv")
+    title = f"{about.transformation}: {about['name']}"
+    np.testing.assert_allclose(
+        table[f"{title}, in {about.unit}"], table[title] * about.deviation, rtol=1e-3
+    )
+
+
 def test_learning_knows_its_cause_from_any_folder_and_needs_no_snakemake(followed):
     assert not (followed.folder / "found/.snakemake").exists()
     again = ("learn", "../photos", "--metadata", "../photos.csv", "--out", "../found")
