@@ -100,11 +100,11 @@ def test_two_axes_that_turn_within_their_plane_are_one_group(rng):
 
 def test_sizes_are_the_planted_degrees_and_pixels(rng):
     texture = 0.5 + gaussian_filter(rng.normal(0, 0.7, (60, 60)), 2)
-    angles, shifts = rng.normal(0, [[3], [0.8]], (2, 300))
+    angles, shifts = rng.normal(0, [[3], [1.5]], (2, 300))
     images = [
         shift(rotate(texture, angle, reshape=False), (0, by))[14:46, 14:46]
         for angle, by in zip(angles, shifts, strict=True)
     ]
     model = liefit.WarpLearner(kinds={"motion": 2}).fit(images := np.array(images))
     found = sizes(model, images).set_index("unit").deviation
-    assert found.to_dict() == pytest.approx({"degrees": 3, "pixels": 0.8}, rel=0.15)
+    assert found.to_dict() == pytest.approx({"degrees": 3, "pixels": 1.5}, rel=0.15)

@@ -48,7 +48,7 @@ def test_a_colour_is_undone_stored_and_augments(model, tinted, tmp_path):
     again = liefit.load(tmp_path / "model.npz")
     np.testing.assert_array_equal(again.apply(tinted[:3], "warmth", 2, clip=False), moved)
     np.testing.assert_array_equal(again.transform(tinted[:3]), model.transform(tinted[:3]))
-    varied = Augment(model, only=["warmth"], random_state=0)(tinted[0])
+    varied = Augment(model, {"warmth": 2}, random_state=0)(tinted[0])
     assert np.abs(varied - tinted[0]).max() > 1e-3
     np.testing.assert_allclose(varied.prod(axis=2), tinted[0].prod(axis=2), rtol=1e-3)
 

@@ -87,9 +87,8 @@ def stable_first(table: pd.DataFrame | None, count: int) -> list[int]:
     """The stable transformations, then the stable planes two by two, then the rest."""
     unstable = () if table is None else set(table.transformation[~table.stable])
     mates = mates_in(table)
-    return sorted(
-        range(count), key=lambda k: (k in unstable, k not in mates, min(k, mates.get(k, k)))
-    )
+    leaders = {k: min(k, mate) for k, mate in mates.items()}
+    return sorted(range(count), key=lambda k: (k in unstable, leaders.get(k, count)))
 
 
 def halves(

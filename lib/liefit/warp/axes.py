@@ -13,7 +13,7 @@ from liefit.warp.names import Name, describe, numbered, of_colour
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
 
 LEAST_DEVIATION = 1e-4  # of a coordinate that nothing moves, so that it can still be divided by
-HOLDS_EVEN_GAIN = 0.9  # the least cosine of an even gain with the span of the light fields
+HELD = (0.9, 0.8, 0.8)  # the least cosines of an even gain and of two ramps with the light fields
 
 
 @dataclass(frozen=True)
@@ -101,18 +101,23 @@ def of_casts(casts: np.ndarray, gram: np.ndarray, count: int) -> Axes:
 
 
 def _of_light(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-    """Brightness is an axis of its own, where the fields can make it.
+    """A lamp's brightness, side and height are axes of their own, where the fields can make them.
 
     A lamp at either side darkens the whole, so an axis with some brightness in it would rise and
-    fall again as the lamp goes round.
+    fall again as the lamp goes round. Side and height often vary alike, and could then mix anyhow.
     """
-    even = np.zeros_like(fields.values[:1])
-    even[:, LIGHT] = 1
-    products = registration.metric(Fields(np.r_[fields.values, even]), features, BRIGHTNESS)
-    gram, overlaps = products[:-1, :-1], products[-1, :-1]
-    brightness = np.linalg.lstsq(gram, overlaps)[0]
-    if len(fields) == 1 or brightness @ overlaps <= HOLDS_EVEN_GAIN**2 * products[-1, -1]:
-        return decorrelate(coordinates, gram)
-    others = null_space(overlaps[None]).T
-    left = (coordinates @ np.linalg.inv(np.vstack([brightness, others])))[:, 1:]
-    return np.vstack([brightness, decorrelate(left, others @ gram @ others.T) @ others])
+    plain = np.zeros((3, *fields.values.shape[1:]), np.float32)
+    plain[0, LIGHT] = 1
+    plain[1:, LIGHT] = np.indices(fields.size) / max(fields.size)
+    products = registration.metric(Fields(np.r_[fields.values, plain]), features, BRIGHTNESS)
+    gram, own = products[:-3, :-3], products[-3:, -3:]
+    root = np.linalg.cholesky(own + (1e-5 * own[0, 0] or 1) * np.eye(3))
+    overlaps = np.linalg.solve(root, products[-3:, :-3])  # with the three, made orthonormal
+    nearest = np.linalg.lstsq(gram, overlaps.T)[0].T
+    held = np.sum(nearest * overlaps, axis=1) > np.square(HELD)
+    held[1:] = held[1:].all()
+    others = null_space(overlaps[held]).T if held.any() else np.eye(len(fields))
+    if not len(others):
+        return nearest[held]
+    left = (coordinates @ np.linalg.inv(np.vstack([nearest[held], others])))[:, held.sum() :]
+    return np.vstack([nearest[held], decorrelate(left, others @ gram @ others.T) @ others])
