@@ -81,7 +81,7 @@ def test_one_coordinate_follows_a_lamp_into_deep_shadow(rng):
     lamps = np.c_[np.sin(azimuth), np.tan(height), np.cos(azimuth)] * np.cos(height)[:, None]
     albedo = 0.6 + gaussian_filter(rng.normal(0, 0.4, (32, 32)), 1.5)
     images = albedo * (0.02 + np.tensordot(lamps, normals, 1).clip(0))
-    model = WarpLearner(kinds={"light": 3}).fit(images[:400])
+    model = WarpLearner().fit(images[:400])
     side = model.transform(images[400:])[:, model.names_.index("light from the left … right")]
-    assert spearmanr(side, azimuth[400:])[0] > 0.95
+    assert spearmanr(side, azimuth[400:])[0] > 0.97
     assert "brightness (dark … bright)" in model.names_

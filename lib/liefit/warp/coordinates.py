@@ -18,6 +18,7 @@ from liefit.pairs.pca import principal_axes
 from liefit.warp import registration
 from liefit.warp.fields import LIGHT, Fields
 from liefit.warp.preprocessor import BRIGHTNESS, SHAPE
+from liefit.warp.registration import Linear
 from liefit.warp.settings import WarpSettings
 
 SKETCH_SIZE = 50  # principal components in which neighbours are found; 100 did no better
@@ -31,6 +32,8 @@ N_HUBS = 16
 HUBS_TRIED = 3
 SHORTCUT_ROUNDS = 3
 SHORTCUT_MISFIT = 0.15  # of its squared difference; unrelated images seldom align so well
+LIGHT_ROUNDS = 6
+LONGEST_STEP = 2  # of a log gain in one round
 LLOYD_ROUNDS = 4
 REFERENCE_PIXELS = 2**20  # of all prototypes together
 # Tuned on training digits. From the nearest alone, half as many again were misread.
@@ -79,6 +82,33 @@ def over_graph(
         graph = neighbor_graph(rows, WarpSettings.n_neighbors, search)
         coordinates += _with_shortcuts(fields, normalised, edges_of(graph))
     return coordinates
+
+
+def with_light_from_mean(fields: Fields, features: Array, coordinates: np.ndarray) -> np.ndarray:
+    """The same, but for light: a Poisson regression of each image's brightness on the mean's.
+
+    A shadow's edge passes for a motion between neighbours, so that a graph loses track of a lamp.
+    """
+    lit = fields.used[:, LIGHT]
+    lights = Fields(to_numpy(fields.values)[lit])
+    still = to_numpy(registration.normalised(fields, features, coordinates * ~lit))
+    mean = np.maximum(still[..., BRIGHTNESS].mean(axis=0), 0) + registration.DARK
+
+    def work(rows: slice) -> np.ndarray:
+        seen = np.maximum(still[rows, ..., BRIGHTNESS], 0) + registration.DARK
+        found = np.zeros((len(seen), len(lights)), np.float32)
+        for _ in range(LIGHT_ROUNDS):
+            roots = np.sqrt(mean * np.exp(lights.summed(found, LIGHT)))
+            tangent, misfit = np.reshape([roots, seen / roots - roots], (2, len(seen), -1))
+            gram, pull = registration.moments(lights, Linear({LIGHT: tangent}, misfit))
+            step = (np.linalg.pinv(gram, rcond=1e-4, hermitian=True) @ pull[..., None])[..., 0]
+            longest = np.abs(lights.summed(step, LIGHT)).max(axis=(1, 2))
+            found += step / np.maximum(longest / LONGEST_STEP, 1)[:, None]
+        return found
+
+    changed = coordinates.copy()
+    changed[:, lit] = in_blocks(work, len(still), mean.size)
+    return changed
 
 
 def _with_shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> np.ndarray:

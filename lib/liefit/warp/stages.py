@@ -170,6 +170,8 @@ def solve(fit: Fit) -> None:
             found = coordinates.over_edges(fields, features, fit.indices, PAIR_ROUNDS)
         else:
             found = coordinates.over_graph(fields, features, edges_of(fit.graph), settings.search)
+            if "light" in fit.kinds and fit.preprocessor.ground is None:
+                found = coordinates.with_light_from_mean(fields, features, found)
         progress.update()
     checkpoint.discard()
     fields = Fields(to_numpy(fields.values))
