@@ -177,7 +177,7 @@ def test_a_users_photo_moves_at_its_own_size_and_is_saved(made, visit, tmp_path)
     playwright.expect(page.locator("#problem")).to_contain_text("proportions")
     page.set_input_files("#photo", tmp_path / "mine.png")
     playwright.expect(page.locator("#chosen")).to_contain_text("mine.png")
-    slide(page, strengths := [1, 2, -2, 1, -1])
+    slide(page, strengths := [1, 2, -2, 1, -1, 1.5])
     with page.expect_download() as download:
         page.click("#save")
     expected = model.move(np.asarray(photo)[None], strengths)[0]
@@ -191,7 +191,7 @@ def test_the_address_the_command_and_the_python_hold_the_sliders(made, visit):
     assert shlex.split(page.input_value("#command")) == shlex.split(
         "liefit edit 'my model.npz' café\\'s --by 1=2.8 --by 2=-1 --out edited"
     )
-    assert "model.move(images, [0, 2.8, -1, 0, 0])" in page.input_value("#python")
+    assert "model.move(images, [0, 2.8, -1, 0, 0, 0])" in page.input_value("#python")
     assert "past the clean range" in page.locator("output").nth(1).text_content()
     views = (picture(page), picture(page, "scatter"))
     address = page.url

@@ -24,6 +24,7 @@ from liefit.warp.settings import WarpSettings
 SKETCH_SIZE = 50  # principal components in which neighbours are found; 100 did no better
 SKETCH_SAMPLE = 3000
 RIDGE = 0.01  # on digits, 0.002 was worse
+SCENE_RIDGE = 1e-4  # one scene has no clusters to hold, and a ridge would shrink its motions
 TOLERANCE = 1e-5
 RENEWALS = 2  # of the graph, among normalised features; on digits a third gains nothing
 SHORTCUT_SAMPLE = 400
@@ -115,7 +116,9 @@ def _with_shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> np.nd
     far, leaps = shortcuts(fields, features, edges)
     steps = registration.strengths(fields, features, features, edges, 1)
     edges = np.r_[edges, far]
-    return least_squares(edges, np.r_[steps, leaps], features.shape[0], RIDGE, TOLERANCE)
+    one_scene = len(far) > min(features.shape[0], SHORTCUT_SAMPLE)  # a third of those tried
+    ridge = SCENE_RIDGE if one_scene else RIDGE
+    return least_squares(edges, np.r_[steps, leaps], features.shape[0], ridge, TOLERANCE)
 
 
 def shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -110,10 +110,8 @@ def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
 
     def step(state: Any, batch: Any) -> Any:
         networks, moments, average = state
-        gradients = (
-            jax.grad(lambda layers: _losses(layers, networks[1], *batch)[0])(networks[0]),
-            jax.grad(lambda layers: _losses(networks[0], layers, *batch)[1])(networks[1]),
-        )
+        back = jax.vjp(lambda *both: _losses(*both, *batch), *networks)[1]  # one pass forward
+        gradients = (back((1.0, 0.0))[0], back((0.0, 1.0))[1])
         updates, moments = adam.update(gradients, moments)
         networks = optax.apply_updates(networks, updates)
         return (networks, moments, optax.incremental_update(networks[0], average, AVERAGING)), None

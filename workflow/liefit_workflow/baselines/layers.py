@@ -17,7 +17,22 @@ def initial(key: Any, *shapes: tuple[int, int]) -> Layers:
 
 
 def dense(layers: Layers, i: int, x: Any) -> Any:
-    return x @ layers[f"w{i}"] + layers[f"b{i}"]
+    return _product(x, layers[f"w{i}"]) + layers[f"b{i}"]
+
+
+@jax.custom_vjp
+def _product(x: Any, weights: Any) -> Any:
+    return x @ weights
+
+
+def _product_gradients(given: tuple[Any, Any], pull: Any) -> tuple[Any, Any]:
+    """With the transpose written out, since XLA has a fast kernel only for plain products."""
+    x, weights = given
+    columns = jax.lax.optimization_barrier(x.reshape(-1, len(weights)).T)
+    return pull @ weights.T, columns @ pull.reshape(-1, weights.shape[1])
+
+
+_product.defvjp(lambda *given: (_product(*given), given), _product_gradients)
 
 
 def active(x: Any) -> Any:
