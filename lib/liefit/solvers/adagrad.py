@@ -98,10 +98,11 @@ def solve_sampled(
         squares = 1e-30
         first = 0
         penalty *= AUTO_PENALTY if settings.penalty == "auto" else 1
+    all_overlaps = mapped(lambda block: block @ family.inputs.T, problem.features)
     for epoch in trange(first, settings.n_epochs[0], desc="Eq. 6", disable=not settings.verbose):
         checkpoint.save("sampled", {"weights": weights}, progress=(penalty, squares, epoch))
         for rows in np.array_split(rng.permutation(n), -(-n // PROXIMAL_ROWS)):
-            overlaps = take(problem.features, rows) @ family.inputs.T
+            overlaps = take(all_overlaps, rows)
             batch = take(weights, rows)
             residuals = take(problem.differences, rows) - (batch * overlaps) @ family.outputs
             descent = (_loss_gradient(residuals, problem.loss) @ family.outputs.T) * overlaps

@@ -40,8 +40,9 @@ def spectral_start(
             least = (0.53 if noisy else 0.75) * q
             ratio = 2
         moments = weighted_moments(rest, weights, supports)
-        # No eigenvalue exceeds the Frobenius norm. Few moments pass, and vectors cost most.
-        large = np.linalg.norm(moments, axis=(1, 2)) > least
+        # No eigenvalue of a power exceeds its Frobenius norm. Few pass, and eigenvalues cost most.
+        powers = np.linalg.matrix_power(moments.astype(float) / least, 8)
+        large = np.linalg.norm(powers, axis=(1, 2)) > 1
         moments = moments[large]
         supports = supports[large]
         sizes = _sizes(np.linalg.eigvalsh(moments))

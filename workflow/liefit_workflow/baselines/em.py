@@ -23,12 +23,15 @@ def em_steps(
         seconds = (spreads + means @ means.mT).astype(z.dtype)
 
         moment = np.empty((count, d, count, d))
-        for k, j in zip(*np.tril_indices(count), strict=True):
+        for k in range(count):
+            scaled = np.sqrt(seconds[:, k, k, None]) * z
+            moment[k, :, k] = scaled.T @ scaled  # which NumPy does in half the time
+        for k, j in zip(*np.tril_indices(count, -1), strict=True):
             moment[k, :, j] = moment[j, :, k] = z.T @ (seconds[:, k, j, None] * z)
         system = moment.reshape(count * d, -1)
         cross = problem.family.adjoint(means[:, :, 0].astype(z.dtype), deltas, z)
         cross = cross.transpose(0, 2, 1).reshape(count * d, d)
         solved = np.linalg.solve(system + ridge * n * np.eye(count * d), cross)
         generators = solved.reshape(count, d, d).transpose(0, 2, 1).astype(z.dtype)
-        noise = max((energy - np.sum(solved * (2 * cross - system @ solved))) / (n * d), 1e-12)
+        noise = max((energy - np.sum(solved * (cross + ridge * n * solved))) / (n * d), 1e-12)
         yield generators.reshape(count, -1), noise

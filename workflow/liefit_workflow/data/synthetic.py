@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image
+from scipy.sparse import csr_array
 
 SHIFTS_A_FACE = 60
 REACHES = (0.4, 0.3, 0.2)  # the largest strength of each generator of a recipe
@@ -53,10 +54,12 @@ def partnered_bag(
     rolled = [np.roll(face, divmod(by, size), (0, 1)) for face, drawn in shifts for by in drawn]
     starts = np.array(rolled, float).reshape(-1, size**2)
     strengths = rng.uniform(-1, 1, (len(starts), len(generators))) * reaches[: len(generators)]
+    stacked = csr_array(generators.reshape(-1, size**2))
     term = starts
     ends = starts.copy()
     for order in range(1, 25):  # the exponential's series, to rounding
-        term = np.einsum("nk,knd->nd", strengths, term @ generators.mT) / order
+        tangents = (stacked @ term.T).reshape(len(generators), size**2, -1)
+        term = np.einsum("nk,kdn->nd", strengths, tangents) / order
         ends += term
         if np.abs(term).max() < 1e-12:
             break
