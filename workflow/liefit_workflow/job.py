@@ -1,6 +1,7 @@
 """What every script starts with: its files, its settings, its log and its record."""
 
 import atexit
+import gc
 import json
 import logging
 import os
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 class Job:
     def __init__(self, script_globals: dict[str, Any]) -> None:
+        gc.freeze()  # what has been imported; sweeping it at the end takes half a second
         snakemake = script_globals["snakemake"]
         self.input = snakemake.input
         self.output = snakemake.output

@@ -40,18 +40,25 @@ def spectral_start(
             least = (0.53 if noisy else 0.75) * q
             ratio = 2
         moments = weighted_moments(rest, weights, supports)
-        # No eigenvalue of a power exceeds its Frobenius norm. Few pass, and eigenvalues cost most.
-        powers = np.linalg.matrix_power(moments.astype(float) / least, 8)
-        large = np.linalg.norm(powers, axis=(1, 2)) > 1
-        moments = moments[large]
-        supports = supports[large]
-        sizes = _sizes(np.linalg.eigvalsh(moments))
-        passed = (sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])
-        accepted = top_directions(moments[passed], supports[passed], n)[1]
+        passed, tops = _dominated(moments, least, ratio)
+        accepted = np.zeros((len(tops), n), tops.dtype)
+        np.put_along_axis(accepted, supports[passed], tops, axis=1)
         atoms = distinct(np.vstack([atoms, as_atoms(accepted, r)]), m, 0.5)
         if len(atoms) == m:
             break
     return atoms
+
+
+def _dominated(moments: np.ndarray, least: float, ratio: float) -> tuple[np.ndarray, np.ndarray]:
+    """The moments whose top eigenvalue is over `least` and `ratio` times the next; its vectors."""
+    # No eigenvalue exceeds the Frobenius norm.
+    rows = np.flatnonzero(np.linalg.norm(moments, axis=(1, 2)) > least)
+    sizes = _sizes(np.linalg.eigvalsh(moments[rows]))
+    passed = (sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])
+    # With such a gap, this power leaves the other vectors under rounding, and costs less than they.
+    powers = np.linalg.matrix_power(moments[rows[passed]] / sizes[passed, :1, None], 32)
+    tops = powers[np.arange(len(powers)), powers.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    return rows[passed], tops / np.linalg.norm(tops, axis=1, keepdims=True)
 
 
 def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -> np.ndarray:

@@ -26,12 +26,13 @@ def encode(
     parts = list(blocks(len(samples), 1, 256))
     masks = np.empty((len(samples), 0), bool) if seen is None else seen
     by_entry = np.ascontiguousarray(atoms.T, np.float32)
-    squares = atoms.T**2
+    squares = by_entry**2
 
     def work(rows: slice) -> None:
         block = samples[rows]
         whole = seen is None
         norms = np.tile(np.diag(gram), (len(block), 1)) if whole else masks[rows] @ squares
+        norms = norms.astype(gram.dtype, copy=False)
         moments = (block @ atoms.T, norms, squared_norms(block), gram)
         _pursue(*moments, by_entry, masks[rows], enough, chosen[rows], weights[rows])
 
