@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 from liefit.data.items import as_numbers
 from liefit.data.metadata import numbers_of
 from liefit.data.pixels import displayable
-from liefit.imaging.sampling import SMOOTH_SIDE, WHOLE, inverse, resize
+from liefit.imaging.sampling import WHOLE, inverse, resize
 from liefit.model.strengths import index_of, renamed
 from liefit.report.effects import traverse
 from liefit.report.sheets import SHEET_SIDE, traversal_sheet, vector_sheet
@@ -69,16 +69,30 @@ def sheet(
 ) -> Figure:
     """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
     strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
-    shown = model.at_display_size(items, SHEET_SIDE if large else SMOOTH_SIDE)
+    shown = at_sheet_size(model, items) if large else model.at_display_size(items)
     strips = traverse(model, shown, strengths, list(titles))
     if len(model.item_shape_) == 1:
         return vector_sheet(strips, strengths, list(titles.values()))
     wrapped = list(map(_two_lines, titles.values()))
     n_columns = 3 if large else 4 if len(titles) % 5 else 5
-    shades = strips / _brightest(model, items)
+    shades = (cropped(model, strips, 3) if large else strips) / _brightest(model, items)
     return traversal_sheet(
         shades, strengths, wrapped, groups, n_columns, [model.strength_unit], large
     )
+
+
+def at_sheet_size(model: Any, items: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = getattr(model, "crop", None) or WHOLE
+    side = SHEET_SIDE / min(right - left, bottom - top)
+    return model.at_display_size(items, min(math.ceil(side), 4 * SHEET_SIDE))
+
+
+def cropped(model: Any, images: np.ndarray, rows_axis: int) -> np.ndarray:
+    """The part that was learned from. Round it the fields fade, which shows as a halo."""
+    height, width = images.shape[rows_axis : rows_axis + 2]
+    box = np.multiply(getattr(model, "crop", None) or WHOLE, (width, height) * 2)
+    rows, columns = (slice(int(low), math.ceil(high)) for low, high in (box[1::2], box[::2]))
+    return images[(*[slice(None)] * rows_axis, rows, columns)]
 
 
 def heading_of(model: Any, score: pd.Series) -> str:

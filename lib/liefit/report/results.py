@@ -23,6 +23,8 @@ from liefit.report.effects import described, named, traverse
 from liefit.report.explorer import explorer
 from liefit.report.plots import (
     Names,
+    at_sheet_size,
+    cropped,
     heading_of,
     names_of,
     plot_embedding,
@@ -124,12 +126,14 @@ def _write_coordinates(found: Findings, names: list[str], measured: pd.DataFrame
 
 
 def _examples(found: Findings, count: int) -> np.ndarray:
-    """Held-out items, of each label in turn, from the half that fits better."""
+    """Held-out items, of each label in turn, from the typical ones."""
     if found.examples:
         return found.dataset.floats(np.array([_row_of(found, name) for name in found.examples]))
     rows = np.flatnonzero(_held_out(found))
     if found.fits is not None and len(rows) >= 2 * count:
         rows = rows[found.fits[rows] >= np.median(found.fits[rows])]
+        extremes = np.abs(found.coordinates[rows]).max(axis=1)
+        rows = rows[np.sort(np.argsort(extremes)[: max(count, len(rows) // 4)])]
     return found.dataset.floats(rows[varied(found.dataset.labels[rows], count)])
 
 
@@ -157,8 +161,8 @@ def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
 
     without_light = back[:N_SHOWN] * ~np.isin(model.kinds_, ["light", "colour"])
     strips = (items[:N_SHOWN], model.move(items[:N_SHOWN], without_light), plain[:N_SHOWN])
-    picture = mosaic(np.array([model.at_display_size(strip, SHEET_SIDE) for strip in strips]))
-    figure, (axes,) = panels(1, 1, 0.6 + 2.4 * items.shape[1] / items.shape[2])
+    picture = mosaic(np.array([cropped(model, at_sheet_size(model, x), 1) for x in strips]))
+    figure, (axes,) = panels(1, 1, 0.6 + 8 * picture.shape[0] / picture.shape[1])
     show(axes, picture)
     middles = len(picture) * np.array([1, 3, 5]) / 6
     axes.set_yticks(middles, ["as they are", "shape alone", "normalised"])

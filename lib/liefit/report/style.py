@@ -64,7 +64,10 @@ def mosaic(images: np.ndarray) -> np.ndarray:
 
 def show(axes: Axes, picture: np.ndarray) -> None:
     shown = displayable(np.clip(picture, 0, 1)[None])[0]
-    axes.imshow(shown, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+    # Bytes of RGBA, which a PDF takes as they are, cost a fraction of matplotlib's own scaling.
+    colours = np.broadcast_to(np.atleast_3d(shown), (*shown.shape[:2], 3))
+    opaque = np.dstack([np.nan_to_num(colours), np.ones(shown.shape[:2], shown.dtype)])
+    axes.imshow(np.rint(255 * opaque).astype(np.uint8), interpolation="none")
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_visible(False)
 
