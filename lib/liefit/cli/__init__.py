@@ -1,5 +1,7 @@
 """The command `liefit`. A first argument that is none of its verbs goes to Snakemake."""
 
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -65,4 +67,5 @@ def _run_verb(name: str, arguments: list[str]) -> None:
         logging.getLogger("liefit").info("It failed.", exc_info=True)
         sys.exit(f"Error: {cause_of(error)}")
     finally:
+        atexit.register(gc.freeze)  # sweeping the imports at the end takes half a second
         logging.getLogger("liefit").propagate = True

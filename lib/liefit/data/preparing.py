@@ -30,7 +30,7 @@ def pictures(
 
 
 def headers_of(files: Listing, pages: str, skip: bool) -> dict[str, Header]:
-    if not (headers := each(files.names, partial(files.header, pages=pages), skip)):
+    if not (headers := each(files.names, partial(files.header, pages=pages), skip, threaded=False)):
         raise ValueError("none of the images can be read")
     return headers
 
@@ -107,6 +107,7 @@ def decode_files(
     skip: bool,
     as_bytes: bool = False,
     n_frames: dict[str, int] | None = None,
+    threaded: bool = True,
 ) -> Dataset:
     shape = (*how.item_shape, 1)[:3]
     counts = [(n_frames or {}).get(name, 1) for name in names]
@@ -122,7 +123,7 @@ def decode_files(
             images[row] = np.minimum(image, 1) if white < picture.white else image
         return range(firsts[name], row + 1)
 
-    done = each(names, decode, skip)
+    done = each(names, decode, skip, threaded)
     if len(done) < len(names):
         images = subset(images, np.array([row for rows in done.values() for row in rows], int))
     items = [
@@ -134,7 +135,9 @@ def decode_files(
     return Dataset(images, items, folders, how)
 
 
-def each(names: list[str], work: Callable[[str], Any], skip: bool) -> dict[str, Any]:
+def each(
+    names: list[str], work: Callable[[str], Any], skip: bool, threaded: bool = True
+) -> dict[str, Any]:
     """What `work` gives for each file. With `skip`, a damaged one is left out."""
 
     def attempt(name: str) -> Any:
@@ -153,5 +156,5 @@ def each(names: list[str], work: Callable[[str], Any], skip: bool) -> dict[str, 
             log.warning("Skipping %s: %s", name, reason)
             return None
 
-    results = for_each(attempt, names)
+    results = for_each(attempt, names, threaded)
     return {name: found for name, found in zip(names, results, strict=True) if found is not None}

@@ -17,6 +17,8 @@ from liefit.data.metadata import consecutive, label_of, read_metadata, read_pair
 from liefit.data.storage import PathLike
 from liefit.data.units import OVERSHOOT
 
+THREADED_PIXELS = 64**2  # on smaller files, threads mostly wait for each other
+
 
 def read_images(path: PathLike, **options: Any) -> np.ndarray:
     """float32 in [0, 1], (n, h, w) or (n, h, w, c). The options are those of `read_dataset`."""
@@ -115,7 +117,8 @@ def _image_part(
     how = preparing.settled(files, headers, how, max_side, skip, as_bytes)
     names = list(headers)[shard(len(headers), *part)]
     n_frames = {name: headers[name].n_frames for name in names}
-    return preparing.decode_files(files, names, how, skip, as_bytes, n_frames)
+    large = any(found.height * found.width > THREADED_PIXELS for found in headers.values())
+    return preparing.decode_files(files, names, how, skip, as_bytes, n_frames, large)
 
 
 def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Dataset:

@@ -115,7 +115,6 @@ def _of_light(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> 
     overlaps = np.linalg.solve(root, products[-3:, :-3])  # with the three, made orthonormal
     nearest = np.linalg.lstsq(gram, overlaps.T)[0].T
     held = np.sum(nearest * overlaps, axis=1) > np.square(HELD)
-    held[1:] = held[1:].all()
     others = null_space(overlaps[held]).T if held.any() else np.eye(len(fields))
     if not len(others):
         return nearest[held]
