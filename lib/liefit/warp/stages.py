@@ -33,7 +33,7 @@ APPEARANCE_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
 FEATURE_COPIES = 3  # as they are, normalised, and gathered
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
-FEW_MOTIONS = 4  # about as many as the pairs of a few thousand photographs settle
+FEW_MOTIONS = 4  # up to so many are left as the pairs give them
 log = logging.getLogger("liefit")
 
 
@@ -162,7 +162,7 @@ def solve(fit: Fit) -> None:
         and fit.kinds.get("motion", 0) > FEW_MOTIONS
         and "thickness" not in fit.kinds
     ):
-        n_kept = FEW_MOTIONS * (fit.preprocessor.ground is None)
+        n_kept = int(fit.preprocessor.ground is None)  # on faces, a second was seldom stable
         steady = steadied(fields, features, edges_of(fit.graph), fit.indices, n_kept)
         fields = steady or fields
     with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:

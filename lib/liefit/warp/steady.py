@@ -1,7 +1,7 @@
 """Axes of motion that another sample gives again: the main warps of the images onto their mean.
 
 Neighbours differ a little in every direction, so the pairs' lesser axes follow the sample. Their
-leading ones are firm, and on photographs hold what a mean cannot show, such as a smile.
+leading one is firm, and on photographs holds what a mean cannot show, such as a smile.
 """
 
 import numpy as np
