@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import array_api_strict
 import numpy as np
 import pytest
-from liefit import TransformationLearner, backend
+from liefit import Aligner, TransformationLearner, backend
 from liefit.backend import to_numpy
 from liefit.families import Dense, Local
 from liefit.families.local.gpu import GpuStencilProblem
@@ -21,6 +21,7 @@ from liefit.fitting import planning
 from liefit.model import generators
 from liefit.pairs import space
 from liefit.pairs.differences import Pairs
+from liefit_workflow.data.leaves import leaves
 
 
 @pytest.fixture(scope="module")
@@ -162,3 +163,11 @@ def test_a_small_or_full_gpu_gets_a_message(blobs, monkeypatch):
     monkeypatch.setattr(space, "to_device", full)
     with pytest.raises(MemoryError, match="set device to 'cpu'"):
         TransformationLearner().fit(blobs)
+
+
+def test_the_aligner_on_a_gpu_gives_the_cpus_poses():
+    if not backend._cupy():
+        pytest.skip("needs a GPU")
+    pictures = leaves(4, seed=5)[0]
+    ours, theirs = (Aligner(device=device).fit(pictures).alignment_ for device in ("cpu", "gpu"))
+    np.testing.assert_allclose(theirs.matrices, ours.matrices, atol=0.05)

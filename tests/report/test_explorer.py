@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 from base64 import b64decode
 from io import BytesIO
 
@@ -324,3 +325,50 @@ def test_a_scroll_that_starts_on_a_slider_leaves_it_be(made, visit, way):
         event = {"type": f"touch{kind}", "touchPoints": [at] * (kind != "End")}
         touch.send("Input.dispatchTouchEvent", event)
     assert (page.evaluate("state.by[0]") != 0) == bool(way[0])
+
+
+def test_a_vector_models_page_follows_its_slider_and_its_address(made, visit):
+    path = made("vectors")[2]
+    page = visit(path)
+    before = picture(page)
+    slide(page, [2])
+    playwright.expect(page).to_have_url(re.compile("by=2"))
+    assert np.abs((moved := picture(page)) - before).mean() > 0.1
+    assert "model.move(" in page.input_value("#python")
+    np.testing.assert_array_equal(picture(visit(path, "#" + page.url.partition("#")[2])), moved)
+
+
+IN_FIREFOX = """<script>
+addEventListener("error", ({ message }) => dump(`FOUND ${message}\\n`));
+const drawn = async () => {
+  do await new Promise(done => setTimeout(done, 100));
+  while (document.getElementById("viewer").ariaBusy !== "false");
+};
+drawn().then(async () => {
+  const slider = document.querySelector("input[type=range]");
+  slider.value = 2;
+  for (const name of ["input", "change"]) slider.dispatchEvent(new Event(name));
+  await drawn();
+  dump(`FOUND ${location.hash} ${document.getElementById("moved").toDataURL()}\\n`);
+});
+</script>"""
+
+
+@pytest.mark.parametrize("name", ["photos", "vectors"])
+def test_firefox_draws_what_chromium_draws(name, made, visit, tmp_path):
+    """Playwright cannot drive a stock Firefox, so the page drives itself and prints."""
+    firefox = shutil.which("firefox-esr") or pytest.skip("needs Firefox")
+    path = made(name)[2]
+    (copy := tmp_path / "page.html").write_text(path.read_text("utf-8") + IN_FIREFOX, "utf-8")
+    preferences = {"browser.dom.window.dump.enabled": "true"}
+    preferences |= {"network.dns.disabled": "true"}  # or it would look for updates
+    lines = (f'user_pref("{key}", {value});\n' for key, value in preferences.items())
+    (tmp_path / "user.js").write_text("".join(lines))
+    command = ["timeout", "90", firefox, "--headless", "--profile", tmp_path, copy.as_uri()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        said = next(line for line in process.stdout if line.startswith("FOUND"))
+        process.terminate()
+    _, address, data = said.split()
+    assert "by=2" in address
+    theirs = Image.open(BytesIO(b64decode(data.split(",")[1]))).convert("RGB")
+    assert np.abs(picture(visit(path, address)) - np.asarray(theirs)).mean() < 1.5

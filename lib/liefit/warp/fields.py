@@ -31,7 +31,7 @@ class Fields:
     @cached_property
     def used(self) -> np.ndarray:
         """(K, 5): which components each field has."""
-        return np.asarray(to_numpy(self.values).any(axis=(2, 3)))
+        return to_numpy(namespace(self.values).any(self.values != 0, axis=(2, 3)))
 
     @property
     def components(self) -> list[int]:

@@ -32,6 +32,7 @@ PLACED_SAMPLE = 1000  # images whose coordinates set the unit of strength
 APPEARANCE_SAMPLE = 800
 SAMPLE_VALUES = 2**27  # of any sample at full size
 FEATURE_COPIES = 3  # as they are, normalised, and gathered
+WORKING_BYTES = 2**30  # the pairs' products, and the temporaries of one block
 PAIR_ROUNDS = 4  # given pairs may lie farther apart than neighbours
 FEW_MOTIONS = 4  # up to so many are left as the pairs give them
 log = logging.getLogger("liefit")
@@ -151,7 +152,7 @@ def solve(fit: Fit) -> None:
             "fields of one kind; lower n_transformations"
         )
     checkpoint = checkpoint_of(fit.features.reshape(len(fit.features), -1), fit.indices, settings)
-    require_gpu_bytes(FEATURE_COPIES * fit.features.nbytes, settings.device)
+    require_gpu_bytes(FEATURE_COPIES * fit.features.nbytes + WORKING_BYTES, settings.device)
     features = to_device(fit.features, settings.device)
     fields, certificates = fit_fields(features, fit.indices, fit.field_kinds, settings, checkpoint)
     features = coordinates.needed(fields, features)
