@@ -333,7 +333,8 @@ def test_a_vector_models_page_follows_its_slider_and_its_address(made, visit):
     before = picture(page)
     slide(page, [2])
     playwright.expect(page).to_have_url(re.compile("by=2"))
-    assert np.abs((moved := picture(page)) - before).mean() > 0.1
+    moved = picture(page)
+    assert np.abs(moved - before).mean() > 0.1
     assert "model.move(" in page.input_value("#python")
     np.testing.assert_array_equal(picture(visit(path, "#" + page.url.partition("#")[2])), moved)
 
@@ -345,7 +346,7 @@ const drawn = async () => {
   while (document.getElementById("viewer").ariaBusy !== "false");
 };
 drawn().then(async () => {
-  const slider = document.querySelector("input[type=range]");
+  const slider = document.querySelector(".transformation input");
   slider.value = 2;
   for (const name of ["input", "change"]) slider.dispatchEvent(new Event(name));
   await drawn();
@@ -361,7 +362,7 @@ def test_firefox_draws_what_chromium_draws(name, made, visit, tmp_path):
     path = made(name)[2]
     (copy := tmp_path / "page.html").write_text(path.read_text("utf-8") + IN_FIREFOX, "utf-8")
     preferences = {"browser.dom.window.dump.enabled": "true"}
-    preferences |= {"network.dns.disabled": "true"}  # or it would look for updates
+    preferences |= {"network.dns.disabled": "true", "network.proxy.type": 0}  # or it calls home
     lines = (f'user_pref("{key}", {value});\n' for key, value in preferences.items())
     (tmp_path / "user.js").write_text("".join(lines))
     command = ["timeout", "90", firefox, "--headless", "--profile", tmp_path, copy.as_uri()]
