@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from liefit import Augment, WarpLearner
 from liefit.report.sizes import sizes
+from liefit_workflow.data.leaves import leaves
 from scipy.ndimage import gaussian_filter
 from scipy.stats import spearmanr
 
@@ -85,3 +86,12 @@ def test_one_coordinate_follows_a_lamp_into_deep_shadow(rng):
     side = model.transform(images[400:])[:, model.names_.index("light from the left … right")]
     assert spearmanr(side, azimuth[400:])[0] > 0.97
     assert "brightness (dark … bright)" in model.names_
+
+
+def test_a_model_that_aligns_tints_the_whole_picture():
+    pictures = np.array([picture[::3, ::3] for picture in leaves(10, seed=1, turn=10)[0]]) / 255
+    pictures *= np.exp(np.outer(np.linspace(-0.2, 0.2, 10), WARM))[:, None, None] / 1.3
+    model = WarpLearner(kinds={"motion": 1, "colour": 1}, align=True).fit(pictures)
+    warmer = model.apply(pictures[:1], "warmth", 2, look=True)
+    assert (warmer[..., 0] > pictures[:1, ..., 0]).mean() > 0.99
+    assert spearmanr(model.transform(pictures)[:, model.kinds_.index("colour")], range(10))[0] > 0.9

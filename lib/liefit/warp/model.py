@@ -141,7 +141,7 @@ class WarpModel:
 
     def casts(self, images: np.ndarray, white: float) -> np.ndarray:
         """The fitted coordinates that follow the fields', of images in their frame."""
-        if self.editor.tints is None:
+        if len(self.centre) == len(self.fitted):
             return np.empty((len(images), 0), np.float32)
         return self.preprocessor.casts(images, white)
 
