@@ -75,7 +75,7 @@ def sheet(
         return vector_sheet(strips, strengths, list(titles.values()))
     wrapped = list(map(_two_lines, titles.values()))
     n_columns = 3 if large else 4 if len(titles) % 5 else 5
-    shades = (cropped(model, strips, 3) if large else strips) / _brightest(model, items)
+    shades = cropped(model, strips, 3) / _brightest(model, items)
     return traversal_sheet(
         shades, strengths, wrapped, groups, n_columns, [model.strength_unit], large
     )

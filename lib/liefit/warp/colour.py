@@ -11,6 +11,7 @@ from liefit.backend import Array, clip, like, namespace
 FLOOR = 0.01  # of the peak; under it a channel is mostly noise
 RIDGE = 1e-3  # an image of one shade cannot tell a stain from a white balance
 VISIBLE = 0.03  # the least deviation of a log gain that is worth a transformation unasked
+LEAST_EVEN = 0.25  # of an axis's square, the share that changes the mean colour
 
 
 def casts(planes: np.ndarray) -> np.ndarray:
@@ -34,6 +35,15 @@ def principal(found: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarr
     root = np.linalg.cholesky(gram / (gram[0, 0] * len(gram) / 2))
     variances, axes = np.linalg.eigh(root.T @ np.cov(found.T, bias=True) @ root)
     return axes.T[::-1] @ np.linalg.inv(root), np.sqrt(variances[::-1].clip(0))
+
+
+def n_worth_learning(planes: np.ndarray) -> int:
+    """The leading axes that show. One that tints light and dark parts apart looks unreal."""
+    gram = metric(planes)
+    units, deviations = principal(casts(planes), gram)
+    mean_gains = units @ gram[:, : planes.shape[1]] / gram[0, 0]
+    worth = (deviations > VISIBLE) & (np.mean(mean_gains**2, axis=1) > LEAST_EVEN)
+    return int(worth.cumprod().sum())
 
 
 def tinted(images: Array, gains: np.ndarray, peak: float) -> Array:

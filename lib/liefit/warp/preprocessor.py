@@ -86,8 +86,7 @@ class Preprocessor:
             # Thickness would eat into the pattern within a shaded shape.
             counts = {"light": (count + 2) // 6} if uneven else {"thickness": int(count > 2)}
         if planes.shape[1] == 3:
-            deviations = colour.principal(colour.casts(planes), colour.metric(planes))[1]
-            counts["colour"] = min(count // 6, int(np.sum(deviations > colour.VISIBLE)))
+            counts["colour"] = min(count // 6, colour.n_worth_learning(planes))
         return {"motion": count - sum(counts.values())} | counts
 
 
