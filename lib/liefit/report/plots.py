@@ -69,7 +69,8 @@ def sheet(
 ) -> Figure:
     """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
     strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
-    shown = at_sheet_size(model, items) if large else model.at_display_size(items)
+    zoomed = large or getattr(model, "crop", None)
+    shown = at_sheet_size(model, items) if zoomed else model.at_display_size(items)
     strips = traverse(model, shown, strengths, list(titles))
     if len(model.item_shape_) == 1:
         return vector_sheet(strips, strengths, list(titles.values()))
