@@ -1,6 +1,7 @@
 """Expectation maximisation, after Miao and Rao: δ = Σ_k t_k A_k x + noise, with t ~ N(0, I)."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 from liefit.families.passes.problem import Problem
@@ -26,7 +27,7 @@ def em_steps(
         for k in range(count):
             scaled = np.sqrt(seconds[:, k, k, None]) * z
             moment[k, :, k] = scaled.T @ scaled  # which NumPy does in half the time
-        for k, j in zip(*np.tril_indices(count, -1), strict=True):
+        for j, k in combinations(range(count), 2):
             moment[k, :, j] = moment[j, :, k] = z.T @ (seconds[:, k, j, None] * z)
         system = moment.reshape(count * d, -1)
         cross = problem.family.adjoint(means[:, :, 0].astype(z.dtype), deltas, z)
