@@ -56,6 +56,7 @@ class TransformationLearner(Learner[Model]):
 
     clean_strength = 3
     strength_unit = "strength"
+    crop = None  # it learns from the whole of what it is given
     fixed_margin = 1.1
 
     n_transformations: int = 5

@@ -69,7 +69,7 @@ def sheet(
 ) -> Figure:
     """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
     strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
-    zoomed = large or getattr(model, "crop", None)
+    zoomed = large or model.crop
     shown = at_sheet_size(model, items) if zoomed else model.at_display_size(items)
     strips = traverse(model, shown, strengths, list(titles))
     if len(model.item_shape_) == 1:
@@ -83,7 +83,7 @@ def sheet(
 
 
 def at_sheet_size(model: Any, items: np.ndarray) -> np.ndarray:
-    left, top, right, bottom = getattr(model, "crop", None) or WHOLE
+    left, top, right, bottom = model.crop or WHOLE
     side = SHEET_SIDE / min(right - left, bottom - top)
     return model.at_display_size(items, min(math.ceil(side), 4 * SHEET_SIDE))
 
@@ -91,7 +91,7 @@ def at_sheet_size(model: Any, items: np.ndarray) -> np.ndarray:
 def cropped(model: Any, images: np.ndarray, rows_axis: int) -> np.ndarray:
     """The part that was learned from. Round it the fields fade, which shows as a halo."""
     height, width = images.shape[rows_axis : rows_axis + 2]
-    box = np.multiply(getattr(model, "crop", None) or WHOLE, (width, height) * 2)
+    box = np.multiply(model.crop or WHOLE, (width, height) * 2)
     rows, columns = (slice(int(low), math.ceil(high)) for low, high in (box[1::2], box[::2]))
     return images[(*[slice(None)] * rows_axis, rows, columns)]
 
