@@ -102,8 +102,10 @@ class Editor:
         if not (gains := np.tensordot(strengths, self.tints, 1)).any():
             return images
         changed = colour.tinted(images, gains, white * self.preprocessor.peak)
+        if not clip:
+            return changed
         top = self._limits(images, white)[:, 2, None, None, None]
-        return namespace(images).minimum(changed, top) if clip else changed
+        return namespace(images).minimum(changed, top)
 
     def move_alpha(
         self, alpha: np.ndarray, strengths: np.ndarray, white: float, seen: np.ndarray

@@ -70,7 +70,13 @@ class WarpModel:
     def editor(self) -> Editor:
         mixing, tints = np.hsplit(self.axes, [len(self.fitted)])
         editor = Editor.around(self.fitted.mixed(mixing), self.preprocessor)
-        return replace(editor, tints=tints.reshape(len(tints), 2, -1) if tints.size else None)
+        return (
+            replace(editor, tints=tints.reshape(len(tints), 2, -1)) if self.has_colour else editor
+        )
+
+    @property
+    def has_colour(self) -> bool:
+        return len(self.centre) > len(self.fitted)
 
     @property
     def steered(self) -> np.ndarray:
@@ -141,7 +147,7 @@ class WarpModel:
 
     def casts(self, images: np.ndarray, white: float) -> np.ndarray:
         """The fitted coordinates that follow the fields', of images in their frame."""
-        if len(self.centre) == len(self.fitted):
+        if not self.has_colour:
             return np.empty((len(images), 0), np.float32)
         return self.preprocessor.casts(images, white)
 
@@ -260,7 +266,7 @@ class WarpModel:
         if self.reference:
             arrays |= dict(zip(REFERENCE, astuple(self.reference), strict=True))
         header = {name: getattr(self, name) for name in (*PLAIN, "ends", "item_shape")} | {
-            "format": FORMAT if self.editor.tints is None else COLOUR_FORMAT,
+            "format": COLOUR_FORMAT if self.has_colour else FORMAT,
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint", "align"}),
             "lens": asdict(self.preprocessor),

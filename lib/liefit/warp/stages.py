@@ -163,8 +163,8 @@ def solve(fit: Fit) -> None:
         and fit.kinds.get("motion", 0) > FEW_MOTIONS
         and "thickness" not in fit.kinds
     ):
-        n_kept = int(fit.preprocessor.ground is None)  # on faces, a second was seldom stable
-        steady = steadied(fields, features, edges_of(fit.graph), fit.indices, n_kept)
+        keep_leading = fit.preprocessor.ground is None  # on faces, a second was seldom stable
+        steady = steadied(fields, features, edges_of(fit.graph), fit.indices, keep_leading)
         fields = steady or fields
     with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:
         if fit.graph is None:

@@ -5,7 +5,6 @@ leading one is firm, and on photographs holds what a mean cannot show, such as a
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from liefit.backend import Array, like, take, to_numpy
 from liefit.backend.streaming import spaced
@@ -26,9 +25,9 @@ LEAST_EXPLAINED = 0.7  # of what the pairs' own fields explain of them, or those
 
 
 def steadied(
-    fields: Fields, features: Array, edges: np.ndarray, indices: np.ndarray, n_kept: int
+    fields: Fields, features: Array, edges: np.ndarray, indices: np.ndarray, keep_leading: bool
 ) -> Fields | None:
-    """With the motions past the `n_kept` leading ones replaced, or None if that loses too much."""
+    """With the motions replaced, or all but the leading one; or None if that loses too much."""
     values = to_numpy(fields.values)
     count = int(fields.used[:, DOWN].sum())
     shapes = features[..., : SHAPE + 1]
@@ -37,13 +36,12 @@ def steadied(
     found = _main_warps(some, count)
     motions = Fields(values[:count])
     gram = registration.metric(motions, sample, SHAPE)
-    if n_kept:
+    if keep_leading:
         places = coordinates.over_edges(Fields(like(motions.values, shapes)), shapes, edges)
-        kept = motions.mixed(decorrelate(places, gram)[:n_kept]).values
+        kept = motions.mixed(decorrelate(places, gram)[:1]).values
         products = registration.metric(Fields(np.r_[kept, found]), sample, SHAPE)
-        alike = products[:n_kept, n_kept:] ** 2 / np.outer(*np.split(products.diagonal(), [n_kept]))
-        replaced = linear_sum_assignment(np.nan_to_num(alike), maximize=True)[1]
-        found = np.r_[kept, np.delete(found, replaced, axis=0)]
+        alike = products[0, 1:] ** 2 / products.diagonal()[1:]
+        found = np.r_[kept, np.delete(found, np.nan_to_num(alike).argmax(), axis=0)]
     products = registration.metric(Fields(found), sample, SHAPE)
     if np.linalg.matrix_rank(products, rtol=1e-6) < count:
         return None

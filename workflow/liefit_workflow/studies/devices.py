@@ -30,11 +30,11 @@ def rings(count: int) -> np.ndarray:
     return expit(3 * (thick - off)).astype(np.float32)
 
 
-def parts(scale: float) -> dict[str, Work]:
-    images = rings(round(20_000 * scale))
+def parts() -> dict[str, Work]:
+    images = rings(20_000)
     half = images[: len(images) // 2]
-    pictures = leaves(max(3, round(40 * scale)), seed=0)[0]
-    large = at_size(images[: max(2, round(64 * scale))], (1024, 1024))
+    pictures = leaves(40, seed=0)[0]
+    large = at_size(images[:64], (1024, 1024))
     fitted = WarpLearner(5, device="cpu").fit(images[:300])
 
     def score(make: Callable[..., Any], x: np.ndarray, device: str) -> np.ndarray:
@@ -54,9 +54,9 @@ def parts(scale: float) -> dict[str, Work]:
     }
 
 
-def compared(device: str, scale: float = 1) -> Iterator[dict[str, Any]]:
+def compared(device: str) -> Iterator[dict[str, Any]]:
     """`first` includes compiling. The difference is of scores, pixels or poses, as a share."""
-    for name, work in parts(scale).items():
+    for name, work in parts().items():
         first = timed(partial(work, device))[1]
         found, seconds = timed(partial(work, device))
         expected, on_cpu = timed(partial(work, "cpu"))

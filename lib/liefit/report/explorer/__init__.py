@@ -58,6 +58,7 @@ def explorer(
     strongest = strongest_pairs(model, dataset, _shortlist(pairs, coordinates), coordinates)
     clean = _clean_ranges(model, dataset.floats(offered))
     follows = {} if covariates is None else told(covariates)
+    mates = mates_in(stability)
     matches = {}
     if stability is not None:
         matches = stability.set_index("transformation")[["match", "stable"]].to_dict("index")
@@ -68,7 +69,7 @@ def explorer(
             "share": model.shares_[k],
             "clean": clean[k],
             "stability": matches.get(k),
-            "mate": mates_in(stability).get(k),
+            "mate": mates.get(k),
             "follows": follows.get(k),
             "pairs": strongest[k],
         }
