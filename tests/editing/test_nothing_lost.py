@@ -109,9 +109,10 @@ def test_normalising_moves_masks_in_step_and_is_undone(command, large):
         Path(folder).mkdir()
         Image.fromarray(image).save(f"{folder}/a.png")
     command("normalize m.npz one --only motion --masks masks --out plain")
-    command("normalize m.npz plain --undo --out back")
+    command("normalize m.npz plain --undo --masks plain/masks --out back")
     plain, mask, back = (
         np.array(Image.open(f"{f}/a.png"), int) for f in ("plain", "plain/masks", "back")
     )
     assert np.mean((mask == 7) == (plain > 127)) > 0.98
     assert np.abs(back - picture)[8:-8, 8:-8].mean() < 1.5 < np.abs(plain - picture).mean()
+    assert np.mean((np.array(Image.open("back/masks/a.png")) == 7) == (picture > 127)) > 0.98

@@ -12,12 +12,15 @@ import liefit
 from liefit.data import pixels, storage
 from liefit.data.dataset import Box, Picture, Preparation
 from liefit.data.pixels import as_stored
-from liefit.imaging.sampling import inverse, nearest, read_at, resize
+from liefit.imaging.sampling import compose, inverse, nearest, pixel_grid, read_at, resample, resize
 from liefit.model.strengths import chosen_by, index_of
 from liefit.warp.inputs import as_strengths, has_proportions, require_proportions
 from liefit.warp.model import WarpModel
 
 LEAST_READ = 0.3  # of an image that is much wider or taller than the model's
+UNDO_ROUNDS = 12
+UNDO_MOMENTUM = 0.8
+UNDO_TOLERANCE = 0.002  # of white: half a level of 255
 
 
 @dataclass(frozen=True)
@@ -77,17 +80,52 @@ class WarpEdit(Edit):
     def of_picture(self, picture: Picture) -> Picture:
         return self._laid_on(picture)._whole(picture)
 
+    def undone(self, picture: Picture) -> Picture:
+        """The picture that `by` moves to this one.
+
+        The opposite move is only a first guess: it blurs again, and misses light that was eased.
+        """
+        back = WarpEdit(self.model, dict(enumerate(-as_strengths(self.by, self.names, 1)[0])))
+        black, white = self._levels(picture)
+        given = picture.values.astype(np.result_type(picture.values, np.float32))
+        bounds = min(black, given.min()), max(black + white, given.max())
+        # Opposite flows cancel on the model's grid, but not to a pixel of a far larger image.
+        drift = compose(back._shifts(picture), self._shifts(picture))
+
+        def taken_back(moved: Picture) -> Picture:
+            found = back.of_picture(moved)
+            return replace(found, values=resample(found.values[None], -drift)[0])
+
+        first = taken_back(replace(picture, values=given))
+        best = guess = last = first.values
+        least = np.inf
+        for _ in range(UNDO_ROUNDS):
+            moved = self.of_picture(replace(first, values=guess))
+            if (misfit := np.sqrt(np.mean((moved.values - given) ** 2))) < least:
+                best, least = guess, misfit
+            if least < UNDO_TOLERANCE * white:
+                break
+            better = (guess + first.values - taken_back(moved).values).clip(*bounds)
+            guess, last = (better + UNDO_MOMENTUM * (better - last)).clip(*bounds), better
+        alpha = None if first.alpha is None else as_stored(first.alpha, picture)
+        return replace(picture, values=as_stored(best, picture), alpha=alpha)
+
     def coordinates(self, picture: Picture) -> np.ndarray:
         *_, white, seen = self._layers(picture)
         return self._laid_on(picture).model.place(seen, white)[0]
 
     def of_labels(self, labels: np.ndarray, picture: Picture) -> np.ndarray:
         """(H, W, c) that lie on `picture`, after the motion of `by`."""
+        return nearest(labels[None], pixel_grid(*labels.shape[:2]) + self._shifts(picture))[0]
+
+    def _shifts(self, picture: Picture) -> np.ndarray:
+        """(1, 2, H, W): the displacement of the motion of `by`."""
         model = self._laid_on(picture).model
         strengths = as_strengths(self.by, self.names, 1)
+        size = picture.values.shape[:2]
         if model.aligner:
-            return nearest(labels[None], model.sources(self._layers(picture)[-1], strengths))[0]
-        return model.editor.move_mask(labels[None], strengths)[0]
+            return model.sources(self._layers(picture)[-1], strengths) - pixel_grid(*size)
+        return model.editor.enlarged(model.editor.fields.motion(strengths), size)
 
     def _laid_on(self, picture: Picture) -> "WarpEdit":
         size = picture.values.shape[:2]

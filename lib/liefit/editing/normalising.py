@@ -32,16 +32,17 @@ def normalize_files(
         if undo and name not in earlier:
             raise ValueError(f"{TABLE} has no row for it")
         places = np.zeros(count) if undo else edit.coordinates(picture)
-        strengths = -earlier[name] if undo else edit.model.back_from(places, edit.only or None)
+        strengths = earlier[name] if undo else edit.model.back_from(places, edit.only or None)
         rows[name] = np.r_[places, strengths]
-        move = WarpEdit(edit.model, dict(enumerate(strengths)))
+        move, back = (WarpEdit(edit.model, dict(enumerate(by))) for by in (strengths, -strengths))
         if mask := marked.get(name):
             if mask.picture.values.shape[:2] != picture.values.shape[:2]:
                 raise ValueError(f"its mask {mask.name} has another size")
+            labels = (back if undo else move).of_labels(mask.picture.samples, picture)
             with storage.atomic(folder / "masks" / mask.name) as path:
-                path.write_bytes(mask.encoded(move.of_labels(mask.picture.samples, picture)))
+                path.write_bytes(mask.encoded(labels))
             (folder / "masks" / RESULTS_MARK).touch()
-        return move.of_picture(picture)
+        return move.undone(picture) if undo else move.of_picture(picture)
 
     with outputs.staged() as folder:
         written = write_changed(change, source, outputs, folder, edit.preparation.pages, skip)
