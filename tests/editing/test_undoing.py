@@ -29,7 +29,8 @@ def test_undoing_gives_back_the_picture(model, rng, kind, opaque, dtype, white):
     moved = WarpEdit(model, {k: 1.3}).of_picture(picture)
 
     def error(found):
-        return np.sqrt(np.mean((found.values / white - shades)[12:-12, 12:-12] ** 2))
+        kept = moved.values < white  # what burned to white is lost
+        return np.sqrt(np.mean(((found.values / white - shades) * kept)[12:-12, 12:-12] ** 2))
 
     undone = WarpEdit(model, {k: 1.3}).undone(moved)
     assert undone.samples.dtype == dtype
