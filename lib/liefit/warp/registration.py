@@ -160,10 +160,11 @@ def explained(fields: Fields, starts: np.ndarray, ends: np.ndarray) -> float:
 
 def metric(fields: Fields, features: Array, plane: int) -> np.ndarray:
     """(K, K): the mean products of the tangents on one plane of the features."""
-    planes = features[..., plane]
-    tangents = unit_tangents(planes, fields.components)
-    flat = {component: _flat(tangent) for component, tangent in tangents.items()}
-    return to_numpy(moments(fields, Linear(flat, _flat(planes)))[0]).mean(axis=0, dtype=float)
+    tangents = unit_tangents(features[..., plane], fields.components)
+    ones = np.stack([to_numpy(_flat(tangent)) for tangent in tangents.values()]).astype(float)
+    products = np.einsum("anp,bnp->abp", ones, ones) / ones.shape[1]
+    values = to_numpy(fields.values).reshape(len(fields), 5, -1)[:, list(tangents)]
+    return np.tensordot(np.einsum("kap,abp->kbp", values, products), values, [(1, 2), (1, 2)])
 
 
 def _flat(planes: Array) -> Array:
