@@ -164,7 +164,7 @@ def metric(fields: Fields, features: Array, plane: int) -> np.ndarray:
     ones = np.stack([to_numpy(_flat(tangent)) for tangent in tangents.values()]).astype(float)
     products = np.einsum("anp,bnp->abp", ones, ones) / ones.shape[1]
     values = to_numpy(fields.values).reshape(len(fields), 5, -1)[:, list(tangents)]
-    return np.tensordot(np.einsum("kap,abp->kbp", values, products), values, [(1, 2), (1, 2)])
+    return np.tensordot(np.einsum("kap,abp->kbp", values, products), values, ((1, 2), (1, 2)))
 
 
 def _flat(planes: Array) -> Array:
