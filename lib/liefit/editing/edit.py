@@ -80,12 +80,15 @@ class WarpEdit(Edit):
     def of_picture(self, picture: Picture) -> Picture:
         return self._laid_on(picture)._whole(picture)
 
+    def opposite(self) -> "WarpEdit":
+        return WarpEdit(self.model, dict(enumerate(-as_strengths(self.by, self.names, 1)[0])))
+
     def undone(self, picture: Picture) -> Picture:
         """The picture that `by` moves to this one.
 
         The opposite move is only a first guess: it blurs again, and misses light that was eased.
         """
-        back = WarpEdit(self.model, dict(enumerate(-as_strengths(self.by, self.names, 1)[0])))
+        back = self.opposite()
         black, white = self._levels(picture)
         given = picture.values.astype(np.result_type(picture.values, np.float32))
         bounds = min(black, given.min()), max(black + white, given.max())
@@ -125,7 +128,7 @@ class WarpEdit(Edit):
         size = picture.values.shape[:2]
         if model.aligner:
             return model.sources(self._layers(picture)[-1], strengths) - pixel_grid(*size)
-        return model.editor.enlarged(model.editor.fields.motion(strengths), size)
+        return model.editor.shifts(strengths, size)
 
     def _laid_on(self, picture: Picture) -> "WarpEdit":
         size = picture.values.shape[:2]

@@ -34,11 +34,11 @@ def normalize_files(
         places = np.zeros(count) if undo else edit.coordinates(picture)
         strengths = earlier[name] if undo else edit.model.back_from(places, edit.only or None)
         rows[name] = np.r_[places, strengths]
-        move, back = (WarpEdit(edit.model, dict(enumerate(by))) for by in (strengths, -strengths))
+        move = WarpEdit(edit.model, dict(enumerate(strengths)))
         if mask := marked.get(name):
             if mask.picture.values.shape[:2] != picture.values.shape[:2]:
                 raise ValueError(f"its mask {mask.name} has another size")
-            labels = (back if undo else move).of_labels(mask.picture.samples, picture)
+            labels = (move.opposite() if undo else move).of_labels(mask.picture.samples, picture)
             with storage.atomic(folder / "masks" / mask.name) as path:
                 path.write_bytes(mask.encoded(labels))
             (folder / "masks" / RESULTS_MARK).touch()

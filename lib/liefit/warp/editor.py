@@ -117,8 +117,11 @@ class Editor:
     def move_mask(self, masks: np.ndarray, strengths: np.ndarray, fill: Any = None) -> np.ndarray:
         """(n, H, W, …) of any type, by the nearest pixel."""
         size = masks.shape[1:3]
-        shifts = self.enlarged(self.fields.motion(strengths), size)
-        return nearest(masks, pixel_grid(*size) + shifts, fill)
+        return nearest(masks, pixel_grid(*size) + self.shifts(strengths, size), fill)
+
+    def shifts(self, strengths: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        """(n, 2, H, W): the displacement of the motion alone, on images of `size`."""
+        return self.enlarged(self.fields.motion(strengths), size)
 
     def move_points(
         self, points: np.ndarray, strengths: np.ndarray, size: tuple[int, ...]

@@ -229,7 +229,7 @@ class WarpModel:
         grid = np.moveaxis(pixel_grid(*images.shape[1:3]), 0, 2)
 
         def one(amounts: np.ndarray, at: Any) -> np.ndarray:
-            shifts = self.editor.enlarged(self.editor.fields.motion(amounts[None]), at.size)[0]
+            shifts = self.editor.shifts(amounts[None], at.size)[0]
             turned = np.moveaxis(shifts, 0, 2) @ at.matrix(at.size)[:2, :2].T.astype(np.float32)
             return np.moveaxis(at.changed(grid, lambda places: places + turned), 2, 0)
 
