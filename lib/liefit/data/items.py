@@ -11,7 +11,7 @@ from liefit.backend import Array, to_numpy
 from liefit.backend.streaming import lazy, tall_blocks
 from liefit.data.units import depth_for, white_of_type
 
-SMALL = 2**20  # values; up to here double precision costs no time that anyone notices
+SMALL = 2**19  # values; up to here double precision costs no time that anyone notices
 
 
 class NotNumbers(ValueError, TypeError):

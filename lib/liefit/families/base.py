@@ -12,6 +12,7 @@ from liefit.backend import Array, like, namespace, to_numpy
 from liefit.families import flow
 from liefit.families.passes.gpu import GpuProblem
 from liefit.families.passes.problem import Problem
+from liefit.families.passes.tangents import combined
 from liefit.pairs.differences import Pairs
 
 # L-BFGS keeps 16 copies of the coefficients, and Lanczos 14 and its temporaries.
@@ -123,10 +124,9 @@ class Family(ABC):
     def field(self, generators: Array, strengths: Array) -> Callable[[Array], Array]:
         """The map from points x_i to Σ_k strengths_ik A_k x_i. One row of strengths serves all."""
         if strengths.shape[0] == 1:
-            combined = namespace(generators).tensordot(strengths, generators, axes=1)
-            return lambda points: self.forward(combined, self.features(points))[:, 0, :]
-        weights = strengths[:, None, :]
-        return lambda points: (weights @ self.forward(generators, self.features(points)))[:, 0, :]
+            mixed = namespace(generators).tensordot(strengths, generators, axes=1)
+            return lambda points: self.forward(mixed, self.features(points))[:, 0, :]
+        return lambda points: combined(strengths, self.forward(generators, self.features(points)))
 
     def move(
         self,

@@ -45,7 +45,7 @@ def _tangent_gram(generators: Generators, sample: np.ndarray) -> np.ndarray:
     count = len(generators)
     gram = np.zeros((count, count))
     for block in generators.blocks(sample):
-        flat = generators.tangents(sample[block]).transpose(1, 0, 2).reshape(count, -1)
+        flat = generators.projected_tangents(sample[block]).swapaxes(0, 1).reshape(count, -1)
         gram += flat.astype(float) @ flat.T / len(sample)
     return gram
 

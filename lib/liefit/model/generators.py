@@ -10,6 +10,7 @@ from liefit.backend import blocks, like, on_host, squared_norms, to_device, to_n
 from liefit.backend.threads import for_each
 from liefit.data.storage import Arrays, prefixed, section
 from liefit.families import FAMILIES, Family, flow
+from liefit.families.passes.tangents import moments
 from liefit.pairs.differences import Pairs
 from liefit.pairs.neighbors import neighbor_graph
 
@@ -20,6 +21,7 @@ GPU_BLOCK_VALUES = 2**23
 BASIS_ROWS = 50  # the fewest items in a block that must repay a pass over a PCA basis
 POWER_ROUNDS = 12  # the rate only sets a step size, so it may be rough
 RATE_POINTS = 16
+RIDGE = 1e-11  # of the tangents' squares, for a point at which some of them coincide
 STRAIGHTENING_ROUNDS = 4  # for the exponential step, whose point depends on the strengths
 
 
@@ -43,11 +45,17 @@ class Generators:
 
     def tangents(self, x: np.ndarray) -> np.ndarray:
         """(n, K, d)."""
-        points = x if self.basis is None else x @ self.basis.T
-        tangents = self.family.tangents(self.expanded, points)
+        tangents = self.projected_tangents(x)
         if self.basis is not None:
             tangents = tangents.reshape(-1, len(self.basis)) @ self.basis
         return np.ascontiguousarray(tangents.reshape(len(x), len(self), -1), x.dtype)
+
+    def projected_tangents(self, x: np.ndarray) -> np.ndarray:
+        """(n, K, m), on the basis: far shorter than `tangents`, with the same products."""
+        return self.family.tangents(self.expanded, self._projected(x))
+
+    def _projected(self, x: np.ndarray) -> np.ndarray:
+        return x if self.basis is None else x @ self.basis.T
 
     def field(self, strengths: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """For (n, K) strengths, or (1, K) for all items."""
@@ -106,11 +114,12 @@ class Generators:
 
     def regress(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """Each difference's least-squares strengths, and the squared length they explain."""
-        tangents = self.tangents(pairs.points).astype(float)
-        gram = tangents @ tangents.mT
-        projections = tangents @ pairs.differences[:, :, None]
-        found = np.linalg.pinv(gram, rcond=1e-10, hermitian=True) @ projections
-        return found[:, :, 0], (found * projections).sum(axis=(1, 2))
+        differences = self._projected(pairs.differences).astype(float)
+        gram, projections = moments(self.projected_tangents(pairs.points), differences)
+        ridges = RIDGE * np.linalg.trace(gram) + np.finfo(float).tiny
+        gram += ridges[:, None, None] * np.eye(len(self))
+        found = np.linalg.solve(gram, projections[:, :, None])[:, :, 0]
+        return found, (found * projections).sum(axis=1)
 
     def strengths(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """(n, K), from the (n, d) `x` to `y`."""

@@ -148,7 +148,7 @@ def _search_by_bounds(
 def _sketch_axes(x: np.ndarray, n_queries: int) -> np.ndarray | None:
     """The axes that hold most of the variance, where finding them pays."""
     n, d = x.shape
-    if not 64 < d <= EXACT_SIZE or min(n, n_queries) < 8 * d:
+    if not 64 < d <= EXACT_SIZE or min(n, n_queries) < 4 * d:
         return None
     axes, variances = principal_axes(x[:: n // (4 * d)], d)
     return axes[: 1 + np.searchsorted(np.cumsum(variances), SKETCH_VARIANCE * variances.sum())]

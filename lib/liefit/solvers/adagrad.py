@@ -10,9 +10,11 @@ from liefit.backend.kernels import compiled
 from liefit.backend.streaming import allocate, mapped, spaced
 from liefit.families.base import Family
 from liefit.families.passes.problem import Problem, State
+from liefit.families.passes.tangents import combined
 from liefit.pairs.differences import Pairs
 from liefit.solvers.checkpoint import Checkpoint
-from liefit.solvers.factored import first_look
+from liefit.solvers.factored import SPARE, penalties, random_rows
+from liefit.solvers.spectrum import Spectrum, top_spectrum
 
 PROXIMAL_ROWS = 5000  # a batch on Eq. 6: enough that its SVD stands for the whole
 GRADIENT_ROWS = 256  # a batch on Eq. 3
@@ -90,15 +92,16 @@ def solve_sampled(
     count = settings.n_transformations
     xp = namespace(family.inputs)
     weights = allocate((n, family.size), problem.energies)
+    all_overlaps = mapped(lambda block: block @ family.inputs.T, problem.features)
     if saved := checkpoint.resume("sampled"):
         weights[...] = like(saved["weights"], weights)
         penalty, squares, first = saved["progress"]
     else:
-        penalty = first_look(problem, count, settings.penalty, rng)[2]
+        spectrum = _spectrum_at_zero(problem, all_overlaps, count + SPARE, rng)
+        penalty = penalties(spectrum, count, settings.penalty)[1]
         squares = 1e-30
         first = 0
         penalty *= AUTO_PENALTY if settings.penalty == "auto" else 1
-    all_overlaps = mapped(lambda block: block @ family.inputs.T, problem.features)
     for epoch in trange(first, settings.n_epochs[0], desc="Eq. 6", disable=not settings.verbose):
         checkpoint.save("sampled", {"weights": weights}, progress=(penalty, squares, epoch))
         for rows in np.array_split(rng.permutation(n), -(-n // PROXIMAL_ROWS)):
@@ -117,6 +120,20 @@ def solve_sampled(
     strengths = mapped(lambda block: block @ vectors.T, weights)
     size = xp.sqrt(xp.sqrt(xp.mean(strengths**2, axis=0))) + 1e-6
     return strengths / size, vectors * size[:, None]
+
+
+def _spectrum_at_zero(
+    problem: Problem, overlaps: Array, count: int, rng: np.random.Generator
+) -> Spectrum:
+    """Of the dual matrix, which is no larger than α here, and so can be formed."""
+    outputs = problem.family.outputs
+    duals = mapped(lambda rows: _loss_gradient(rows, problem.loss) @ outputs.T, problem.differences)
+    duals *= overlaps
+    return top_spectrum(
+        lambda vectors: vectors @ duals.T @ duals,
+        random_rows(problem, count, rng),
+        lambda values, errors: errors > 1e-2 * values,
+    )
 
 
 def descend_jointly(
@@ -148,7 +165,7 @@ def descend_jointly(
             features = take(problem.features, rows)
             t = take(strengths, rows)
             tangents = family.forward(family.expand(coefficients), features)
-            residuals = take(problem.differences, rows) - (t[:, None, :] @ tangents)[:, 0, :]
+            residuals = take(problem.differences, rows) - combined(t, tangents)
             duals = _loss_gradient(residuals, problem.loss)
             t_descent = (tangents @ duals[:, :, None])[:, :, 0]
             a_descent = family.contract(family.adjoint(t, duals, features))

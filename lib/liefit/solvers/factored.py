@@ -42,13 +42,17 @@ def first_look(
     state = problem.evaluate(random_rows(problem, 0, rng), 1.0, keep_duals=True)
     start = random_rows(problem, count + SPARE, rng)
     spectrum = dual_spectrum(problem, state, start, count + 1, 1e-3)
+    return spectrum, *penalties(spectrum, count, penalty)
+
+
+def penalties(spectrum: Spectrum, count: int, penalty: float | str) -> tuple[float, float]:
+    """λ_max and the λ to start from, given the spectrum at A = 0."""
     singular = np.sqrt(np.maximum(spectrum.values, 0))
     largest = float(singular[0]) or 1.0
     if not isinstance(penalty, str):
-        return spectrum, largest, penalty * largest
+        return largest, penalty * largest
     weight = max(singular[: count + 1][-1], UNDER_KTH * singular[:count][-1])
-    weight = np.clip(weight, LEAST_PENALTY * largest, MOST_PENALTY * largest)
-    return spectrum, largest, float(weight)
+    return largest, float(np.clip(weight, LEAST_PENALTY * largest, MOST_PENALTY * largest))
 
 
 def random_rows(problem: Problem, n_rows: int, rng: np.random.Generator) -> Array:

@@ -4,6 +4,9 @@ The even part is a white balance, and the other a stain, which leaves white alon
 over the channels, so the darkness stays as it is and the opposite move undoes a move.
 """
 
+from functools import reduce
+from operator import mul
+
 import numpy as np
 
 from liefit.backend import Array, clip, like, namespace
@@ -54,7 +57,7 @@ def tinted(images: Array, gains: np.ndarray, peak: float) -> Array:
 
 
 def _darkness(shades: Array, axis: int) -> Array:
-    product = namespace(shades).prod(clip(shades, low=0.0), axis=axis)
+    product = reduce(mul, namespace(shades).unstack(clip(shades, low=0.0), axis=axis))
     return 1 - clip(product ** (1 / shades.shape[axis]), high=1.0)
 
 

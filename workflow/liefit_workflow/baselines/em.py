@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from liefit.families.passes.problem import Problem
+from liefit.families.passes.tangents import moments
 
 
 def em_steps(
@@ -18,9 +19,9 @@ def em_steps(
     generators = rng.standard_normal((count, d, d)).astype(z.dtype) / d
     noise = energy / (n * d)
     while True:
-        tangents = problem.family.forward(generators, z)
-        spreads = np.linalg.inv(np.eye(count) + tangents @ tangents.mT / noise)
-        means = spreads @ (tangents @ deltas[:, :, None]) / noise
+        gram, projections = moments(problem.family.forward(generators, z), deltas)
+        spreads = np.linalg.inv(np.eye(count) + gram / noise)
+        means = spreads @ projections[:, :, None] / noise
         seconds = (spreads + means @ means.mT).astype(z.dtype)
 
         moment = np.empty((count, d, count, d))

@@ -40,11 +40,13 @@ class Effort:
     seed: int
 
 
-def _by_scikit_learn(samples: np.ndarray, m: int, alpha: float, visits: float) -> np.ndarray:
+def _by_scikit_learn(
+    samples: np.ndarray, m: int, alpha: float, visits: float, batch_size: int = 128
+) -> np.ndarray:
     learner = MiniBatchDictionaryLearning(
         m,
         alpha=alpha,
-        batch_size=128,
+        batch_size=batch_size,
         fit_algorithm="cd",
         tol=0,
         max_no_improvement=None,
@@ -88,7 +90,8 @@ def _learn(
     samples: np.ndarray, m: int, k: int, r: int | None, method: str, noise: float, effort: Effort
 ) -> np.ndarray:
     if method == "scikit-learn":
-        return _by_scikit_learn(samples, m, 0.35, 40_000 * effort.scale)
+        # On other seeds it found more atoms so than in four times the visits by batches of 128.
+        return _by_scikit_learn(samples, m, 0.35, 10_000 * effort.scale, 32)
     return DoubleSparseCoder(m, k, r, method, noise=noise).fit(samples).components_
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from liefit.backend import Array, blocks, namespace, on_host, squared_norms, to_numpy
 from liefit.backend.streaming import allocate, mapped, whole
 from liefit.families.passes.strengths import FLOOR, TINY, solve_strengths
+from liefit.families.passes.tangents import combined, moments
 from liefit.pairs.differences import Pairs
 
 
@@ -95,10 +96,10 @@ class Problem:
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
         """The strengths, ρ and residuals of some pairs."""
         differences = self.differences[rows, :]
-        projections = (tangents @ differences[:, :, None])[:, :, 0]
-        moments = (tangents @ tangents.mT, projections, self.energies[rows])
-        strengths, scales = solve_strengths(*moments, penalty, self.loss)
-        return strengths, scales, differences - (strengths[:, None, :] @ tangents)[:, 0, :]
+        gram, projections = moments(tangents, differences)
+        energies = self.energies[rows]
+        strengths, scales = solve_strengths(gram, projections, energies, penalty, self.loss)
+        return strengths, scales, differences - combined(strengths, tangents)
 
     def preconditioner(self, state: State) -> Callable[[Array], Array]:
         sweep = state.sweep
