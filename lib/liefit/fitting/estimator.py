@@ -59,6 +59,7 @@ class Learner(Estimator, Generic[Fitted]):
     clean_strength: ClassVar[float]  # up to which a move is worth showing
     strength_unit: ClassVar[str]
     fixed_margin: ClassVar[float]  # times the score of fixed directions, which a fit should reach
+    leaves_cores_idle: ClassVar[bool] = False  # so that two fits at once end sooner
     _most_drawn: ClassVar[float] = np.inf
 
     def fit(self, X: ArrayLike | Dataset | PathLike, y: Any = None) -> Self:

@@ -1,6 +1,7 @@
 """What a model's coordinates follow among the things known of each item. No fit sees those."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -71,14 +72,17 @@ def covariates(
         for side, most in zip(sides, PREDICTED_ITEMS, strict=True)
     )
     chosen = np.r_[train, test]
-    before = model.at_working_size(subset(items, chosen))
-    undone = -places[chosen] * ~model.model_.steered
-    after = model.move(before, undone.clip(-10, 10))
-    images = {"before normalising": before, "after normalising": after}
-    views = {when: _sketch(found, len(train)) for when, found in images.items()}
+
+    @cache
+    def views() -> dict[str, np.ndarray]:
+        before = model.at_working_size(subset(items, chosen))
+        undone = -places[chosen] * ~model.model_.steered
+        after = model.move(before, undone.clip(-10, 10))
+        images = {"before normalising": before, "after normalising": after}
+        return {when: _sketch(found, len(train)) for when, found in images.items()}
 
     return relations(
-        places, table, classes, lambda values: _predictions(views, values.iloc[chosen], len(train))
+        places, table, classes, lambda cells: _predictions(views(), cells.iloc[chosen], len(train))
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from liefit.backend.forking import meanwhile
 from liefit.backend.streaming import spaced
 from liefit.data import storage
 from liefit.data.metadata import Metadata
@@ -71,17 +73,30 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
         defaults, notes = described(found.effects, named(found.effects))
         write_table(found.effects, found.folder / "effects.csv")
     names = names_of(found.model, given, defaults)
+    shown = [index_of(key, names) for key in found.show]
+    shown = shown or stable_first(found.stability, len(names))
+    with meanwhile(partial(_draw_moves, found, names, notes, shown)):
+        _write_the_rest(found, names, shown, paths)
+    return names
+
+
+def _draw_moves(found: Findings, names: list[str], notes: list[str], shown: list[int]) -> None:
+    titles = titles_of(names, found.stability, notes)
+    _draw_sheet(found, {k: titles[k] for k in shown})
+    _animate(found, titles_of(names, found.stability))
+    if found.fits is not None:
+        _draw_normalised(found, found.fits)
+
+
+def _write_the_rest(
+    found: Findings, names: list[str], shown: list[int], paths: tuple[str, str]
+) -> None:
     stability = found.stability
     write_table(found.score, found.folder / "score.csv")
     measured = sizes(found.model, found.dataset.held_out(N_MEASURED))
     _write_coordinates(found, names, measured)
-    shown = [index_of(key, names) for key in found.show] or stable_first(stability, len(names))
     if found.fits is not None:
         _write_fits(found, found.fits)
-        _draw_normalised(found, found.fits)
-    titles = titles_of(names, stability, notes)
-    _draw_sheet(found, {k: titles[k] for k in shown})
-    _animate(found, titles_of(names, stability))
     related = None
     if stability is not None:
         related = _write_findings(found, stability, names, measured)
@@ -102,7 +117,6 @@ def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list
         paths=paths,
     )
     storage.write_text(found.folder / "explorer.html", page)
-    return names
 
 
 def _held_out(found: Findings) -> np.ndarray:

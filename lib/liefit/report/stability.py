@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import subspace_angles
 from scipy.optimize import linear_sum_assignment
 
+from liefit.backend import free_gpu_bytes
 from liefit.backend.streaming import spaced, subset
+from liefit.backend.threads import for_each
 from liefit.data.dataset import Dataset, Preparation
 from liefit.data.prepared import among, linked
 
@@ -40,15 +42,19 @@ def stability(
     learned = np.flatnonzero(~model.model_.steered)
     sample = model.at_working_size(spaced(items, COMPARED_ITEMS))
     ours = _actions(model, sample)[learned]
-    matched = []
-    for half in halves(len(items), groups, pairs, np.random.default_rng(random_state)):
+
+    def match(half: np.ndarray) -> np.ndarray:
         try:
             theirs = _actions(_refitted(model, items, half, pairs), sample)
         except ValueError as error:
             log.warning("Half of the data could not be fitted, so nothing is stable: %s", error)
             theirs = 0 * ours
-        matched.append(theirs[linear_sum_assignment(np.abs(ours @ theirs.T), maximize=True)[1]])
-    first, second = matched
+        return theirs[linear_sum_assignment(np.abs(ours @ theirs.T), maximize=True)[1]]
+
+    both = halves(len(items), groups, pairs, np.random.default_rng(random_state))
+    at_once = model.leaves_cores_idle and free_gpu_bytes(model.device) is None
+    with warnings.catch_warnings(action="ignore"):  # the match tells how a fit went
+        first, second = matched = for_each(match, both, at_once)
     sides = {"first_half": ours * first, "second_half": ours * second}
     sides["between_halves"] = first * second
     table = pd.DataFrame({name: np.abs(products.sum(axis=1)) for name, products in sides.items()})
@@ -119,8 +125,7 @@ def halves(
 def _refitted(model: Any, items: np.ndarray, half: np.ndarray, pairs: np.ndarray | None) -> Any:
     how = Preparation(items.shape[1:])
     data = Dataset(subset(items, half), [], None, how, pairs=among(pairs, half))
-    with warnings.catch_warnings(action="ignore"):  # the match tells how the fit went
-        return model.for_checking().fit(data)
+    return model.for_checking().fit(data)
 
 
 def _actions(model: Any, sample: np.ndarray) -> np.ndarray:
