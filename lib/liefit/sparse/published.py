@@ -5,7 +5,7 @@ The thresholds are the authors' for their benchmark, in units of k/m. Codes must
 
 import numpy as np
 
-from liefit.backend import blocks
+from liefit.backend import blocks, squared_norms
 from liefit.sparse.atoms import as_atoms, distinct
 
 N_PAIRS = 2000
@@ -51,14 +51,24 @@ def spectral_start(
 
 def _dominated(moments: np.ndarray, least: float, ratio: float) -> tuple[np.ndarray, np.ndarray]:
     """The moments whose top eigenvalue is over `least` and `ratio` times the next; its vectors."""
-    # No eigenvalue exceeds the Frobenius norm.
-    rows = np.flatnonzero(np.linalg.norm(moments, axis=(1, 2)) > least)
-    sizes = _sizes(np.linalg.eigvalsh(moments[rows]))
-    passed = (sizes[:, 0] > least) & (sizes[:, 0] > ratio * sizes[:, 1])
-    # With such a gap, this power leaves the other vectors under rounding, and costs less than they.
-    powers = np.linalg.matrix_power(moments[rows[passed]] / sizes[passed, :1, None], 32)
-    tops = powers[np.arange(len(powers)), powers.diagonal(axis1=1, axis2=2).argmax(axis=1)]
-    return rows[passed], tops / np.linalg.norm(tops, axis=1, keepdims=True)
+    # With such a gap, 24 rounds leave the other vectors under rounding.
+    tops, sizes = _by_powers(moments, 24)
+    rests = moments - (moments @ tops) * tops.mT
+    # This takes the second eigenvalue too small, and so spares most of the exact ones.
+    rows = np.flatnonzero((sizes > least) & (sizes > ratio * _by_powers(rests, 6)[1]))
+    seconds = _sizes(np.linalg.eigvalsh(moments[rows]))[:, 1]
+    rows = rows[sizes[rows] > ratio * seconds]
+    return rows, tops[rows, :, 0]
+
+
+def _by_powers(matrices: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
+    """(n, d, 1) top eigenvectors, and their eigenvalues' sizes from below."""
+    vectors = matrices[np.arange(len(matrices)), squared_norms(matrices).argmax(axis=1), :, None]
+    for _ in range(rounds):
+        vectors = matrices @ vectors
+        sizes = np.linalg.norm(vectors, axis=(1, 2))
+        vectors /= sizes[:, None, None] + 1e-30
+    return vectors, sizes
 
 
 def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -> np.ndarray:
@@ -96,5 +106,5 @@ def descend(y: np.ndarray, atoms: np.ndarray, m: int, k: int, r: int) -> np.ndar
     for _ in range(N_STEPS):
         codes = y @ atoms.T
         codes *= np.abs(codes) >= 0.5
-        atoms = as_atoms(atoms + m / (k * len(y)) * np.sign(codes).T @ (y - codes @ atoms), r)
+        atoms = as_atoms(atoms + m / (k * len(y)) * (np.sign(codes).T @ (y - codes @ atoms)), r)
     return atoms
