@@ -12,19 +12,14 @@ MEMORY = 8  # pairs of steps and gradients kept
 BACKTRACKS = 12  # each at least halves the step
 
 
-def descend(problem: Problem, state: State, n_steps: int, least_gain: float = -np.inf) -> State:
-    """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent.
-
-    A step that gains less than `least_gain` of the objective is the last.
-    """
+def descend(problem: Problem, state: State, n_steps: int) -> State:
+    """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent."""
     history: deque[tuple[Array, Array, Array]] = deque(maxlen=MEMORY)
     precondition = problem.preconditioner(state)
     for _ in range(n_steps):
         moved = _line_search(problem, state, _direction(state.gradient, history, precondition))
         if moved is None:
             break
-        if state.objective - moved.objective < least_gain * state.objective:
-            return moved
         step = moved.coefficients - state.coefficients
         change = moved.gradient - state.gradient
         if float(curvature := _dot(step, change)) > 0:

@@ -16,7 +16,6 @@ from liefit.solvers.rank import balanced
 ROUND = 6  # steps on one preconditioner
 MAX_ROUNDS = 30
 LEAST_GAIN = 3e-4  # of the objective, for a round to be followed by another
-LEAST_STEP_GAIN = 1e-5  # and for a step to be
 EXACT = 1e-3  # the misfit, as a share of a pair's length, under which a lower ridge gains nothing
 
 
@@ -40,7 +39,7 @@ def polish(
         if midpoints is not None:
             problem = pose(family, _straightened(midpoints, family, state), problem.loss)
         state = problem.evaluate(balanced(state), penalty)
-        state = descend(problem, state, ROUND, LEAST_STEP_GAIN)
+        state = descend(problem, state, ROUND)
         report(state)
         if before - state.objective < LEAST_GAIN * state.objective:
             break

@@ -90,23 +90,22 @@ def _losses(generator: Any, critic: Any, real: Any, drawn: Any, masks: Any) -> t
     return jnp.mean(fooled + CODE_WEIGHT * misread), jnp.mean(caught + CODE_WEIGHT * misread)
 
 
-@jax.jit  # or each operation would be compiled apart
-def _untrained(mean: Any, seed: Any) -> tuple[Layers, Layers]:
+def _untrained(images: np.ndarray, seed: int) -> tuple[Layers, Layers]:
     first, second = jax.random.split(jax.random.key(seed, impl="rbg"))
-    critic = reader_layers(second, mean.shape, HIDDEN, 1 + N_CLASSES + N_CODES)
+    critic = reader_layers(second, images.shape[1:], HIDDEN, 1 + N_CLASSES + N_CODES)
     units, deep, shallow = HIDDEN
-    flat = deep * mean.size // 16
+    flat = deep * images[0].size // 16
     inputs = N_NOISE + N_CLASSES + N_CODES
     shapes = ((inputs, units), (units, flat), (4 * deep, 4 * shallow), (4 * shallow, 4))
     generator = initial(first, *shapes)
-    generator["ground"] = jax.scipy.special.logit(mean.clip(0.01, 0.99))
+    generator["ground"] = jax.scipy.special.logit(images.mean(axis=0).clip(0.01, 0.99))
     return generator, critic
 
 
 def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
     """The generator's layers, averaged over its last steps."""
     rng = np.random.default_rng(seed)
-    networks = _untrained(images.mean(axis=0), np.uint32(seed))
+    networks = _untrained(images, seed)
     adam = optax.adam(LEARNING_RATE, b1=0.5)
 
     def step(state: Any, batch: Any) -> Any:
