@@ -45,11 +45,12 @@ def prepared(picture: Picture, how: Preparation) -> np.ndarray:
 def prepared_bytes(picture: Picture, how: Preparation) -> np.ndarray:
     """As `prepared`, from 0 to 255. A plain photograph is resized whole, which is much faster."""
     size = how.item_shape[:2]
-    if picture.white != 255 or picture.alpha is not None or picture.values.shape[2] != 3:
-        return np.rint(255 * prepared(picture, how).clip(0, 1))
+    plain = picture.white == 255 and picture.alpha is None
     kept = picture.values[how.window(*picture.values.shape[:2])]
-    if kept.shape[:2] == size:
+    if plain and kept.shape[:2] == size:
         return kept
+    if not plain or kept.shape[2] != 3:
+        return np.rint(255 * prepared(picture, how).clip(0, 1))
     return np.asarray(ImageOps.fit(Image.fromarray(kept), (size[1], size[0]), SHRINKING))
 
 

@@ -207,11 +207,11 @@ def _interpolate(images: Array, displacement: Array, taps: range) -> Array:
 
 
 @numba.njit(inline="always")
-def _split(pixel: int, shift: float, side: int) -> tuple[int, np.float32]:
+def _split(pixel: np.float32, shift: float, side: int) -> tuple[np.int32, np.float32]:
     """The pixel before a place, and the way on to the next. Apart, so that no digits are lost."""
-    within = min(max(np.float32(shift), np.float32(-pixel)), np.float32(side - 1 - pixel))
+    within = min(max(np.float32(shift), -pixel), np.float32(side - 1) - pixel)
     whole = np.floor(within)
-    return pixel + int(whole), within - whole
+    return np.int32(pixel + whole), within - whole  # AVX2 has no such cast to 64 bits
 
 
 @numba.njit(inline="always")
@@ -247,6 +247,7 @@ def _resample(
     """`channels` numbers them. As a tuple, its length is known to the compiler."""
     n, height, width, _ = images.shape
     n_columns = moved.shape[2]
+    columns_at = np.arange(n_columns).astype(np.float32)
     pixels = np.empty((2, n_columns), np.int32)
     weights = np.empty((8, n_columns), np.float32)
     for i in range(n):
@@ -255,8 +256,8 @@ def _resample(
             lowest, highest, top = limits[i, 0], limits[i, 1], limits[i, 2]
         for y in range(first_row, end_row):
             for x in range(n_columns):  # a loop of its own, so that it vectorises
-                pixels[0, x], down = _split(y, displacement[i, 0, y, x], height)
-                pixels[1, x], across = _split(x, displacement[i, 1, y, x], width)
+                pixels[0, x], down = _split(np.float32(y), displacement[i, 0, y, x], height)
+                pixels[1, x], across = _split(columns_at[x], displacement[i, 1, y, x], width)
                 weights[0, x], weights[1, x], weights[2, x], weights[3, x] = _weights(down)
                 weights[4, x], weights[5, x], weights[6, x], weights[7, x] = _weights(across)
             for x in range(n_columns):
@@ -298,26 +299,31 @@ def _line(flat: Array, start: Array, taps: Array, weights: Array) -> Array:
 @kernel
 def _compose(first: Array, second: Array, both: Array) -> None:
     n, _, height, width = first.shape
-    rows, columns = np.divmod(np.arange(height * width, dtype=np.int32), np.int32(width))
-    corners = np.empty((3, len(rows)), np.uint32)  # the top left one; the steps down and across
-    ways = np.empty((2, len(rows)), np.float32)
-    for i in range(n):
-        shifts = first[i].reshape(2, -1)
-        for p in range(len(rows)):  # a loop of its own, so that it vectorises
-            row, ways[0, p] = _split(rows[p], shifts[0, p], height)
-            column, ways[1, p] = _split(columns[p], shifts[1, p], width)
-            corners[0, p] = row * width + column
-            corners[1, p] = width * (row < height - 1)
-            corners[2, p] = column < width - 1
-        for axis in range(2):
-            plane = second[i, axis].ravel()
-            out = both[i, axis].ravel()
-            for p in range(len(rows)):
-                top = corners[0, p]
-                bottom = top + corners[1, p]
-                above = plane[top] + ways[1, p] * (plane[top + corners[2, p]] - plane[top])
-                below = plane[bottom] + ways[1, p] * (plane[bottom + corners[2, p]] - plane[bottom])
-                out[p] = shifts[axis, p] + above + ways[0, p] * (below - above)
+    size = height * width
+    rows = (np.arange(size) // width).astype(np.float32)
+    columns = (np.arange(size) % width).astype(np.float32)
+    corners = np.empty(size, np.uint32)
+    down, across = np.empty((2, size), np.float32)
+    # With both axes side by side, two adjacent pixels are one run. Zeros follow the last row.
+    pairs = np.zeros(2 * (size + width + 1), second.dtype)
+    runs = np.empty(4 * size, second.dtype)
+    for i in range(n):  # each of its loops stands apart, so that it vectorises
+        y, x = first[i, 0].ravel(), first[i, 1].ravel()
+        for p in range(size):
+            row, down[p] = _split(rows[p], y[p], height)
+            column, across[p] = _split(columns[p], x[p], width)
+            corners[p] = 2 * (row * width + column)
+        second_y, second_x = second[i, 0].ravel(), second[i, 1].ravel()
+        for p in range(size):
+            pairs[2 * p], pairs[2 * p + 1] = second_y[p], second_x[p]
+        for p in range(size):
+            starts = (np.uint64(corners[p]), np.uint64(corners[p] + np.uint32(2 * width)))
+            run = mixed_runs(pairs, starts, (np.float32(1) - down[p], down[p]), (0,))
+            runs[4 * p], runs[4 * p + 1], runs[4 * p + 2], runs[4 * p + 3] = run
+        both_y, both_x = both[i, 0].ravel(), both[i, 1].ravel()
+        for p in range(size):
+            both_y[p] = y[p] + runs[4 * p] + across[p] * (runs[4 * p + 2] - runs[4 * p])
+            both_x[p] = x[p] + runs[4 * p + 1] + across[p] * (runs[4 * p + 3] - runs[4 * p + 1])
 
 
 def nearest(labels: np.ndarray, places: np.ndarray, fill: Any = None) -> np.ndarray:

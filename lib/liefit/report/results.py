@@ -86,6 +86,7 @@ def _draw_moves(found: Findings, names: list[str], notes: list[str], shown: list
     _animate(found, titles_of(names, found.stability))
     if found.fits is not None:
         _draw_normalised(found, found.fits)
+        _write_fits(found, found.fits)
 
 
 def _write_the_rest(
@@ -95,8 +96,6 @@ def _write_the_rest(
     write_table(found.score, found.folder / "score.csv")
     measured = sizes(found.model, found.dataset.held_out(N_MEASURED))
     _write_coordinates(found, names, measured)
-    if found.fits is not None:
-        _write_fits(found, found.fits)
     related = None
     if stability is not None:
         related = _write_findings(found, stability, names, measured)

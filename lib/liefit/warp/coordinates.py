@@ -198,11 +198,12 @@ class ReferenceSet:
         Not with the nearest, since strays have prototypes of their own.
         """
         known = _unit_edges(self.prototypes[..., SHAPE].astype(np.float32))
+        rank = round((1 - NEAR_SHARE) * (len(known) - 1))
 
         def work(rows: slice) -> np.ndarray:
             turned = (np.rot90(features[rows, ..., SHAPE], k, (1, 2)) for k in range(4))
             found = np.concatenate([_unit_edges(resize(x, features.shape[1:3])) for x in turned])
-            near = np.quantile(found @ known.T, 1 - NEAR_SHARE, axis=1).reshape(4, -1)
+            near = np.partition(found @ known.T, rank)[:, rank].reshape(4, -1)
             return near[0] - 2 * (near.max(axis=0) - near[0])
 
         return in_blocks(work, len(features), 4 * math.prod(features.shape[1:3]))

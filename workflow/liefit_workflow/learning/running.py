@@ -1,5 +1,6 @@
 """The steps that are due, in this process, behind one progress bar."""
 
+import gc
 import json
 import logging
 import time
@@ -40,6 +41,7 @@ def learn(run: Run, dry: bool = False) -> str:
 def _carry_out(run: Run, step: Record, warned: list[str]) -> None:
     from liefit_workflow.learning.steps import STEPS  # which takes seconds to import
 
+    gc.freeze()  # or the collector sweeps those modules again and again, and a fork copies them
     start = time.monotonic()
     warned.clear()
     log.info("rule %s:", step["rule"])
