@@ -71,7 +71,8 @@ def stability(
 
 def planes(fits: list[np.ndarray], loose: np.ndarray, kinds: np.ndarray) -> dict[int, int]:
     """Each of the `loose` rows with its mate, where the two span the same plane in all `fits`."""
-    fits = np.split(np.linalg.qr(np.vstack(fits).T, "r").T, len(fits))  # short, at the same angles
+    shortened = np.linalg.qr(np.vstack(fits).T, "r")  # at the same angles
+    fits = np.split(np.transpose(shortened), len(fits))
     found = []
     for i, j in combinations(loose.tolist(), 2):
         if kinds[i] == kinds[j] and all(fit[[i, j]].any(axis=1).all() for fit in fits):
