@@ -52,8 +52,11 @@ def n_worth_learning(planes: np.ndarray) -> int:
 def tinted(images: Array, gains: np.ndarray, peak: float) -> Array:
     """(n, H, W, c) images, by (n, 2, c) gains."""
     xp = namespace(images)
-    even, stain = xp.unstack(like(gains, images)[:, None, None, ...], axis=3)
-    return images * xp.exp(even + stain * _darkness(images / peak, 3)[..., None])
+    darkness = _darkness(images / peak, 3)
+    # A channel at a time, since NumPy broadcasts slowly along so short an axis.
+    channels = xp.unstack(like(gains, images)[..., None, None], axis=2)
+    factors = [xp.exp(gain[:, 0, ...] + gain[:, 1, ...] * darkness) for gain in channels]
+    return images * xp.stack(factors, axis=3)
 
 
 def _darkness(shades: Array, axis: int) -> Array:
