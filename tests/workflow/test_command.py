@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from liefit.cli import VERBS
+from liefit.data.prepared import Prepared
 from PIL import Image
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8")
@@ -44,6 +45,15 @@ def test_learning_says_what_it_found_and_where(followed):
     assert "rule fit:" in (followed.folder / "found/logs/run.log").read_text()
     model = liefit.load(followed.folder / "found/model.npz")
     assert list(pd.read_csv(followed.folder / "found/stability.csv").name) == model.names_
+
+
+def test_halves_fitted_beside_the_fit_give_the_librarys_stability(followed):
+    work = followed.folder / "found/work/custom/photos"
+    dataset = Prepared.read(work / "cache/dataset.npz")
+    expected = liefit.stability(liefit.load(work / "model.npz"), dataset.images[: dataset.n_train])
+    found = pd.read_csv(followed.folder / "found/stability.csv")
+    columns = ["first_half", "second_half", "between_halves"]
+    np.testing.assert_allclose(found[columns], expected[columns], atol=0.02)
 
 
 def test_the_edits_are_the_librarys(followed, monkeypatch):

@@ -23,7 +23,7 @@ if CONFIG.images:
             model=RUN.work / "model.npz",
             task=task("stability", step_settings("check"), script="step"),
         output:
-            RUN.cache / "stability.csv",
+            RUN.halves,
         log:
             LOGS / "stability.log",
         threads: THREADS

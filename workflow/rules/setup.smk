@@ -69,6 +69,7 @@ config["site"] = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"}) |
     "data_dir": str(CONFIG.data_folder),
     "options": CONFIG.model_dump(include=set(Options.model_fields) - {"fit"}),
 }
+config["site"]["options"]["fit"] = CONFIG.fit.model_dump(exclude_unset=True)
 if workflow.remote_exec:  # the command's file is on another machine
     os.environ.pop(records.PLAN, None)
 RUN = Run(CONFIG)

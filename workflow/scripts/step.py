@@ -8,4 +8,4 @@ from liefit_workflow.learning.run import Run
 
 job = Job(globals())
 step = getattr(import_module("liefit_workflow.learning.steps"), job.settings["step"])
-step(Run(Options.parse(job.site["options"])))
+step(Run(Options.read(job.site["options"])))

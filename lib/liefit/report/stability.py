@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from copy import copy
 from itertools import combinations
 from typing import Any
 
@@ -39,22 +40,45 @@ def stability(
     model, x = model.in_frame(x)
     items = model.batch(x)
     pairs = x.pairs if isinstance(x, Dataset) else None
+    refits = fit_halves(model.for_checking(), items, groups, pairs, random_state)
+    return matches(model, refits, items)
+
+
+def fit_halves(
+    learner: Any,
+    items: np.ndarray,
+    groups: ArrayLike | None,
+    pairs: np.ndarray | None,
+    random_state: int,
+) -> list[Any]:
+    """A fitted copy of `learner` for each half; or None, where that half cannot be fitted."""
+    how = Preparation(items.shape[1:])
+
+    def fitted(half: np.ndarray) -> Any:
+        data = Dataset(subset(items, half), [], None, how, pairs=among(pairs, half))
+        try:
+            return copy(learner).fit(data)
+        except ValueError as error:
+            log.warning("Half of the data could not be fitted, so nothing is stable: %s", error)
+            return None
+
+    both = halves(len(items), groups, pairs, np.random.default_rng(random_state))
+    at_once = learner.leaves_cores_idle and free_gpu_bytes(learner.device) is None
+    with warnings.catch_warnings(action="ignore"):  # the match tells how a fit went
+        return for_each(fitted, both, at_once)
+
+
+def matches(model: Any, refits: list[Any], items: np.ndarray) -> pd.DataFrame:
+    """The table of `stability`, from what `fit_halves` gave."""
     learned = np.flatnonzero(~model.model_.steered)
     sample = model.at_working_size(spaced(items, COMPARED_ITEMS))
     ours = _actions(model, sample)[learned]
 
-    def match(half: np.ndarray) -> np.ndarray:
-        try:
-            theirs = _actions(_refitted(model, items, half, pairs), sample)
-        except ValueError as error:
-            log.warning("Half of the data could not be fitted, so nothing is stable: %s", error)
-            theirs = 0 * ours
+    def match(refit: Any) -> np.ndarray:
+        theirs = 0 * ours if refit is None else _actions(refit, sample)
         return theirs[linear_sum_assignment(np.abs(ours @ theirs.T), maximize=True)[1]]
 
-    both = halves(len(items), groups, pairs, np.random.default_rng(random_state))
-    at_once = model.leaves_cores_idle and free_gpu_bytes(model.device) is None
-    with warnings.catch_warnings(action="ignore"):  # the match tells how a fit went
-        first, second = matched = for_each(match, both, at_once)
+    first, second = matched = list(map(match, refits))
     sides = {"first_half": ours * first, "second_half": ours * second}
     sides["between_halves"] = first * second
     table = pd.DataFrame({name: np.abs(products.sum(axis=1)) for name, products in sides.items()})
@@ -122,12 +146,6 @@ def halves(
         totals[sides[piece]] += sizes[piece]
     by_piece = np.argsort(order[pieces], kind="stable")
     return [np.sort(by_piece[sides[pieces[by_piece]] == side][:MOST_ITEMS]) for side in (0, 1)]
-
-
-def _refitted(model: Any, items: np.ndarray, half: np.ndarray, pairs: np.ndarray | None) -> Any:
-    how = Preparation(items.shape[1:])
-    data = Dataset(subset(items, half), [], None, how, pairs=among(pairs, half))
-    return model.for_checking().fit(data)
 
 
 def _actions(model: Any, sample: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ AFTER = {"fit": "read", "check": "fit", "measure": "fit"}  # the report comes af
 def settings_of(run: Run, step: str) -> dict[str, Any]:
     """What the step reads, beside earlier steps' files."""
     options = run.options
-    reading, learner = options.division()
+    reading = options.division()[0]
     file = str(run.metadata_file) if run.metadata_file else None
     if step == "read":  # without the metadata, which no fit sees
         reading |= {"metadata": None, "label_column": None if file else options.label_column}
@@ -36,7 +36,7 @@ def settings_of(run: Run, step: str) -> dict[str, Any]:
     shown |= {"show", "examples", "named_columns"}
     paths = [str(run.home.resolve()), str(run.source)]  # which the page's commands name
     reads: dict[str, Record] = {
-        "fit": {"random_state": options.seed} | learner,
+        "fit": run.arguments,
         "check": {"seed": options.seed, "group": options.group and [options.group, digest(file)]},
         "measure": {"n_measured": options.n_measured} if run.measures_effects else {},
         "report": options.model_dump(include=shown) | {"content": digest(file), "paths": paths},
@@ -50,8 +50,8 @@ def outputs_of(run: Run) -> dict[str, list[Path]]:
     outputs = {
         "read": [run.cache / "dataset.npz", run.cache / "images.npy"],
         "fit": [run.work / name for name in ("span.npz", "model.npz", "settings.json")],
-        "check": [run.cache / "stability.csv"] * run.options.wants_findings,
         "measure": [run.cache / "embedding.npy", *effects],
+        "check": run.halves * run.options.wants_findings,
         "report": run.reported,
     }
     return {step: paths for step, paths in outputs.items() if paths}

@@ -28,8 +28,14 @@ class Run:
         self.home = options.custom_folder
         self.work = self.home / "work/custom" / options.custom_name if options.apart else self.home
         self.cache = self.work / "cache"
+        self.halves = [self.cache / f"half-{index}.npz" for index in range(2)]
         self.metadata_file = metadata_file(self.source, options.metadata)
         self.measures_effects = options.estimator != "warp"  # a warp's fields name themselves
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Of the estimator."""
+        return {"random_state": self.options.seed} | self.options.division()[1]
 
     @property
     def results(self) -> list[str]:

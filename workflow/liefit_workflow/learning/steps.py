@@ -1,24 +1,25 @@
 """The steps of a run, in order. The command runs those that are due; a job runs one."""
 
 import logging
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from liefit.backend import within_gpu_memory
 from liefit.data import storage
-from liefit.data.dataset import Dataset, Preparation
 from liefit.data.files import as_text
 from liefit.data.prepared import Prepared
 from liefit.data.reading import assemble, paired
-from liefit.data.writing import write_table
+from liefit.learner import TransformationLearner
+from liefit.loading import load
 from liefit.report.effects import held_out_effects
 from liefit.report.measures import general_measures
 from liefit.report.results import Findings, write_results
-from liefit.report.stability import stability
+from liefit.report.stability import fit_halves, matches
 from liefit.report.verdict import score_table
+from liefit.warp.learner import WarpLearner
 
 from liefit_workflow.learning import fits
 from liefit_workflow.learning.options import read_given
@@ -35,8 +36,7 @@ def read(run: Run) -> None:
 
 def fit(run: Run) -> None:
     log.info("Metadata: %s", list(run.metadata.table))  # a mistake in it is told before the fit
-    given = {"random_state": run.options.seed, "checkpoint": run.work / "checkpoint.npz"}
-    given |= run.options.division()[1]
+    given = {"checkpoint": run.work / "checkpoint.npz"} | run.arguments
     stages, begun = fits.begin(given, run.dataset, run.options.device)
     with within_gpu_memory():
         for name in ("plan", "projection", "neighbours"):
@@ -46,14 +46,31 @@ def fit(run: Run) -> None:
 
 
 def check(run: Run) -> None:
-    """Fit two halves of the training items apart, and match each transformation."""
+    """Fit two halves of the training items apart. It reads no fit, and so may run beside it."""
     dataset = run.dataset
     known = run.metadata
     groups = known.table[known.group][: dataset.n_train] if known.group else None
-    how = Preparation(dataset.item_shape)
-    items = Dataset(dataset.images[: dataset.n_train], [], None, how, pairs=dataset.training_pairs)
-    model = copy(run.model).set_params(device=run.options.device)
-    write_table(stability(model, items, groups, run.options.seed), run.cache / "stability.csv")
+    items = dataset.images[: dataset.n_train]
+    refits = fit_halves(_for_checking(run), items, groups, dataset.training_pairs, run.options.seed)
+    for refit, path in zip(refits, run.halves, strict=True):
+        if refit is None:
+            storage.write(path, {})
+        else:
+            refit.save(path)
+
+
+def _for_checking(run: Run) -> Any:
+    """What the fitted model's `for_checking` will give."""
+    given = run.arguments | {"n_reference": 0, "checkpoint": None, "verbose": False}
+    whole = fits.begin(given, run.dataset, run.options.device)[1]
+    if run.options.estimator == "warp":
+        return WarpLearner(**whole.settings.model_dump() | {"kinds": whole.kinds})
+    return TransformationLearner(**whole.settings.model_dump())
+
+
+def _stability(run: Run) -> pd.DataFrame:
+    refits = [load(path) if storage.read(path)[0] else None for path in run.halves]
+    return matches(run.model, refits, run.dataset.images[: run.dataset.n_train])
 
 
 def measure(run: Run) -> None:
@@ -73,7 +90,7 @@ def report(run: Run) -> None:
 def _report(run: Run, folder: Path) -> None:
     options = run.options
     span = run.work / "span.npz"
-    table = pd.read_csv(run.cache / "stability.csv") if options.wants_findings else None
+    table = _stability(run) if options.wants_findings else None
     effects = run.cache / "effects.json"
     found = Findings(
         folder=folder,
