@@ -89,9 +89,8 @@ def test_every_released_target_is_still_one(finished):
 
 
 def test_a_rate_limit_that_the_user_gives_is_kept(finished):
-    limit = ("--max-jobs-per-timespan", "1/3s")
-    log = finished.run("--forcerun", "embedding_figure", *limit)
-    assert "Job rate limit reached" in log
+    log = finished.run("--verbose", "--forcerun", "scores", "--max-jobs-per-timespan", "70/3s")
+    assert "Submitting maximum 70 job(s) over 3.0 second(s)" in log
 
 
 def test_a_figures_setting_reruns_that_figure_alone(finished):
