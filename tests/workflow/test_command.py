@@ -9,6 +9,7 @@ import liefit
 import numpy as np
 import pandas as pd
 import pytest
+from liefit.backend.threads import serial_blas
 from liefit.cli import VERBS
 from liefit.data.prepared import Prepared
 from PIL import Image
@@ -50,7 +51,9 @@ def test_learning_says_what_it_found_and_where(followed):
 def test_halves_fitted_beside_the_fit_give_the_librarys_stability(followed):
     work = followed.folder / "found/work/custom/photos"
     dataset = Prepared.read(work / "cache/dataset.npz")
-    expected = liefit.stability(liefit.load(work / "model.npz"), dataset.images[: dataset.n_train])
+    model = liefit.load(work / "model.npz")
+    with serial_blas():  # as in the fork: so small a fit's loose axes turn with the rounding
+        expected = liefit.stability(model, dataset.images[: dataset.n_train])
     found = pd.read_csv(followed.folder / "found/stability.csv")
     columns = ["first_half", "second_half", "between_halves"]
     np.testing.assert_allclose(found[columns], expected[columns], atol=0.02)
