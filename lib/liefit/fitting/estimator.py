@@ -18,6 +18,7 @@ from liefit.data.storage import PathLike
 from liefit.solvers.certificate import Certificate
 
 Fitted = TypeVar("Fitted", bound=Any)
+FOR_CHECKING = {"n_reference": 0, "checkpoint": None, "verbose": False}
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -226,7 +227,7 @@ class Learner(Estimator, Generic[Fitted]):
 
     def for_checking(self) -> Self:
         """Unfitted, to learn the same kinds of transformation again, and keep nothing else."""
-        return clone(self).set_params(n_reference=0, checkpoint=None, verbose=False)
+        return clone(self).set_params(**FOR_CHECKING)
 
 
 def _titles(x: Any) -> list[str]:

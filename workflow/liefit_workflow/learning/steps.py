@@ -12,6 +12,7 @@ from liefit.data import storage
 from liefit.data.files import as_text
 from liefit.data.prepared import Prepared
 from liefit.data.reading import assemble, paired
+from liefit.fitting.estimator import FOR_CHECKING
 from liefit.learner import TransformationLearner
 from liefit.loading import load
 from liefit.report.effects import held_out_effects
@@ -61,8 +62,7 @@ def check(run: Run) -> None:
 
 def _for_checking(run: Run) -> Any:
     """What the fitted model's `for_checking` will give."""
-    given = run.arguments | {"n_reference": 0, "checkpoint": None, "verbose": False}
-    whole = fits.begin(given, run.dataset, run.options.device)[1]
+    whole = fits.begin(run.arguments | FOR_CHECKING, run.dataset, run.options.device)[1]
     if run.options.estimator == "warp":
         return WarpLearner(**whole.settings.model_dump() | {"kinds": whole.kinds})
     return TransformationLearner(**whole.settings.model_dump())
