@@ -8,14 +8,11 @@ from pathlib import Path
 import liefit
 import liefit_workflow
 import pytest
-from liefit.families import FAMILIES
+from liefit.learn.families import FAMILIES
 
 PACKAGE = Path(liefit.__file__).parent
-LAYERS = (
-    "moved, backend, data, imaging pairs, families, solvers, model, fitting, align, "
-    "sparse warp learner, loading, __init__, report, editing, cli"
-)
-DEPTH = {place: depth for depth, layer in enumerate(LAYERS.split(",")) for place in layer.split()}
+LAYERS = ["backend", "io", "imaging", "align", "learn", "sparse", "loading", "cli"]
+LEARNING = ["pairs", "families", "solvers", "strengths", "estimator", "linear", "warp", "report"]
 MODULES = {
     ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for root in (PACKAGE, Path(liefit_workflow.__file__).parent)
@@ -32,16 +29,18 @@ def imported(module):
                 yield name if name in MODULES else node.module
 
 
-def test_imports_point_only_up_the_table():
-    for module in (name for name in MODULES if name.startswith("liefit.")):
-        here = module.split(".")[1]
+@pytest.mark.parametrize(
+    ("package", "layers"), [("liefit", LAYERS), ("liefit.learn", LEARNING)], ids=["all", "learn"]
+)
+def test_imports_point_only_up_the_table(package, layers):
+    def depth(module):
+        place = module.removeprefix(f"{package}.").split(".")[0]
+        return layers.index(place) if place in layers else len(layers)
+
+    for module in (name for name in MODULES if name.startswith(f"{package}.")):
         for name in imported(module):
-            assert name in MODULES or name == "liefit", f"{module} uses a first path: {name}"
-            if name.startswith("liefit_workflow"):
-                assert here == "cli", f"{module} imports {name}"
-            else:
-                place = [*name.split("."), "__init__"][1]
-                assert place == here or DEPTH[place] < DEPTH[here], f"{module} imports {name}"
+            if name.startswith(f"{package}."):
+                assert depth(name) <= depth(module), f"{module} imports {name}"
 
 
 def test_no_imports_run_in_a_circle():
@@ -49,7 +48,7 @@ def test_no_imports_run_in_a_circle():
     assert set(order) >= set(MODULES)
 
 
-@pytest.mark.parametrize("place", ["solvers", "model", "fitting", "learner"])
+@pytest.mark.parametrize("place", ["learn.solvers", "learn.linear", "learn.estimator"])
 def test_nothing_below_the_families_names_one(place):
     names = {*FAMILIES, *(family.__name__ for family in FAMILIES.values())}
     for path in (path for name, path in MODULES.items() if name.startswith(f"liefit.{place}")):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from liefit.data.landmarks import read_landmarks
+from liefit.io.landmarks import read_landmarks
 from PIL import Image
 
 NAMES = ["a <b>.png", "b.tif", "sub/c.jpg", "sub/d.png"]

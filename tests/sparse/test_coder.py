@@ -2,9 +2,9 @@ import liefit
 import numpy as np
 import pytest
 from liefit import DoubleSparseCoder
+from liefit.sparse import autoencoder
 from liefit.sparse.atoms import basis_matrix
 from liefit.sparse.pursuit import encode
-from liefit_workflow.baselines import autoencoder
 from liefit_workflow.studies.dictionaries import (
     BENCHMARKS,
     benchmark_atoms,

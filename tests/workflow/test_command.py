@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from liefit.backend.threads import serial_blas
 from liefit.cli import VERBS
-from liefit.data.prepared import Prepared
+from liefit.io.prepared import Prepared
 from PIL import Image
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/own-data.md").read_text("utf-8")

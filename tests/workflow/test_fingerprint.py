@@ -20,7 +20,8 @@ def hashes():
         getattr(fingerprint, cached).cache_clear()
     return {
         script: fingerprint.fingerprint(
-            ROOT / f"workflow/scripts/{script}.py", f"liefit.fitting.stages.{STAGES.get(script)}"
+            ROOT / f"workflow/scripts/{script}.py",
+            f"liefit.learn.linear.stages.{STAGES.get(script)}",
         )
         for script in SCRIPTS
     }

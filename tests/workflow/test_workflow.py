@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from joblib import cpu_count
-from liefit.data.prepared import Prepared
+from liefit.io.prepared import Prepared
 from liefit_workflow.data.sources import KANNADA
 from PIL import Image
 from sklearn.base import clone
@@ -104,7 +104,7 @@ def test_the_penalty_reruns_the_fit_and_nothing_before_it(finished):
 
 
 def test_editing_the_solver_reruns_the_fit(finished, edit):
-    edit("lib/liefit/solvers/lbfgs.py", "MEMORY = 8", "MEMORY = 9")
+    edit("lib/liefit/learn/solvers/lbfgs.py", "MEMORY = 8", "MEMORY = 9")
     pending = set(finished.pending())
     assert "fit" in pending
     assert not UPSTREAM & pending
@@ -116,7 +116,7 @@ def test_editing_a_baseline_reruns_its_studies_alone(finished, edit):
 
 
 def test_editing_comments_reruns_nothing(finished, edit):
-    edit("lib/liefit/solvers/lbfgs.py", '"""L-BFGS', '# A comment.\n"""Our L-BFGS')
+    edit("lib/liefit/learn/solvers/lbfgs.py", '"""L-BFGS', '# A comment.\n"""Our L-BFGS')
     edit("workflow/scripts/fit.py", "job = ", "# A comment.\njob = ")
     edit("workflow/rules/fit.smk", "rule fit:", "# A comment.\nrule fit:")
     edit("config.yaml", "seed:", "# A comment.\nseed:")

@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from liefit.data import storage
-from liefit.data.checked import Checked, Count, Crop, Positive
-from liefit.data.files import folder_name
-from liefit.fitting.settings import Settings
-from liefit.moved import renamed_attributes
+from liefit.io import storage
+from liefit.io.checked import Checked, Count, Crop, Positive
+from liefit.io.files import folder_name
+from liefit.learn.linear.settings import Settings
+from liefit.learn.warp.settings import WarpSettings
 from liefit.sparse.settings import CoderSettings
-from liefit.warp.settings import WarpSettings
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from liefit_workflow.data.sources import SOURCES
@@ -133,7 +132,6 @@ class Benchmark(Checked):
     scale: Positive
 
 
-@renamed_attributes(own_path="custom_path", own_name="custom_name", own_folder="custom_folder")
 class Config(Options):
     data_dir: str
     stand_ins: Literal["allow", "never"]

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import liefit
-from liefit.data.storage import write_text
+from liefit.io.storage import write_text
 
 from liefit_workflow.learning.causes import ASSETS
 
@@ -21,7 +21,7 @@ LOOSE = ""  # stands for the statements of a module that define no name
 @dataclass
 class Definition:
     code: str = ""
-    uses: set[str] = field(default_factory=set)  # dotted names, as `liefit.pairs.pca.whitening`
+    uses: set[str] = field(default_factory=set)  # dotted names
 
 
 @cache

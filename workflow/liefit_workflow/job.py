@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import psutil
 from liefit.backend import to_device
-from liefit.data.prepared import Prepared
-from liefit.data.storage import write_text
-from liefit.data.writing import cause_of, write_table
+from liefit.io.prepared import Prepared
+from liefit.io.storage import write_text
+from liefit.io.writing import cause_of, write_table
 
 from liefit_workflow.logs import log_to
 

@@ -4,7 +4,7 @@ import logging
 import warnings
 from pathlib import Path
 
-from liefit.data.storage import PathLike
+from liefit.io.storage import PathLike
 
 log = logging.getLogger("liefit")
 

@@ -11,7 +11,7 @@ from hashlib import sha1
 from pathlib import Path
 from typing import Any
 
-from liefit.data import storage
+from liefit.io import storage
 
 FOLDER = ".records"
 Record = dict[str, Any]

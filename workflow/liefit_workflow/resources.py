@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from liefit.data import storage
-from liefit.fitting.planning import fit_cost, suggested
-from liefit.fitting.settings import Settings
+from liefit.io import storage
+from liefit.learn.linear.planning import fit_cost, suggested
+from liefit.learn.linear.settings import Settings
 
 FLOPS_A_MINUTE = 3e12  # of a few slow cores
 PASSES = 500

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from liefit.backend import Array, to_device
 from liefit.backend.streaming import joined, whole
-from liefit.data import storage
-from liefit.data.prepared import Prepared
+from liefit.io import storage
+from liefit.io.prepared import Prepared
 
 
 def read_basis(path: str | list[str]) -> np.ndarray | None:

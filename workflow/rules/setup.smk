@@ -10,7 +10,7 @@ import psutil
 from joblib import cpu_count
 
 from liefit.backend import to_device
-from liefit.data.files import folder_name
+from liefit.io.files import folder_name
 from liefit_workflow.learning import causes, claims, summary
 from liefit_workflow.learning.fits import STAGE_MODULES
 from liefit_workflow.learning.options import Options

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from liefit.data import storage
-from liefit.data.outputs import LEDGER
-from liefit.editing.edit import Edit, open_model
-from liefit.editing.files import edit_source
+from liefit.io import storage
+from liefit.io.outputs import LEDGER
+from liefit.learn.editing.edit import Edit, open_model
+from liefit.learn.editing.files import edit_source
 from liefit_workflow.job import Job
 
 job = Job(globals())

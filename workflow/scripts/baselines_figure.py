@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.data import storage
-from liefit.fitting.axes import STRENGTH_UNIT
-from liefit.report.sheets import traversal_sheet
-from liefit.report.style import save
+from liefit.io import storage
+from liefit.io.figures import save
+from liefit.learn.linear.axes import STRENGTH_UNIT
+from liefit.learn.report.sheets import traversal_sheet
 from liefit_workflow.baselines.pca import PcaTraversals
 from liefit_workflow.job import Job
 from liefit_workflow.studies.classifiers import evenly, repeated

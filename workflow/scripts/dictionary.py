@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from liefit.report.style import save
+from liefit.io.figures import save
 from liefit.sparse.coder import DoubleSparseCoder
 from liefit_workflow.job import Job
 from liefit_workflow.plots.sparse import atoms

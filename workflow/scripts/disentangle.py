@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from liefit import load
-from liefit.data import storage
-from liefit.report.verdict import score_table
+from liefit.io import storage
+from liefit.learn.report.verdict import score_table
 from liefit_workflow.job import Job
 from liefit_workflow.learning import fits
 

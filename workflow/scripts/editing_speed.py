@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from liefit import Augment, load
 from liefit.backend.threads import serial_blas
-from liefit.data.pixels import as_picture
+from liefit.io.pixels import as_picture
 from liefit_workflow.job import Job
 from liefit_workflow.studies.speed import timed
 from PIL import Image

@@ -3,8 +3,8 @@
 from functools import partial
 
 from liefit import load
-from liefit.data import storage
-from liefit.report.effects import held_out_effects
+from liefit.io import storage
+from liefit.learn.report.effects import held_out_effects
 from liefit_workflow.job import Job
 from liefit_workflow.studies.measures import measured
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import pandas as pd
 from liefit import load
-from liefit.data import storage
-from liefit.pairs.pca import principal_axes
+from liefit.io import storage
+from liefit.learn.pairs.pca import principal_axes
 from liefit_workflow.job import Job
 from liefit_workflow.studies.coordinates import describe
 from liefit_workflow.studies.measures import measured

@@ -1,8 +1,8 @@
 """Figures 3 and 6."""
 
 import pandas as pd
-from liefit.data import storage
-from liefit.report.style import save
+from liefit.io import storage
+from liefit.io.figures import save
 from liefit_workflow.job import Job
 from liefit_workflow.plots.embedding import by_label, thumbnails
 from liefit_workflow.studies.coordinates import best_coordinates

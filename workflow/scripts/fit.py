@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from liefit.data import storage
-from liefit.pairs.neighbors import Graph
+from liefit.io import storage
+from liefit.learn.pairs.neighbors import Graph
 from liefit_workflow.job import Job
 from liefit_workflow.learning import fits
 from liefit_workflow.stages import read_basis, read_coordinates

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.data import storage
-from liefit.fitting.axes import STRENGTH_UNIT
+from liefit.io import storage
+from liefit.learn.linear.axes import STRENGTH_UNIT
 from liefit_workflow.baselines.pca import PcaTraversals
 from liefit_workflow.job import Job
 from liefit_workflow.studies.classifiers import identity_changes, reader, repeated

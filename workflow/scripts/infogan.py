@@ -1,7 +1,7 @@
 """Train one InfoGAN, and keep its traversals."""
 
 import numpy as np
-from liefit.data import storage
+from liefit.io import storage
 from liefit_workflow.baselines import infogan
 from liefit_workflow.job import Job
 

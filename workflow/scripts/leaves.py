@@ -2,8 +2,8 @@
 
 import pandas as pd
 from liefit import Aligner
-from liefit.data import storage
-from liefit.report.style import save
+from liefit.io import storage
+from liefit.io.figures import save
 from liefit_workflow.data.leaves import leaves
 from liefit_workflow.job import Job
 from liefit_workflow.plots.alignment import carried

@@ -1,6 +1,6 @@
 """Kernel fields on a curve and a torus, and the two-body rotation."""
 
-from liefit.report.style import save
+from liefit.io.figures import save
 from liefit_workflow.job import Job
 from liefit_workflow.plots.recovery import fields
 from liefit_workflow.studies import manifolds

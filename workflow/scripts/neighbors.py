@@ -1,6 +1,6 @@
 """One shard of a dataset's neighbour graph."""
 
-from liefit.data import storage
+from liefit.io import storage
 from liefit_workflow.job import Job
 from liefit_workflow.learning.fits import begin
 from liefit_workflow.stages import read_coordinates

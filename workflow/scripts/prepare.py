@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from liefit.backend.streaming import joined
-from liefit.data.prepared import Prepared
-from liefit.data.reading import assemble, labelled, paired
+from liefit.io.prepared import Prepared
+from liefit.io.reading import assemble, labelled, paired
 from liefit_workflow.data.receipts import read_receipt
 from liefit_workflow.data.shards import decoded, read_shard
 from liefit_workflow.data.sources import SOURCES

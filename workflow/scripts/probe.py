@@ -2,7 +2,7 @@
 
 import numpy as np
 from liefit.backend.streaming import HELD_VALUES
-from liefit.data import storage
+from liefit.io import storage
 from liefit_workflow.data.sources import SMILING
 from liefit_workflow.job import Job
 from liefit_workflow.studies.classifiers import linear_probe

@@ -2,7 +2,7 @@
 
 import numpy as np
 from liefit.backend import to_numpy
-from liefit.data import storage
+from liefit.io import storage
 from liefit_workflow.job import Job
 from liefit_workflow.learning.fits import begin
 

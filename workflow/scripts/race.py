@@ -3,7 +3,7 @@
 from functools import partial
 
 import pandas as pd
-from liefit.learner import TransformationLearner
+from liefit.learn.linear.learner import TransformationLearner
 from liefit_workflow.job import Job
 from liefit_workflow.studies.speed import timed
 

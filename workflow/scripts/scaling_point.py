@@ -1,7 +1,7 @@
 """One point of the scaling benchmark, in a process of its own."""
 
 import pandas as pd
-from liefit.fitting.settings import Settings
+from liefit.learn.linear.settings import Settings
 from liefit_workflow.job import Job
 from liefit_workflow.studies import scaling
 from liefit_workflow.studies.speed import UNIT_SIZE, unit_seconds

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from liefit.data.storage import write_text
+from liefit.io.storage import write_text
 from liefit_workflow.data.download import Unreachable, fetch
 from liefit_workflow.data.receipts import survey
 from liefit_workflow.data.sources import DOWNLOADS

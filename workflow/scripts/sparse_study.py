@@ -1,6 +1,6 @@
 """One study of double-sparse coding."""
 
-from liefit.data import storage
+from liefit.io import storage
 from liefit_workflow.job import Job
 from liefit_workflow.studies.sparse import Effort, run
 

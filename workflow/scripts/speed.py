@@ -2,7 +2,7 @@
 
 import pandas as pd
 from liefit.backend.threads import thread_count
-from liefit.learner import TransformationLearner
+from liefit.learn.linear.learner import TransformationLearner
 from liefit_workflow.job import Job
 from liefit_workflow.studies.speed import peak_gigabytes, timed, unit_seconds
 

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from liefit.data import storage
-from liefit.report.style import save
+from liefit.io import storage
+from liefit.io.figures import save
 from liefit_workflow.job import Job
 
 job = Job(globals())

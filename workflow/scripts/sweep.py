@@ -1,9 +1,9 @@
 """The fits of a sweep, side by side."""
 
 from liefit import load
-from liefit.data.prepared import Prepared
-from liefit.report.effects import traverse
-from liefit.report.style import save
+from liefit.io.figures import save
+from liefit.io.prepared import Prepared
+from liefit.learn.report.effects import traverse
 from liefit_workflow.job import Job
 from liefit_workflow.plots import comparisons
 

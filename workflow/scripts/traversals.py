@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.data.prepared import Prepared
-from liefit.report.effects import named, traverse
-from liefit.report.plots import heading_of, sheet, titles_of
-from liefit.report.sheets import EFFECTS_KEY, traversal_sheet
-from liefit.report.style import save
+from liefit.io.figures import save
+from liefit.io.prepared import Prepared
+from liefit.learn.report.effects import named, traverse
+from liefit.learn.report.plots import heading_of, sheet, titles_of
+from liefit.learn.report.sheets import EFFECTS_KEY, traversal_sheet
 from liefit_workflow.job import Job
 from liefit_workflow.studies.panels import clearest, effect_titles
 

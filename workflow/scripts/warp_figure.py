@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 from liefit import load
-from liefit.data.prepared import varied
-from liefit.report.style import save
+from liefit.io.figures import save
+from liefit.io.prepared import varied
 from liefit_workflow.job import Job
 from liefit_workflow.plots import before_after
 from liefit_workflow.studies.normalising import classified, deskewed, qualities

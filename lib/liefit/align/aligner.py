@@ -19,10 +19,10 @@ from liefit.align.modes import Modes
 from liefit.align.pretrained import MODEL
 from liefit.align.settings import AlignerSettings
 from liefit.align.views import View, views_of
-from liefit.data import storage
-from liefit.data.collection import Collection
-from liefit.data.dataset import Box
-from liefit.data.metadata import Names
+from liefit.io import storage
+from liefit.io.collection import Collection
+from liefit.io.dataset import Box
+from liefit.io.metadata import Names
 
 OUTSIDE = 1.0  # pixels by which a point may lie beyond its picture, as conventions differ by one
 Key = int | str

@@ -14,10 +14,10 @@ from liefit.align.carrying import carried
 from liefit.align.frames import centre_of, parts_of
 from liefit.align.warps import Warps
 from liefit.backend.threads import for_each
-from liefit.data.collection import Collection
-from liefit.data.dataset import Picture
-from liefit.data.metadata import Names
-from liefit.data.pixels import with_channels
+from liefit.io.collection import Collection
+from liefit.io.dataset import Picture
+from liefit.io.metadata import Names
+from liefit.io.pixels import with_channels
 
 SWAP = [1, 0, 2]  # between (x, y), and down and across
 

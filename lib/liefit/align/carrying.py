@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from liefit.align.frames import Frame, moved
-from liefit.data.dataset import Picture
-from liefit.data.pixels import as_stored
 from liefit.imaging.sampling import WHOLE, inside, nearest, pixel_grid, planes_of, read_at, resize
+from liefit.io.dataset import Picture
+from liefit.io.pixels import as_stored
 
 PlaceMap = Callable[[np.ndarray], np.ndarray]  # from (2, h, w) places to others
 KNOTS = 192  # along the longer side, at which a map is taken exactly

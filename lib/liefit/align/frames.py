@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from liefit.backend import Array, namespace, to_device
-from liefit.data.dataset import Box
-from liefit.data.pixels import working_size
 from liefit.imaging.sampling import WHOLE, read_at, resize
+from liefit.io.dataset import Box
+from liefit.io.pixels import working_size
 
 WORKING_SIDE = 384  # of the copies that are aligned
 

@@ -20,11 +20,11 @@ from liefit.align.views import View, views_of
 from liefit.align.warps import Warps
 from liefit.backend import blocks
 from liefit.backend.streaming import spaced
-from liefit.data import storage
-from liefit.data.collection import Collection
-from liefit.data.dataset import Picture
-from liefit.data.pixels import with_channels
-from liefit.data.units import white_for
+from liefit.io import storage
+from liefit.io.collection import Collection
+from liefit.io.dataset import Picture
+from liefit.io.pixels import with_channels
+from liefit.io.units import white_for
 
 FORMAT = 3
 MOST_AVERAGED = 64  # pictures in the template's image

@@ -16,9 +16,9 @@ from liefit.align.frames import Frame, moved, parts_of
 from liefit.align.model import AlignerModel
 from liefit.align.settings import AlignerSettings
 from liefit.backend.streaming import allocate
-from liefit.data.collection import Collection
-from liefit.data.dataset import Dataset, Picture, Preparation
-from liefit.data.pixels import working_size
+from liefit.io.collection import Collection
+from liefit.io.dataset import Dataset, Picture, Preparation
+from liefit.io.pixels import working_size
 
 FEATHER = 0.04  # of the template's side, over which a change fades out at its border
 

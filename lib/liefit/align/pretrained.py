@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from liefit.data.pixels import displayable
 from liefit.imaging.sampling import WHOLE, planes_of
+from liefit.io.pixels import displayable
 
 MODEL = "facebook/dinov2-small"
 SIDE = 252  # pixels, along the longer side

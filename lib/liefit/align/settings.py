@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from liefit.align.pretrained import MODEL
-from liefit.data.checked import Checked, Crop, Device, RandomState
+from liefit.io.checked import Checked, Crop, Device, RandomState
 
 
 class AlignerSettings(Checked):

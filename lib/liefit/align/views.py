@@ -9,10 +9,10 @@ import numpy as np
 from liefit.align import pretrained
 from liefit.align.frames import WORKING_SIDE, Copy
 from liefit.align.settings import AlignerSettings
-from liefit.data.collection import Collection
-from liefit.data.dataset import Picture
-from liefit.data.pixels import working_size
 from liefit.imaging.sampling import WHOLE, planes_of
+from liefit.io.collection import Collection
+from liefit.io.dataset import Picture
+from liefit.io.pixels import working_size
 
 LEAST_DESCRIPTORS = 16  # channels; a map of fewer is aligned as if it were the picture
 MOST_PATCHES = 40  # along the longer side of a map of descriptors

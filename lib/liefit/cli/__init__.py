@@ -14,7 +14,7 @@ from liefit_workflow.command import figures
 from liefit.cli.aligning import align, annotate
 from liefit.cli.editing import edit, normalize, steer
 from liefit.cli.learning import learn
-from liefit.data.writing import cause_of
+from liefit.io.writing import cause_of
 
 VERBS = {verb.name: verb for verb in (align, annotate, learn, edit, normalize, steer, figures)}
 HELP = """\

@@ -13,7 +13,7 @@ from liefit.cli.options import (
     overwrite_option,
     skip_option,
 )
-from liefit.data.files import metadata_file
+from liefit.io.files import metadata_file
 
 WARPS = click.Choice(["shift", "rigid", "similarity", "affine", "smooth"])
 
@@ -49,9 +49,9 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
       liefit align wings --out found
     """
     from liefit import Aligner
-    from liefit.data.collection import Collection
-    from liefit.data.outputs import Outputs
-    from liefit.editing.aligning import align_files, open_aligner
+    from liefit.align.files import align_files, open_aligner
+    from liefit.io.collection import Collection
+    from liefit.io.outputs import Outputs
 
     metadata = metadata_file(photos, options.pop("metadata"))
     outputs = Outputs(
@@ -96,9 +96,9 @@ def annotate(
     Example:
       liefit annotate found/model.npz wings --points one.tps --out all.tps
     """
-    from liefit.data.collection import Collection
-    from liefit.data.outputs import Outputs
-    from liefit.editing.aligning import annotate_masks, annotate_points, open_aligner
+    from liefit.align.files import annotate_masks, annotate_points, open_aligner
+    from liefit.io.collection import Collection
+    from liefit.io.outputs import Outputs
 
     if bool(points) == bool(masks):
         raise click.UsageError("give --points or --masks")

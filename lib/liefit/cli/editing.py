@@ -108,9 +108,9 @@ def steer(
           --name smile --out smile.npz
     """
     from liefit import WarpLearner, load, read_dataset
-    from liefit.data.collection import Collection
-    from liefit.data.metadata import label_of, read_metadata
-    from liefit.data.outputs import Outputs
+    from liefit.io.collection import Collection
+    from liefit.io.metadata import label_of, read_metadata
+    from liefit.io.outputs import Outputs
 
     outputs = Outputs(out.parent, [model, images, labels], overwrite)
     outputs.check([out.name])
@@ -141,11 +141,11 @@ def _write(
     undo: bool = False,
     **how: Any,
 ) -> None:
-    from liefit.data.files import holds_image_files
-    from liefit.data.outputs import Outputs
-    from liefit.editing.edit import Edit, WarpEdit, open_model
-    from liefit.editing.files import edit_source
-    from liefit.editing.normalising import normalize_files
+    from liefit.io.files import holds_image_files
+    from liefit.io.outputs import Outputs
+    from liefit.learn.editing.edit import Edit, WarpEdit, open_model
+    from liefit.learn.editing.files import edit_source
+    from liefit.learn.editing.normalising import normalize_files
 
     change = Edit(open_model(model), **how)
     everything = not (change.chosen or undo)

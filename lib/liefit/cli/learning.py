@@ -14,7 +14,7 @@ from liefit_workflow.running import run
 from threadpoolctl import threadpool_limits
 
 from liefit.cli.options import FOLDER, overwrite_option
-from liefit.data.files import folder_name
+from liefit.io.files import folder_name
 
 
 @click.command()

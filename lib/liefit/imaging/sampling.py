@@ -14,7 +14,7 @@ import numpy as np
 from liefit.backend import Array, blocks, clip, like, namespace, on_host
 from liefit.backend.kernels import compiled, mixed_runs
 from liefit.backend.threads import for_each, in_blocks
-from liefit.data.dataset import Box
+from liefit.io.dataset import Box
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 SMOOTH_SIDE = 84  # smaller images are shown at this size or more, where a warp's curves can be seen

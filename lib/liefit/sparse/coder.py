@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from liefit.data import storage
-from liefit.data.items import fits_shape
-from liefit.fitting.estimator import Estimator
+from liefit.io import storage
+from liefit.io.items import fits_shape
+from liefit.learn.estimator import Estimator
 from liefit.sparse import published, refined
 from liefit.sparse.atoms import basis_matrix
 from liefit.sparse.settings import CoderSettings

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from liefit.data.checked import Checked, Count, RandomState
+from liefit.io.checked import Checked, Count, RandomState
 
 
 class CoderSettings(Checked):

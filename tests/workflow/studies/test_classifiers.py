@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from liefit import TransformationLearner
-from liefit.report.verdict import verdict
+from liefit.learn.report.verdict import verdict
 from liefit_workflow.studies.classifiers import identity_changes, linear_probe, repeated
 from liefit_workflow.studies.coordinates import describe
 
@@ -29,7 +29,7 @@ def test_coordinates_are_described_by_rank_and_by_label(rng):
 
 
 def test_the_verdict_tells_structure_from_noise(blobs, rng):
-    from liefit.pairs.neighbors import neighbor_graph
+    from liefit.learn.pairs.neighbors import neighbor_graph
 
     for images, doubted in ((blobs, False), (rng.random(blobs.shape), True)):
         rows = images[:300].reshape(300, -1)

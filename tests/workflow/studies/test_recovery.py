@@ -5,9 +5,9 @@ from itertools import islice
 import numpy as np
 import pytest
 from liefit import TransformationLearner
-from liefit.families import Dense
-from liefit.families.passes.problem import Problem
-from liefit.pairs.differences import Pairs
+from liefit.learn.families import Dense
+from liefit.learn.families.passes.problem import Problem
+from liefit.learn.pairs.differences import Pairs
 from liefit_workflow.baselines.em import em_steps
 from liefit_workflow.data import synthetic
 from liefit_workflow.studies import manifolds, recovery

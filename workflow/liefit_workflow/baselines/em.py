@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from liefit.families.passes.problem import Problem
-from liefit.families.passes.tangents import moments
+from liefit.learn.families.passes.problem import Problem
+from liefit.learn.families.passes.tangents import moments
 
 
 def em_steps(

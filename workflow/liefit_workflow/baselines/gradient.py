@@ -2,11 +2,11 @@
 
 import numpy as np
 from liefit.backend import like
-from liefit.families.passes.problem import Problem, State
-from liefit.fitting.settings import Settings
-from liefit.solvers.adagrad import descend_jointly, least_squares_state
-from liefit.solvers.checkpoint import Checkpoint
-from liefit.solvers.factored import random_rows
+from liefit.learn.families.passes.problem import Problem, State
+from liefit.learn.linear.settings import Settings
+from liefit.learn.solvers.adagrad import descend_jointly, least_squares_state
+from liefit.learn.solvers.checkpoint import Checkpoint
+from liefit.learn.solvers.factored import random_rows
 
 RESTARTS = 3
 

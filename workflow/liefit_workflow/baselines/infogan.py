@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from liefit.data.storage import Arrays
+from liefit.io.storage import Arrays
 from tqdm import trange
 
 from liefit_workflow.baselines.layers import (

@@ -1,8 +1,8 @@
 """Traversals along principal axes."""
 
 import numpy as np
-from liefit.fitting.axes import STRENGTH_UNIT
-from liefit.pairs.pca import principal_axes
+from liefit.learn.linear.axes import STRENGTH_UNIT
+from liefit.learn.pairs.pca import principal_axes
 
 
 class PcaTraversals:

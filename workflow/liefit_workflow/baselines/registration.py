@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from liefit.data.pixels import working_size
+from liefit.io.pixels import working_size
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 

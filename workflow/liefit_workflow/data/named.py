@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from liefit.backend.streaming import shard
-from liefit.data.arrays import read_idx
-from liefit.data.dataset import Dataset, Preparation
-from liefit.data.files import image_files
-from liefit.data.pixels import working_size
-from liefit.data.prepared import chosen
-from liefit.data.preparing import decode_files
+from liefit.io.arrays import read_idx
+from liefit.io.dataset import Dataset, Preparation
+from liefit.io.files import image_files
+from liefit.io.pixels import working_size
+from liefit.io.prepared import chosen
+from liefit.io.preparing import decode_files
 from PIL import Image, ImageDraw, ImageFont
 
 from liefit_workflow.data.sources import SMILING, SOURCES

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from liefit.data import storage
-from liefit.data.dataset import Dataset, Preparation
+from liefit.io import storage
+from liefit.io.dataset import Dataset, Preparation
 
 from liefit_workflow.data.named import read_named
 from liefit_workflow.data.receipts import read_receipt

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from liefit.data import storage
-from liefit.data.files import RESULTS_MARK, as_text, content_digest, files_under, metadata_file
-from liefit.data.outputs import LEDGER
+from liefit.io import storage
+from liefit.io.files import RESULTS_MARK, as_text, content_digest, files_under, metadata_file
+from liefit.io.outputs import LEDGER
 
 from liefit_workflow.learning.run import OPTIONAL, Run
 

@@ -6,14 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from liefit.data import storage
-from liefit.data.prepared import Prepared
-from liefit.fitting.planning import suggested
-from liefit.fitting.settings import Settings
-from liefit.warp.settings import WarpSettings
+from liefit.io import storage
+from liefit.io.prepared import Prepared
+from liefit.learn.linear.planning import suggested
+from liefit.learn.linear.settings import Settings
+from liefit.learn.warp.settings import WarpSettings
 
 # By name, so that a job's hash covers the stages of its own estimator only.
-STAGE_MODULES = {None: "liefit.fitting.stages", "warp": "liefit.warp.stages"}
+STAGE_MODULES = {None: "liefit.learn.linear.stages", "warp": "liefit.learn.warp.stages"}
 
 
 def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Any:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from liefit.data.arrays import read_array
-from liefit.data.checked import Count, Device, ReadingOptions, Seed
-from liefit.data.dataset import Dataset
-from liefit.data.files import folder_name, holds_image_files
-from liefit.data.reading import read_part
-from liefit.data.storage import PathLike
-from liefit.fitting.settings import Settings
-from liefit.warp.settings import MOST_SIDE, WarpSettings
+from liefit.io.arrays import read_array
+from liefit.io.checked import Count, Device, ReadingOptions, Seed
+from liefit.io.dataset import Dataset
+from liefit.io.files import folder_name, holds_image_files
+from liefit.io.reading import read_part
+from liefit.io.storage import PathLike
+from liefit.learn.linear.settings import Settings
+from liefit.learn.warp.settings import MOST_SIDE, WarpSettings
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 

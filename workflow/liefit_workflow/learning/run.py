@@ -6,11 +6,11 @@ from typing import Any
 
 import liefit
 import pandas as pd
-from liefit.data.files import metadata_file
-from liefit.data.metadata import Metadata, column_named, label_of, read_metadata
-from liefit.data.outputs import Outputs
-from liefit.data.prepared import Prepared
-from liefit.data.tables import LABEL_COLUMNS
+from liefit.io.files import metadata_file
+from liefit.io.metadata import Metadata, column_named, label_of, read_metadata
+from liefit.io.outputs import Outputs
+from liefit.io.prepared import Prepared
+from liefit.io.tables import LABEL_COLUMNS
 
 from liefit_workflow.learning.options import Options
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from liefit.backend import free_gpu_bytes
 from liefit.backend.forking import meanwhile
-from liefit.data import storage
+from liefit.io import storage
 from tqdm import tqdm
 
 from liefit_workflow.learning import causes, summary

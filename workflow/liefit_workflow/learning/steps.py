@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from liefit.backend import within_gpu_memory
-from liefit.data import storage
-from liefit.data.files import as_text
-from liefit.data.prepared import Prepared
-from liefit.data.reading import assemble, paired
-from liefit.fitting.estimator import FOR_CHECKING
-from liefit.learner import TransformationLearner
+from liefit.io import storage
+from liefit.io.files import as_text
+from liefit.io.prepared import Prepared
+from liefit.io.reading import assemble, paired
+from liefit.learn.estimator import FOR_CHECKING
+from liefit.learn.linear.learner import TransformationLearner
+from liefit.learn.report.effects import held_out_effects
+from liefit.learn.report.measures import general_measures
+from liefit.learn.report.results import Findings, write_results
+from liefit.learn.report.stability import fit_halves, matches
+from liefit.learn.report.verdict import score_table
+from liefit.learn.warp.learner import WarpLearner
 from liefit.loading import load
-from liefit.report.effects import held_out_effects
-from liefit.report.measures import general_measures
-from liefit.report.results import Findings, write_results
-from liefit.report.stability import fit_halves, matches
-from liefit.report.verdict import score_table
-from liefit.warp.learner import WarpLearner
 
 from liefit_workflow.learning import fits
 from liefit_workflow.learning.options import read_given

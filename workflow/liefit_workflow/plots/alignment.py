@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from liefit.report.style import COLOURS, panels, show
+from liefit.io.figures import COLOURS, panels, show
 from matplotlib.figure import Figure
 
 N_SHOWN = 5

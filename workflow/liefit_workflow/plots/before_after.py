@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from liefit.report.style import WIDTH, mosaic, panels, show
+from liefit.io.figures import WIDTH, mosaic, panels, show
 from matplotlib.figure import Figure
 
 A_ROW = 10

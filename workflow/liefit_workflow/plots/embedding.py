@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from liefit.report.style import COLOURS, mosaic, panels
+from liefit.io.figures import COLOURS, mosaic, panels
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from liefit.report.style import COLOURS, marked, panels
+from liefit.io.figures import COLOURS, marked, panels
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 

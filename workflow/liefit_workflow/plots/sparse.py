@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from liefit.report.style import marked, mosaic, panels, show
+from liefit.io.figures import marked, mosaic, panels, show
 from matplotlib.figure import Figure
 
 Pictures = dict[str, np.ndarray]

@@ -5,8 +5,8 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from liefit.data.prepared import Prepared
-from liefit.warp.learner import WarpLearner
+from liefit.io.prepared import Prepared
+from liefit.learn.warp.learner import WarpLearner
 
 from liefit_workflow.baselines.network import trained
 from liefit_workflow.studies.classifiers import affine_variations, elastic_variations

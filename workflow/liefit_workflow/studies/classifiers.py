@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from liefit.imaging.filters import smoothed
 from liefit.imaging.sampling import resample
-from liefit.learner import TransformationLearner
-from liefit.pairs.neighbors import nearest
-from liefit.pairs.pca import principal_axes
+from liefit.learn.linear.learner import TransformationLearner
+from liefit.learn.pairs.neighbors import nearest
+from liefit.learn.pairs.pca import principal_axes
 from scipy.linalg import expm
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from liefit.learner import TransformationLearner
+from liefit.learn.linear.learner import TransformationLearner
 
 from liefit_workflow.data import synthetic
 from liefit_workflow.studies.matching import span_cosines

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from liefit.backend import blocks
-from liefit.report.measures import blur, general_measures, slant
+from liefit.learn.report.measures import blur, general_measures, slant
 from scipy import ndimage
 
 ZOOM = 3

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from liefit.backend import squared_norms
-from liefit.pairs.neighbors import nearest
-from liefit.pairs.pca import principal_axes
-from liefit.report.measures import slant
-from liefit.warp.learner import WarpLearner
+from liefit.learn.pairs.neighbors import nearest
+from liefit.learn.pairs.pca import principal_axes
+from liefit.learn.report.measures import slant
+from liefit.learn.warp.learner import WarpLearner
 from scipy.ndimage import affine_transform, center_of_mass
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans

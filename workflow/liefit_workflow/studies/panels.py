@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from liefit.report.effects import described
-from liefit.report.plots import titles_of
+from liefit.learn.report.effects import described
+from liefit.learn.report.plots import titles_of
 
 
 def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from liefit.fitting.settings import Settings
+from liefit.learn.linear.settings import Settings
 
 from liefit_workflow.data import synthetic
 from liefit_workflow.studies.matching import matched_errors, span_error

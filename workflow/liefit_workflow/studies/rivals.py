@@ -6,21 +6,21 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from liefit.data.items import as_items
-from liefit.families import Dense, Sampled
-from liefit.families.passes.problem import Problem, State
-from liefit.fitting import disentangle
-from liefit.fitting.settings import Settings
-from liefit.fitting.span import usage_of
-from liefit.fitting.stages import STAGES, Fit, choose_axes, run
-from liefit.learner import TransformationLearner
-from liefit.pairs import space
-from liefit.pairs.differences import Pairs, gather, pair_indices
-from liefit.solvers.adagrad import descend_jointly, least_squares_state, solve_sampled
-from liefit.solvers.checkpoint import Checkpoint
-from liefit.solvers.factored import random_rows
-from liefit.solvers.polish import polish
-from liefit.warp.learner import WarpLearner
+from liefit.io.items import as_items
+from liefit.learn.families import Dense, Sampled
+from liefit.learn.families.passes.problem import Problem, State
+from liefit.learn.linear import disentangle
+from liefit.learn.linear.learner import TransformationLearner
+from liefit.learn.linear.settings import Settings
+from liefit.learn.linear.span import usage_of
+from liefit.learn.linear.stages import STAGES, Fit, choose_axes, run
+from liefit.learn.pairs import space
+from liefit.learn.pairs.differences import Pairs, gather, pair_indices
+from liefit.learn.solvers.adagrad import descend_jointly, least_squares_state, solve_sampled
+from liefit.learn.solvers.checkpoint import Checkpoint
+from liefit.learn.solvers.factored import random_rows
+from liefit.learn.solvers.polish import polish
+from liefit.learn.warp.learner import WarpLearner
 
 from liefit_workflow.baselines.em import em_steps
 from liefit_workflow.baselines.gradient import gradient_descent

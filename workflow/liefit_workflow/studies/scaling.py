@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 from liefit.backend import Array, to_device, to_numpy
-from liefit.data.items import as_items
-from liefit.families import Dense
-from liefit.fitting.settings import Settings
-from liefit.fitting.stages import STAGES, Fit
-from liefit.pairs.differences import Pairs
-from liefit.pairs.pca import principal_axes
-from liefit.solvers.factored import solve_trace_norm
-from liefit.solvers.polish import pose
+from liefit.io.items import as_items
+from liefit.learn.families import Dense
+from liefit.learn.linear.settings import Settings
+from liefit.learn.linear.stages import STAGES, Fit
+from liefit.learn.pairs.differences import Pairs
+from liefit.learn.pairs.pca import principal_axes
+from liefit.learn.solvers.factored import solve_trace_norm
+from liefit.learn.solvers.polish import pose
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from liefit.data.prepared import Prepared
-from liefit.warp.learner import WarpLearner
+from liefit.io.prepared import Prepared
+from liefit.learn.warp.learner import WarpLearner
 from sklearn.metrics import roc_auc_score
 
 from liefit_workflow.data.sources import SMILING

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from liefit.pairs.pca import principal_axes
+from liefit.learn.pairs.pca import principal_axes
+from liefit.sparse import autoencoder
 from liefit.sparse.atoms import as_atoms, basis_matrix
 from liefit.sparse.coder import DoubleSparseCoder
 from liefit.sparse.pursuit import encode
@@ -20,7 +21,6 @@ from skimage.metrics import peak_signal_noise_ratio
 from sklearn import config_context
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
-from liefit_workflow.baselines import autoencoder
 from liefit_workflow.studies import dictionaries as known
 from liefit_workflow.studies.dictionaries import gaussian_atoms, noisy, sparse_codes
 from liefit_workflow.studies.matching import matched_atoms

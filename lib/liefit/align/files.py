@@ -1,0 +1,195 @@
+"""What `liefit align` and `liefit annotate` write. Each returns what to tell the user."""
+
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import liefit
+from liefit.align import report as aligned
+from liefit.align.aligner import Aligner
+from liefit.align.alignment import Alignment
+from liefit.align.carrying import carried_picture
+from liefit.align.relations import relations, told
+from liefit.align.report import Card, Points
+from liefit.io import storage
+from liefit.io.collection import Collection
+from liefit.io.dataset import Picture
+from liefit.io.figures import save
+from liefit.io.formats import encoded
+from liefit.io.landmarks import read_landmarks, upside_down
+from liefit.io.masks import read_masks
+from liefit.io.metadata import read_metadata
+from liefit.io.outputs import Outputs
+from liefit.io.pixels import as_picture
+from liefit.io.tables import LABEL_COLUMNS
+from liefit.io.writing import write_table
+
+MOST_NAMED = 8  # outliers, in the closing words
+TABLES = ("poses.csv", "modes.csv")
+OPTIONAL = ("modes.png", "covariates.csv")
+
+
+def open_aligner(path: Path) -> Aligner:
+    if (kind := storage.read(path)[1].get("class")) != "Aligner":
+        raise ValueError(f"{path} holds a {kind}, not an Aligner; `liefit align` makes one")
+    return liefit.load(path)
+
+
+def align_files(
+    aligner: Aligner, pictures: Collection, metadata: Path | None, outputs: Outputs, fit: bool
+) -> list[str]:
+    copies = (
+        [f"aligned/{pictures.files.spellings.get(name, name)}" for name in pictures.names]
+        if pictures.are_files
+        else ["aligned/images.npy"]
+    )
+    outputs.check_apart()
+    outputs.check(
+        [
+            "model.npz",
+            "template.png",
+            "report.html",
+            *TABLES,
+            OPTIONAL[0],
+            *OPTIONAL[1:] * bool(metadata),
+            *copies,
+        ]
+    )
+    known = pd.DataFrame(read_metadata(metadata, pictures.names) if metadata else {})
+    with warnings.catch_warnings(record=True) as warned:
+        found = aligner.fit(pictures).alignment_ if fit else aligner.align(pictures)
+    notes = [f"Warning: {entry.message}" for entry in warned if entry.category is UserWarning]
+    notes += _verdict(found)
+    scores = aligner.shape_scores(found)
+    scales = found.table.scale.tolist()
+    shown = aligned.worst_first(found)
+    with outputs.staged(["aligned/*", *OPTIONAL]) as folder:
+
+        def write(index: int, picture: Picture) -> Card | None:
+            if pictures.are_files:
+                moved = carried_picture(
+                    picture,
+                    partial(found.warps.to_picture, index),
+                    found.template_size,
+                    scales[index],
+                )
+                (path := folder / copies[index]).parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(encoded(moved))
+            return Card.of(found, index, picture) if index in shown else None
+
+        cards: list[Any] = pictures.map(write)
+        if not pictures.are_files:
+            storage.write_array(folder / copies[0], found.to_template(pictures))
+        aligner.save(folder / "model.npz")
+        as_picture(aligned.template_picture(aligner)).save(
+            folder / "template.png", compress_level=2
+        )
+        write_table(found.table, folder / "poses.csv", "%.7g")
+        write_table(scores, folder / "modes.csv")
+        if len(aligner.modes_.shares):
+            save(aligned.plot_modes(aligner), [folder / "modes.png"], [outputs.sources[0].name])
+        follows = (
+            _follows(scores[~found.outliers], known, folder / "covariates.csv") if metadata else {}
+        )
+        page = aligned.page(
+            aligner, found, {index: cards[index] for index in shown}, notes, follows
+        )
+        storage.write_text(folder / "report.html", page)
+    notes += [f"Shape mode {k} follows {what}." for k, what in sorted(follows.items())]
+    return [*notes, f"The results are in {outputs.folder}: open report.html."]
+
+
+def annotate_points(
+    aligner: Aligner, pictures: Collection, path: Path, y_up: bool, out: Path, outputs: Outputs
+) -> list[str]:
+    names = [out.name, f"{out.stem}-doubts.csv", f"{out.stem}-report.html"]
+    outputs.check(names)
+    file = read_landmarks(path, pictures.names)
+    found = aligner.align(pictures)
+    turned = upside_down if y_up or file.y_up else lambda points, _: points
+    given: dict[Any, np.ndarray] = {
+        index: turned(points, found.sizes[index, 0]) for index, points in file.points.items()
+    }
+    try:
+        places, doubts = aligner.annotate(pictures, given, return_doubts=True)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    points = Points(places, doubts, file.titles, list(given))
+    written = turned(places.round(2), found.sizes[:, 0])
+    for index, clicked in file.points.items():
+        written[index] = np.where(np.isnan(clicked), written[index], clicked)
+    table = pd.DataFrame({"name": np.repeat(found.names, places.shape[1])})
+    table["point"] = np.resize(file.titles, places.shape[1]).tolist() * len(found)
+    table[["x", "y"]] = written.reshape(-1, 2)
+    table = table.assign(doubt=doubts.ravel(), check=points.doubted.ravel())
+    notes = [
+        f"Carried {places.shape[1]} points from {len(given)} of the pictures to all {len(found)}.",
+        *_verdict(found),
+    ]
+    shown = aligned.worst_first(found, doubts)
+    cards = pictures[shown].map(lambda place, picture: Card.of(found, shown[place], picture))
+    with outputs.staged() as folder:
+        file.write(folder / names[0], written, found.sizes)
+        write_table(table.sort_values("doubt", ascending=False), folder / names[1])
+        storage.write_text(
+            folder / names[2],
+            aligned.page(
+                aligner, found, dict(zip(shown, cards, strict=True)), notes, points=points
+            ),
+        )
+    return [*notes, f"Wrote {out}. Check the most doubted in {names[2]}; {names[1]} lists them."]
+
+
+def annotate_masks(
+    aligner: Aligner, pictures: Collection, path: Path, outputs: Outputs
+) -> list[str]:
+    masks = read_masks(path, pictures.names)
+    first = next(iter(masks.values()))
+    names = [first.named_for(name) for name in pictures.names]
+    outputs.check_apart()
+    outputs.check([*names, "report.html"])
+    found = aligner.align(pictures)
+    for index, mask in masks.items():
+        found.require_size(index, mask.picture.values.shape, f"the mask {mask.name}")
+    notes = [
+        f"Carried the masks of {len(masks)} of the pictures to all {len(found)}.",
+        *_verdict(found),
+    ]
+    cards: dict[int, Any] = dict.fromkeys(aligned.worst_first(found))
+    given: dict[Any, np.ndarray] = {index: mask.picture.samples for index, mask in masks.items()}
+    with outputs.staged() as folder:
+        for index, labels in enumerate(aligner.masks(pictures, given)):
+            (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / names[index]).write_bytes(first.encoded(labels))
+            if index in cards:
+                cards[index] = Card.of(found, index, pictures.picture(index), labels)
+        storage.write_text(folder / "report.html", aligned.page(aligner, found, cards, notes))
+    return [*notes, f"The masks are in {outputs.folder}: open report.html."]
+
+
+def _verdict(found: Alignment) -> list[str]:
+    lines = [f"Aligned {len(found)} pictures. The median fit is {np.median(found.fits):.2f} of 1."]
+    worst = found.table.query("outlier").sort_values("fit")
+    if len(worst):
+        listed = ", ".join(f"{row.name} ({row.fit:.2f})" for row in worst[:MOST_NAMED].itertuples())
+        more = f", and {len(worst) - MOST_NAMED} more" * (len(worst) > MOST_NAMED)
+        lines.append(
+            f"Warning: {len(worst)} seem not to belong, and are left out of the template: "
+            f"{listed}{more}."
+        )
+    return lines
+
+
+def _follows(scores: pd.DataFrame, known: pd.DataFrame, path: Path) -> dict[int, str]:
+    classes = [title for title in known if title.lower() in LABEL_COLUMNS]
+    table = relations(
+        scores.drop(columns="name").to_numpy(),
+        known.loc[scores.index].reset_index(drop=True),
+        classes,
+    )
+    write_table(table.rename(columns={"transformation": "mode"}), path)
+    return told(table)

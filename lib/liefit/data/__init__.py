@@ -1,1 +1,0 @@
-"""Named sources, users' files and synthetic sets."""

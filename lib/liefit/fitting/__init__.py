@@ -1,1 +1,0 @@
-"""From settings and items to a model. `stages` has the steps in order."""

@@ -1,0 +1,1 @@
+"""Pictures, tables, annotations and model files, and the guard on every write."""

@@ -1,0 +1,1 @@
+"""The paper: continuous transformations, learned from pairs of similar pictures."""

@@ -1,0 +1,65 @@
+"""Files brought to the average by a warp model, with their masks, and taken back again."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from liefit.io import storage
+from liefit.io.dataset import Picture
+from liefit.io.files import RESULTS_MARK, image_files
+from liefit.io.masks import read_masks
+from liefit.io.outputs import Outputs
+from liefit.io.writing import write_table
+from liefit.learn.editing.edit import WarpEdit
+from liefit.learn.editing.files import write_changed
+
+TABLE = "coordinates.csv"
+
+
+def normalize_files(
+    edit: WarpEdit, source: Path, outputs: Outputs, skip: bool, masks: Path | None, undo: bool
+) -> int:
+    """The table has each image's coordinates, and the strengths by which it was moved."""
+    names = image_files(source).names
+    marked = {names[i]: mask for i, mask in read_masks(masks, names).items()} if masks else {}
+    count = len(edit.names)
+    earlier = _moves(source, count) if undo else {}
+    outputs.check([TABLE] * (not undo) + [f"masks/{mask.name}" for mask in marked.values()])
+    rows = {}
+
+    def change(name: str, picture: Picture) -> Picture:
+        if undo and name not in earlier:
+            raise ValueError(f"{TABLE} has no row for it")
+        places = np.zeros(count) if undo else edit.coordinates(picture)
+        strengths = earlier[name] if undo else edit.model.back_from(places, edit.only or None)
+        rows[name] = np.r_[places, strengths]
+        move = WarpEdit(edit.model, dict(enumerate(strengths)))
+        if mask := marked.get(name):
+            if mask.picture.values.shape[:2] != picture.values.shape[:2]:
+                raise ValueError(f"its mask {mask.name} has another size")
+            labels = (move.opposite() if undo else move).of_labels(mask.picture.samples, picture)
+            with storage.atomic(folder / "masks" / mask.name) as path:
+                path.write_bytes(mask.encoded(labels))
+            (folder / "masks" / RESULTS_MARK).touch()
+        return move.undone(picture) if undo else move.of_picture(picture)
+
+    with outputs.staged() as folder:
+        written = write_changed(change, source, outputs, folder, edit.preparation.pages, skip)
+        if not undo:
+            titles = [f"{what}_{k}" for what in ("transformation", "moved") for k in range(count)]
+            table = pd.DataFrame(rows, titles).T.reset_index(names="name")
+            write_table(table, folder / TABLE)
+    return written
+
+
+def _moves(source: Path, count: int) -> dict[str, np.ndarray]:
+    if not (path := (source if source.is_dir() else source.parent) / TABLE).exists():
+        raise ValueError(f"--undo needs {path}, which `liefit normalize` leaves with its images")
+    table = pd.read_csv(path, index_col="name", dtype={"name": str}).filter(like="moved_")
+    if table.shape[1] != count:
+        raise ValueError(f"{path} is of a model with {table.shape[1]} transformations, not {count}")
+    return {
+        name.removeprefix("'") if name[1] in "=+-@" else name: row.to_numpy()
+        for name, row in table.iterrows()
+    }

@@ -1,0 +1,86 @@
+"""Coordinates for items, by adding up the strengths between neighbours."""
+
+import numpy as np
+
+from liefit.backend import squared_norms
+from liefit.backend.threads import for_each
+from liefit.learn.linear.generators import Generators
+from liefit.learn.pairs.differences import Pairs
+from liefit.learn.pairs.graph import edges_of, least_squares, summed, tree_edges
+from liefit.learn.pairs.neighbors import distinct_rows, nearest, neighbor_graph
+
+N_NEIGHBORS = 10
+RIDGE = 0.02  # times the share of the edges that goes unexplained
+
+
+def embed(generators: Generators, x: np.ndarray, method: str = "graph") -> np.ndarray:
+    """(n, K). Duplicates share their place."""
+    first, places = distinct_rows(x)
+    if len(first) == 1:
+        return np.zeros((len(x), len(generators)))
+    x = x[first] if len(first) < len(x) else x
+    graph = neighbor_graph(x, N_NEIGHBORS)
+    if method == "tree":
+        return _along_tree(generators, x, tree_edges(x, graph))[places]
+    edges = edges_of(graph)
+    steps, unexplained = _steps(generators, x, edges[:, 0], x, edges[:, 1])
+    return least_squares(edges, steps, len(x), RIDGE * max(unexplained, 1e-6), 1e-8)[places]
+
+
+def _along_tree(generators: Generators, x: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Algorithm 1: strengths on tangents of unit length, summed down a minimum spanning tree."""
+    steps = np.empty((len(edges), len(generators), 1))
+    for rows in generators.blocks(x, len(edges)):
+        parents, children = x[edges[rows].T]
+        tangents = generators.tangents(children).astype(float)
+        tangents /= np.linalg.norm(tangents, axis=2, keepdims=True) + 1e-300
+        projections = tangents @ (children - parents)[:, :, None]
+        steps[rows] = np.linalg.pinv(tangents @ tangents.mT, 1e-10, True) @ projections
+    return summed(edges, steps[:, :, 0])
+
+
+def _steps(
+    generators: Generators, x: np.ndarray, starts: np.ndarray, y: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The strengths from x[starts] to y[ends], and the share of the differences that they miss.
+
+    They are taken at the midpoints, where they are the same both ways but for the sign.
+    """
+    steps = np.empty((len(starts), len(generators)))
+    parts = list(generators.blocks(x, len(starts)))
+    explained, energies = np.empty((2, len(starts)))
+
+    def work(rows: slice) -> None:
+        pairs = Pairs.between(x[starts[rows]], y[ends[rows]], "midpoint")
+        steps[rows], explained[rows] = generators.regress(pairs)
+        energies[rows] = squared_norms(pairs.differences)
+
+    for_each(work, parts)
+    return steps, 1 - explained.sum() / (energies.sum() or 1)
+
+
+class Chart:
+    """Training items with their coordinates, among which new items are placed."""
+
+    def __init__(
+        self, generators: Generators, items: np.ndarray, coordinates: np.ndarray | None = None
+    ) -> None:
+        self.generators = generators
+        self.items = items
+        self._coordinates = coordinates
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        if self._coordinates is None:  # on first use, since most fits never need them
+            self._coordinates = embed(self.generators, self.items)
+        return self._coordinates
+
+    def place(self, x: np.ndarray) -> np.ndarray:
+        """Where each item's nearest known items, and the strengths from them, put it."""
+        count = min(N_NEIGHBORS, len(self.items))
+        x = x.astype(self.items.dtype, copy=False)
+        found, distances = nearest(self.items, count, x)
+        ends = np.arange(len(x)).repeat(count)
+        steps, _ = _steps(self.generators, self.items, found.ravel(), x, ends)
+        estimates = self.coordinates[found] + steps.reshape(len(x), count, -1)
+        return np.where(distances[:, :1] == 0, estimates[:, 0], estimates.mean(axis=1))

@@ -1,0 +1,102 @@
+"""The finished model, and its file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from liefit.io import storage
+from liefit.io.units import white_for, white_of
+from liefit.learn.linear.coordinates import Chart
+from liefit.learn.linear.generators import Generators
+from liefit.learn.solvers.certificate import Certificate
+
+PLAIN = ("recall", "provenance", "preparation")  # as JSON gives them back
+
+
+class Recorded(BaseModel, extra="allow"):
+    """A file's settings, as they stand in it."""
+
+
+@dataclass(frozen=True)
+class Model:
+    generators: Generators
+    rates: np.ndarray  # (K,) the generators' norms, which set the flow's step
+    shares: np.ndarray  # (K,) of the variation that the model explains
+    item_shape: tuple[int, ...]
+    value_range: tuple[float, float]
+    certificate: Certificate | None
+    settings: Any  # of the fit that made it
+    chart: Chart | None  # the training items that `transform` refers to
+    recall: float  # of the neighbour search
+    provenance: storage.Header = field(default_factory=dict)
+    preparation: storage.Header | None = None  # how files were made into items
+
+    @property
+    def names(self) -> list[str]:
+        return [f"transformation {k}" for k in range(len(self.shares))]
+
+    @property
+    def kinds(self) -> list[str]:
+        return ["linear"] * len(self.shares)
+
+    @property
+    def ends(self) -> list[tuple[str, str]]:
+        return [("less", "more")] * len(self.shares)
+
+    @property
+    def steered(self) -> np.ndarray:
+        return np.zeros(len(self.shares), bool)
+
+    @property
+    def family(self) -> str:
+        return self.generators.family.name
+
+    @property
+    def bit_depth(self) -> int | None:
+        return (self.preparation or {}).get("bit_depth")
+
+    @property
+    def white(self) -> float:
+        """Of the training images."""
+        return white_for(self.value_range[1], self.bit_depth)
+
+    def white_of(self, images: np.ndarray) -> float:
+        return white_of(images, self.white, self.value_range[1] / self.white, self.bit_depth)
+
+    def named(self, names: Mapping[Any, str]) -> "Model":
+        """Its file keeps no names."""
+        return self
+
+    def save(self, path: storage.PathLike) -> None:
+        arrays = self.generators.to_arrays() | {"rates": self.rates, "shares": self.shares}
+        if self.chart:
+            arrays |= {"chart.items": self.chart.items, "chart.coordinates": self.chart.coordinates}
+        header = {name: getattr(self, name) for name in (*PLAIN, "item_shape", "value_range")}
+        header["class"] = "TransformationLearner"
+        header["settings"] = self.settings.model_dump(exclude={"checkpoint"})
+        header["certificate"] = self.certificate and asdict(self.certificate)
+        storage.write(path, arrays, header, compress=True)
+
+    @classmethod
+    def from_file(
+        cls,
+        arrays: storage.Arrays,
+        header: storage.Header,
+        parse: Callable[[Any], Any] = Recorded.model_validate,
+    ) -> "Model":
+        generators = Generators.from_arrays(arrays)
+        chart = storage.section("chart", arrays)
+        return cls(
+            generators,
+            arrays["rates"],
+            arrays["shares"],
+            tuple(header["item_shape"]),
+            tuple(header["value_range"]),
+            header["certificate"] and Certificate(**header["certificate"]),
+            parse(header["settings"]),
+            Chart(generators, chart["items"], chart["coordinates"]) if chart else None,
+            **{name: header[name] for name in PLAIN},
+        )

@@ -1,0 +1,348 @@
+"""The estimator for images: it checks its input, and runs the stages."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from liefit.align.posing import aligned_dataset
+from liefit.backend import blocks
+from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest
+from liefit.io.collection import Collection
+from liefit.io.dataset import Dataset
+from liefit.io.items import Items, as_numbers
+from liefit.io.pixels import with_channels, working_size
+from liefit.io.storage import Arrays, Header, PathLike
+from liefit.learn.estimator import Learner
+from liefit.learn.linear.stages import run
+from liefit.learn.pairs.neighbors import neighbor_graph
+from liefit.learn.strengths import index_of
+from liefit.learn.warp import coordinates, registration
+from liefit.learn.warp.editor import CLEAN
+from liefit.learn.warp.inputs import as_images, as_labels, as_strengths, require_proportions
+from liefit.learn.warp.model import NO_REFERENCE, STEERED, WarpModel
+from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
+from liefit.learn.warp.settings import WarpSettings
+from liefit.learn.warp.stages import PAIR_ROUNDS, STAGES, Fit
+
+TANGENT_STEP = 1e-3
+Key = int | str
+Strengths = ArrayLike | Mapping[Key, ArrayLike]
+
+
+@dataclass(eq=False, repr=False)
+class WarpLearner(Learner[WarpModel]):
+    """Learns the motion, light, colour, thickness and blur that relate unlabelled images.
+
+    Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
+    images' proportions, in units of 1, 255 or 65,535. They return floats at that size, in those
+    units. A strength is in deviations of the training images.
+
+    Args:
+        n_transformations: K, where `kinds` is "auto".
+        kinds: "auto", or counts such as {"motion": 8, "light": 2, "colour": 1, "blur": 1}.
+        max_side: The working size. Larger images are scaled down for the fit alone.
+        crop: Where to learn: left, top, right and bottom, as shares of the image.
+        device: "cpu", "gpu", or "auto" for a GPU if one works.
+        random_state: A seed, or None.
+        image_shape: (h, w) or (h, w, c), for images given as flat rows.
+        penalty, tol, max_iter, max_rank, search: As for `TransformationLearner`.
+        n_reference: The most averages of training images kept for `transform`. 0 keeps none.
+        checkpoint: A file for the solver's progress, from which the same fit resumes.
+        verbose: Whether to show progress.
+        align: Whether to align the images first. They may then have any sizes and poses, as a
+            list, and each is edited where it lies.
+    """
+
+    clean_strength = _most_drawn = CLEAN
+    strength_unit = "deviations"
+    fixed_margin = 0.8  # fixed directions also fit what no warp can, such as hair
+    leaves_cores_idle = True
+
+    n_transformations: int = 12
+    kinds: str | dict[str, int] = "auto"
+    max_side: int = 48
+    crop: tuple[float, float, float, float] | None = None
+    device: str = "auto"
+    random_state: int | None = 0
+    _: KW_ONLY
+    image_shape: tuple[int, ...] | None = None
+    penalty: float | str = "auto"
+    tol: float | None = None
+    max_iter: int = 500
+    max_rank: int = 64
+    search: str = "auto"
+    n_reference: int = 1000
+    checkpoint: PathLike | None = None
+    verbose: bool = False
+    align: bool = False
+
+    def fit(self, X: ArrayLike | Dataset | PathLike, y: Any = None) -> Self:
+        """Learn from images, a dataset or a path. `y` is ignored."""
+        if not (settings := self._settings()).align:
+            return super().fit(X)
+        data = aligned_dataset(X, settings.reading_side, settings.device)
+        super().fit(replace(data, pairs=X.pairs if isinstance(X, Dataset) else None))
+        self.model_ = self.model_.aligned_by(data.aligner)
+        return self
+
+    def fit_pairs(self, before: ArrayLike, after: ArrayLike) -> Self:
+        """Learn from given pairs. Each transformation points from before to after."""
+        if self.align:
+            raise ValueError(
+                "align would take the pairs' poses away; align them first, or not at all"
+            )
+        return self._fit_pairs(before, after)
+
+    def apply(
+        self,
+        x: ArrayLike,
+        k: Key,
+        strength: ArrayLike,
+        *,
+        look: bool | None = None,
+        clip: bool = True,
+    ) -> np.ndarray:
+        """`x` moved along one transformation, by one strength or by one for each image."""
+        return self.move(x, {index_of(k, self.names_): strength}, look=look, clip=clip)
+
+    def move(
+        self, x: ArrayLike, strengths: Strengths, *, look: bool | None = None, clip: bool = True
+    ) -> np.ndarray:
+        """`x` moved by (K,) or (n, K) strengths, or by {name: strength}.
+
+        `look` adds the appearance that goes with each; by default only steered ones have theirs.
+        `clip` keeps the result between black and white.
+        """
+        if listed := self._apart(x := self._read(x)):
+            amounts = as_strengths(strengths, self.names_, len(listed))
+            each = zip(listed, amounts, strict=True)
+            return cast(
+                Any, [self.move(image[None], by, look=look, clip=clip)[0] for image, by in each]
+            )
+        images, white = self._checked(x)
+        amounts = as_strengths(strengths, self.names_, len(images))
+        moved = self.model_.move(images, white, amounts, look, clip, self._moving_device)
+        return moved.reshape(np.shape(getattr(x, "images", x)))
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """(n, K) coordinates, each image on its own."""
+        learner, X = self.in_frame(X)
+        return learner.model_.place(*learner._checked(X))
+
+    def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
+        """`x` with every learned factor, or those of a name or a kind, at the average."""
+        keys = [only] if isinstance(only, str | int | np.integer) else only
+        learner, aligned = self.in_frame(x := self._read(x))
+        return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
+
+    def fits(self, x: ArrayLike) -> np.ndarray:
+        """(n,), up to 1. The images that fit worst are unlike the training images, or turned."""
+        if (reference := self._fitted.reference) is None:
+            raise ValueError(NO_REFERENCE)
+        return reference.fits(self._features(x))
+
+    def move_mask(
+        self, masks: ArrayLike, strengths: Strengths, *, images: Any = None, fill: Any = None
+    ) -> np.ndarray:
+        """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type.
+
+        What comes from beyond the border is `fill`, or else repeats the border. A model that aligns
+        needs their `images` too, to know where each lies.
+        """
+        masks = np.asarray(masks)
+        if masks.ndim not in (3, 4):
+            raise ValueError(f"expected masks of shape (n, h, w), got {masks.shape}")
+        amounts = as_strengths(strengths, self.names_, len(masks))
+        if not masks.size:
+            return masks.copy()
+        if self._fitted.aligner:
+            sources = self.model_.sources(self._checked(_needed(images))[0], amounts)
+            return nearest(masks, sources, fill)
+        require_proportions(masks.shape[1:3], self.item_shape_)
+        editor = self.model_.editor
+        parts = blocks(len(masks), masks[0].size)
+        return np.concatenate(
+            [editor.move_mask(masks[rows], amounts[rows], fill) for rows in parts]
+        )
+
+    def move_points(
+        self,
+        points: ArrayLike,
+        strengths: Strengths,
+        size: tuple[int, int] | None = None,
+        *,
+        images: Any = None,
+    ) -> np.ndarray:
+        """Where the motion takes (n, p, 2) points, as (x, y) pixels of images of `size` (h, w)."""
+        places = np.asarray(points, float)
+        if places.ndim != 3 or places.shape[2] != 2:
+            raise ValueError(f"expected points of shape (n, p, 2), got {places.shape}")
+        sides = self.item_shape_[:2] if size is None else tuple(size)
+        amounts = as_strengths(strengths, self.names_, len(places))
+        if self.model_.aligner:
+            sides = self.item_shape_[:2]
+            poses = np.array(
+                [at.matrix(sides)[1::-1, [1, 0, 2]] for at in self.model_.posed(_needed(images))]
+            )
+            within = (places - poses[:, None, :, 2]) @ np.linalg.inv(poses[..., :2]).mT
+            ends = self.model_.editor.move_points(within, amounts, sides)
+            return ends @ poses[..., :2].mT + poses[:, None, :, 2]
+        require_proportions(sides, self.item_shape_)
+        return self.model_.editor.move_points(places, amounts, sides)
+
+    def steer(self, x: ArrayLike, labels: ArrayLike, name: str = "steered") -> Self:
+        """A new model with one more transformation, which raises the label and adds its appearance.
+
+        Labels are numbers, or two classes of which the later in the alphabet is the high end.
+        """
+        learner, x = self.in_frame(x)
+        images, white = learner._checked(x)
+        numbers, ends = as_labels(labels, len(images))
+        known = ~np.isnan(numbers)
+        steered = copy(self)
+        steered.model_ = learner.model_.steered_by(images[known], white, numbers[known], name, ends)
+        steered.model_ = replace(
+            steered.model_, aligner=self.model_.aligner, settings=self.model_.settings
+        )
+        return steered.rename({})
+
+    def rename(self, names: Mapping[Key, str]) -> Self:
+        """Give transformations your own names, which `save` keeps."""
+        self.model_ = self._fitted.named(names)
+        return self
+
+    def tangents(self, x: ArrayLike) -> np.ndarray:
+        """(n, K, *image_shape): the derivative of the unclipped `move` at strength 0."""
+        images = as_numbers(x).astype(float)
+        steps = TANGENT_STEP * np.eye(len(self.names_))
+        moved = partial(self.move, images, clip=False)
+        changes = [moved(step) - moved(-step) for step in steps]
+        return np.stack(changes, axis=1) / (2 * TANGENT_STEP)
+
+    def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """(n, K): how far along each learned transformation y[i] lies from x[i]."""
+        (starts, before), (ends, after) = map(self._features_and_casts, (x, y))
+        if len(starts) != len(ends):
+            raise ValueError(f"x and y must be as many images, got {len(starts)} and {len(ends)}")
+        model = self.model_
+        both = np.arange(len(starts)).repeat(2).reshape(-1, 2)
+        found = registration.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
+        return np.c_[found, after - before] @ model.unmixing * ~model.steered
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """The share of X's squared nearest-neighbour differences that the tangents explain.
+
+        It is taken on what the fit sees, and always grows with K.
+        """
+        features = self._features(X)
+        graph = neighbor_graph(coordinates.compared(features), 1)
+        pairs = (features[graph.items], features[graph.neighbors[:, 0]])
+        return registration.explained(self.model_.fitted, *pairs)
+
+    @classmethod
+    def from_file(cls, arrays: Arrays, header: Header) -> Self:
+        return cls.from_model(WarpModel.from_file(arrays, header))
+
+    @property
+    def n_iter_(self) -> int:
+        """Steps of the longest convex stage."""
+        return self.certificate_.n_steps if self.certificate_ else 0
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = self.image_shape is not None
+        tags.input_tags.three_d_array = tags.input_tags.positive_only = True
+        return tags
+
+    def in_frame(self, x: Any) -> tuple[Self, Any]:
+        x = self._read(x)
+        if not self._fitted.aligner:
+            return self, x
+        batches = [image[None] for image in self._apart(x)] or [x]
+        found = []
+        for images, white in map(self._checked, batches):
+            found.append(self.model_.aligned(images) * (self.model_.preprocessor.white / white))
+        aligned = np.concatenate(found).reshape(-1, *self.item_shape_)
+        return self.from_model(self.model_.in_frame), replace(x, images=aligned) if isinstance(
+            x, Dataset
+        ) else aligned
+
+    def _read(self, x: Any) -> Any:
+        """For a model that aligns, files keep their own sizes."""
+        if not (self._fitted.aligner and isinstance(x, str | os.PathLike)):
+            return super()._read(x)
+        pictures = Collection.of(x)
+        channels = (*self.item_shape_, 1)[2]
+        return pictures.map(lambda _, picture: with_channels(pictures.shades(picture), channels))
+
+    def _apart(self, x: Any) -> list[np.ndarray]:
+        """Images of several sizes, which only a model that aligns can take."""
+        listed = self._fitted.aligner and isinstance(x, list | tuple)
+        return (
+            list(map(np.asarray, x)) if listed and len({np.shape(image) for image in x}) > 1 else []
+        )
+
+    def at_working_size(self, items: np.ndarray) -> np.ndarray:
+        return at_size(items, working_size(items.shape[1:], self.max_side))
+
+    def at_display_size(self, items: np.ndarray, side: int = SMOOTH_SIDE) -> np.ndarray:
+        return enlarged(items, side)
+
+    def scored_rows(self, items: np.ndarray) -> np.ndarray:
+        images = items.reshape(len(items), *(*self.item_shape_, 1)[:3])
+        features = self.model_.features(images, self.model_.preprocessor.white)
+        plane = BRIGHTNESS if set(self.kinds_) <= {"light", "colour"} else SHAPE
+        return features[..., plane].reshape(len(items), -1)
+
+    def search_axes(self, rows: np.ndarray) -> np.ndarray:
+        return coordinates.sketch_axes(rows)
+
+    def places(self, items: np.ndarray) -> np.ndarray:
+        return self.transform(items)
+
+    def for_checking(self) -> Self:
+        learned = Counter(kind for kind in self.kinds_ if kind != STEERED)
+        return super().for_checking().set_params(kinds=dict(learned))
+
+    def _settings(self) -> WarpSettings:
+        return WarpSettings.parse(self.get_params())
+
+    def _fit(self, items: Items, indices: np.ndarray | None, settings: WarpSettings) -> WarpModel:
+        return run(Fit(items, settings, indices=indices), STAGES)
+
+    def _embed(self, x: ArrayLike, method: str) -> np.ndarray:
+        features, casts = self._features_and_casts(x)
+        places = coordinates.embed(self.model_.fitted, features, method)
+        return np.c_[places, casts - casts.mean(axis=0)] @ self.model_.unmixing
+
+    def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
+        """(n, H, W, c), and white in their units."""
+        self._check_columns(x)
+        array = as_numbers(x)
+        if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
+            raise self._wrong_size(array.shape[1:], self.item_shape_)
+        images = as_images(array, self.item_shape_, bool(self.model_.aligner))
+        return images, self.model_.white_of(images)
+
+    def _features(self, x: ArrayLike) -> np.ndarray:
+        learner, x = self.in_frame(x)
+        return learner.model_.features(*learner._checked(x))
+
+    def _features_and_casts(self, x: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        learner, x = self.in_frame(x)
+        images = learner._checked(x)
+        return learner.model_.features(*images), learner.model_.casts(*images)
+
+
+def _needed(images: Any) -> Any:
+    if images is None:
+        raise ValueError("this model aligns each image, so pass images= too")
+    return images

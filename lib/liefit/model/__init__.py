@@ -1,1 +1,0 @@
-"""A fitted model: its generators, what they do to items, and its file."""
