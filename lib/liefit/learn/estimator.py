@@ -13,15 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from liefit.io.dataset import Dataset, Preparation
 from liefit.io.items import Items, as_items, as_numbers, as_pairs
+from liefit.io.pickling import PickledAsFile
 from liefit.io.reading import read_dataset
-from liefit.io.storage import PathLike
+from liefit.io.storage import Arrays, Header, PathLike, write
 from liefit.learn.solvers.certificate import Certificate
 
 Fitted = TypeVar("Fitted", bound=Any)
 FOR_CHECKING = {"n_reference": 0, "checkpoint": None, "verbose": False}
 
 
-class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Estimator(PickledAsFile, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     feature_names_in_: np.ndarray
 
     @property
@@ -102,7 +103,10 @@ class Learner(Estimator, Generic[Fitted]):
 
     def save(self, path: PathLike) -> None:
         """Write a file for `liefit.load`."""
-        self._fitted.save(path)
+        write(path, *self.to_file(), compress=True)
+
+    def to_file(self) -> tuple[Arrays, Header]:
+        return self._fitted.to_file()
 
     @classmethod
     def from_model(cls, model: Any) -> Self:

@@ -40,6 +40,8 @@ class DoubleSparseCoder(Estimator):
         atoms_: (m, n) sparse, in the basis. `components_` is the same in the samples' own space.
     """
 
+    _in_file = ("atoms_", "basis_", "item_shape_", "_fit_settings")
+
     n_atoms: int = 64
     code_sparsity: int = 6
     atom_sparsity: int | None = 2
@@ -90,6 +92,7 @@ class DoubleSparseCoder(Estimator):
         self.atoms_ = csr_array(atoms)
         self.basis_ = basis
         self.item_shape_ = shape
+        self._fit_settings = settings
         self._note_columns(X)
         return self
 
@@ -118,20 +121,27 @@ class DoubleSparseCoder(Estimator):
 
     def save(self, path: storage.PathLike) -> None:
         """Write a file for `liefit.load`."""
+        arrays, header = self.to_file()
+        # `transform` reads these two, so they count even if they were set after the fit.
+        coding = {"code_sparsity": self.code_sparsity, "noise": self.noise}
+        header["settings"] = CoderSettings.parse(header["settings"] | coding).model_dump()
+        storage.write(path, arrays, header)
+
+    def to_file(self) -> tuple[storage.Arrays, storage.Header]:
         check_is_fitted(self, "atoms_")
-        settings = CoderSettings.parse(self.get_params()).model_dump()
+        settings = self._fit_settings.model_dump()
         arrays = {part: getattr(self.atoms_, part) for part in ("data", "indices", "indptr")}
-        if not isinstance(self.basis, str | None):
+        if not isinstance(settings["basis"], str | None):
             arrays["basis"] = self.basis_
             settings["basis"] = None
-        header: storage.Header = {"class": "DoubleSparseCoder", "settings": settings}
-        header["item_shape"] = self.item_shape_
-        storage.write(path, arrays, header)
+        header = {"format": 1, "class": "DoubleSparseCoder", "settings": settings}
+        return arrays, header | {"item_shape": self.item_shape_}
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> Self:
         coder = cls(**CoderSettings.parse(header["settings"]).model_dump())
         coder.basis = arrays.get("basis", coder.basis)
+        coder._fit_settings = CoderSettings.parse(coder.get_params())
         coder.item_shape_ = tuple(header["item_shape"])
         coder.basis_ = basis_matrix(coder.basis, coder.item_shape_)
         parts = (arrays["data"], arrays["indices"], arrays["indptr"])

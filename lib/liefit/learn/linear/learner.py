@@ -148,7 +148,7 @@ class TransformationLearner(Learner[Model]):
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> Self:
-        return cls.from_model(Model.from_file(arrays, header, Settings.parse))
+        return cls.from_model(Model.from_file(arrays, header))
 
     @property
     def n_iter_(self) -> int:

@@ -1,23 +1,19 @@
 """The finished model, and its file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from liefit.io import storage
 from liefit.io.units import white_for, white_of
 from liefit.learn.linear.coordinates import Chart
 from liefit.learn.linear.generators import Generators
+from liefit.learn.linear.settings import Settings
 from liefit.learn.solvers.certificate import Certificate
 
 PLAIN = ("recall", "provenance", "preparation")  # as JSON gives them back
-
-
-class Recorded(BaseModel, extra="allow"):
-    """A file's settings, as they stand in it."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Model:
     item_shape: tuple[int, ...]
     value_range: tuple[float, float]
     certificate: Certificate | None
-    settings: Any  # of the fit that made it
+    settings: Settings  # of the fit that made it
     chart: Chart | None  # the training items that `transform` refers to
     recall: float  # of the neighbour search
     provenance: storage.Header = field(default_factory=dict)
@@ -71,22 +67,20 @@ class Model:
         return self
 
     def save(self, path: storage.PathLike) -> None:
+        storage.write(path, *self.to_file(), compress=True)
+
+    def to_file(self) -> tuple[storage.Arrays, storage.Header]:
         arrays = self.generators.to_arrays() | {"rates": self.rates, "shares": self.shares}
         if self.chart:
             arrays |= {"chart.items": self.chart.items, "chart.coordinates": self.chart.coordinates}
         header = {name: getattr(self, name) for name in (*PLAIN, "item_shape", "value_range")}
-        header["class"] = "TransformationLearner"
+        header |= {"format": 1, "class": "TransformationLearner"}
         header["settings"] = self.settings.model_dump(exclude={"checkpoint"})
         header["certificate"] = self.certificate and asdict(self.certificate)
-        storage.write(path, arrays, header, compress=True)
+        return arrays, header
 
     @classmethod
-    def from_file(
-        cls,
-        arrays: storage.Arrays,
-        header: storage.Header,
-        parse: Callable[[Any], Any] = Recorded.model_validate,
-    ) -> "Model":
+    def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "Model":
         generators = Generators.from_arrays(arrays)
         chart = storage.section("chart", arrays)
         return cls(
@@ -96,7 +90,7 @@ class Model:
             tuple(header["item_shape"]),
             tuple(header["value_range"]),
             header["certificate"] and Certificate(**header["certificate"]),
-            parse(header["settings"]),
+            Settings.parse(header["settings"]),
             Chart(generators, chart["items"], chart["coordinates"]) if chart else None,
             **{name: header[name] for name in PLAIN},
         )

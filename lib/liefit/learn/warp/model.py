@@ -257,6 +257,9 @@ class WarpModel:
         )
 
     def save(self, path: storage.PathLike) -> None:
+        storage.write(path, *self.to_file(), compress=True)
+
+    def to_file(self) -> tuple[storage.Arrays, storage.Header]:
         arrays = {key: getattr(self, name) for name, key in ARRAYS.items()}
         arrays["fields"] = self.fitted.values
         if self.reference:
@@ -272,7 +275,7 @@ class WarpModel:
             parts, about = self.aligner.to_file()
             arrays |= parts
             header |= {"format": ALIGNED_FORMAT, "aligner": about}
-        storage.write(path, arrays, header, compress=True)
+        return arrays, header
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "WarpModel":
