@@ -9,13 +9,13 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from liefit.io import storage
 from liefit.io.files import RESULTS_MARK, content_digest, files_under
+from liefit.io.temporary import explaining, temporary_path
 
 LEDGER = ".liefit-written.json"
 
@@ -24,19 +24,16 @@ class Outputs:
     def __init__(
         self, folder: Path, inputs: Iterable[storage.PathLike | None], overwrite: bool = False
     ) -> None:
-        """`inputs` are files, or folders of images."""
+        """Guard the writes into `folder`. The `inputs` are files, or folders of images."""
         self.folder = folder
         self.overwrite = overwrite
         self.sources = [Path(path) for path in inputs if path and os.path.exists(path)]
         self._inputs = {_identity(file) for path in self.sources for file in files_under(path)}
         self._apart = False
-        ledger = folder / LEDGER
-        self._written: dict[str, list[str]] = (
-            json.loads(ledger.read_bytes()) if ledger.exists() else {}
-        )
+        self._read_ledger()
 
     def check(self, names: Iterable[str]) -> None:
-        """Refuse any of these, within the folder, that may not be written."""
+        """Refuse any of these files, named from the folder, that may not be written."""
         for name, count in Counter(names).items():
             path = self.folder / name
             if count > 1:
@@ -46,75 +43,120 @@ class Outputs:
             if path.exists() and _identity(path) in self._inputs:
                 raise ValueError(f"{path} is an input; give --out a name or a folder of its own")
             if path.exists() and not self.overwrite and not self.is_ours(name):
+                cause = "liefit did not write it as it is now"
+                if self._damaged:
+                    cause = f"the list of what liefit wrote, {self.folder / LEDGER}, is damaged"
                 raise ValueError(
-                    f"{path} exists, and liefit did not write it as it is now; give another --out, "
-                    "or --overwrite to replace it"
+                    f"{path} exists, and {cause}; give another --out, or --overwrite to replace it"
                 )
 
     def check_apart(self) -> None:
-        """A folder of results is passed over by later runs, so it may hold no input."""
+        """Refuse a folder that holds input images, since later runs pass over results."""
         self._apart = True
         home = self.folder.resolve()
-        for source in (path for path in self.sources if path.is_dir()):
-            files = files_under(source) if home.exists() else []
-            if any(folder.resolve().is_relative_to(home) for folder in {f.parent for f in files}):
+        for source in filter(Path.is_dir, self.sources):
+            folders = {file.parent for file in files_under(source)} if home.exists() else set()
+            if any(folder.resolve().is_relative_to(home) for folder in folders):
                 raise ValueError(
                     f"{self.folder} holds images of {source}; give --out a folder of its own"
                 )
 
     def is_ours(self, name: str) -> bool:
         path = self.folder / name
-        return (
-            name in self._written and path.is_file() and content_digest(path) in self._written[name]
-        )
+        digests = self._written.get(name)
+        return digests is not None and path.is_file() and content_digest(path) in digests
 
     @contextmanager
     def staged(self, superseded: Sequence[str] = ()) -> Iterator[Path]:
-        """A folder to write into, whose files take their places once the block has ended well.
+        """Give a folder to write into, whose files take their places if the block ends well.
 
-        Our earlier files that match a pattern of `superseded` then go.
+        Our earlier files that match a pattern of `superseded` are then deleted.
         """
-        home = next(
-            path for path in (self.folder, *self.folder.absolute().parents) if path.is_dir()
-        )
-        with TemporaryDirectory(prefix=".partial-", dir=home) as scratch:
-            yield Path(scratch)
-            files = (file for file in Path(scratch).rglob("*") if file.is_file())
-            made = {file.relative_to(scratch).as_posix(): file for file in files}
-            self.check(list(made))
-            matching = (
-                name for name in self._written if any(fnmatch(name, old) for old in superseded)
-            )
-            stale = [name for name in matching if name not in made and self.is_ours(name)]
-            self.note({name: content_digest(file) for name, file in made.items()})
-            for name, file in made.items():
-                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(file, self.folder / name)
-        for path in (self.folder / name for name in stale):
-            if _identity(path) not in self._inputs:
-                path.unlink()
+        with ExitStack() as undo:
+            _make_folder(self.folder, undo)
+            with temporary_path(self.folder) as scratch:
+                new, old = scratch / "new", scratch / "old"
+                with explaining(self.folder):
+                    new.mkdir(parents=True)
+                yield new
+                self._publish(new, old, superseded)
+            undo.pop_all()
         if self._apart:
             self.mark()
 
     def adopt(self, paths: Iterable[Path]) -> None:
-        self.note(
-            {path.relative_to(self.folder).as_posix(): content_digest(path) for path in paths}
-        )
-
-    def note(self, digests: Mapping[str, str]) -> None:
-        """With each file's last hash too, since a kill may come before the file is replaced."""
-        for name, digest in digests.items():
-            self._written[name] = [*self._written.get(name, [])[-1:], digest]
-        storage.write_text(self.folder / LEDGER, json.dumps(self._written))
+        """Count these files as ours. A folder of format 2 has results, but no ledger."""
+        names = [path.relative_to(self.folder).as_posix() for path in paths]
+        self._record({name: [content_digest(self.folder / name)] for name in names})
 
     def mark(self) -> None:
-        """Within a folder of inputs, or the next run would take these for more."""
+        """Mark a folder that lies among the inputs, or the next run would read it as more."""
         home = self.folder.resolve()
         if any(path.resolve() in home.parents for path in self.sources):
             (self.folder / RESULTS_MARK).touch()
 
+    def _publish(self, new: Path, old: Path, superseded: Sequence[str]) -> None:
+        """Move every file of `new` into place, or none. What they replace is moved to `old`."""
+        files = sorted(filter(Path.is_file, new.rglob("*")))
+        made = {file.relative_to(new).as_posix(): content_digest(file) for file in files}
+        self._read_ledger()  # another run may have written here meanwhile
+        self.check(list(made))
+        stale = [
+            name
+            for name in self._written
+            if name not in made
+            and any(fnmatch(name, pattern) for pattern in superseded)
+            and self.is_ours(name)
+            and _identity(self.folder / name) not in self._inputs
+        ]
+        # Until the moves are done, a kill may leave either version of a file.
+        self._record({name: [*self._written.get(name, []), made[name]] for name in made})
+        with ExitStack() as undo:
+            for name in [*stale, *made]:
+                path = self.folder / name
+                with explaining(path):
+                    if os.path.lexists(path):
+                        _move(path, old / name, undo)
+                    if name in made:
+                        _move(new / name, path, undo)
+            undo.pop_all()
+        self._record({name: [made[name]] for name in made})
 
-def _identity(path: Path) -> tuple[int, int]:
-    """The same for every link to a file."""
+    def _read_ledger(self) -> None:
+        """A damaged ledger counts as an empty one, so that every file counts as the user's."""
+        self._written: dict[str, list[str]] = {}
+        self._damaged = False
+        if (ledger := self.folder / LEDGER).exists():
+            try:
+                stored = json.loads(ledger.read_bytes())
+                self._written = {name: list(digests) for name, digests in stored.items()}
+            except (ValueError, TypeError, AttributeError):
+                self._damaged = True
+
+    def _record(self, digests: Mapping[str, list[str]]) -> None:
+        self._written.update(digests)
+        storage.write_text(self.folder / LEDGER, json.dumps(self._written))
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    _make_folder(target.parent, undo)
+    shutil.move(source, target)
+    undo.callback(shutil.move, target, source)
+
+
+def _make_folder(folder: Path, undo: ExitStack) -> None:
+    for part in [*reversed(folder.parents), folder]:
+        if not part.is_dir():
+            part.mkdir(exist_ok=True)
+            undo.callback(_remove_if_empty, part)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _identity(path: Path) -> tuple[int, int] | str:
+    """Return what is the same for every link to a file. Some drives number every file 0."""
     status = path.stat()
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())

@@ -1,17 +1,16 @@
 """Arrays and a JSON header, to and from one `.npz` file."""
 
-import errno
 import json
 import os
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from liefit.io.temporary import explaining, temporary_path
 
 FORMAT = 3  # the newest that can be read; a file states the oldest that can hold it
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -21,31 +20,21 @@ Header: TypeAlias = dict[str, Any]
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
-    """A temporary name that becomes `path` on success, so that a kill leaves no partial file."""
+    """Give a temporary name that becomes `path` on success, so that no file is left half made."""
     final = Path(path).expanduser()
-    final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.with_name(f".partial-{uuid.uuid4().hex[:8]}{final.suffix}")
-    try:
+    with explaining(final), temporary_path(final.parent, final.suffix) as partial:
         yield partial
         partial.replace(final)
-    except OSError as error:
-        # NumPy reports a short write with no number.
-        if error.errno in (errno.ENOSPC, errno.EDQUOT) or "requested and" in str(error):
-            raise OSError(errno.ENOSPC, f"cannot write {final}: the disk is full") from error
-        raise
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_folder(path: PathLike) -> Iterator[Path]:
-    """As `atomic`, for a folder that does not exist yet."""
-    path = Path(path).expanduser()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        (partial := Path(scratch, "folder")).mkdir()
+    """Give a temporary folder that becomes `path`, which does not exist yet, on success."""
+    final = Path(path).expanduser()
+    with temporary_path(final.parent) as partial:
+        partial.mkdir()
         yield partial
-        partial.rename(path)
+        partial.rename(final)
 
 
 def write(
@@ -64,7 +53,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_array(path: PathLike, array: np.ndarray) -> None:
-    """As a plain .npy, which can be memory-mapped."""
+    """Write a plain .npy file, which can be memory-mapped."""
     with atomic(path) as partial:
         np.save(partial, array)
 
@@ -94,7 +83,7 @@ def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
 
 
 def section(prefix: str, arrays: Arrays) -> Arrays:
-    """The inverse of `prefixed`."""
+    """Return the arrays that `prefixed` named, under their first names."""
     start = f"{prefix}."
     return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
 
