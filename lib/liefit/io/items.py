@@ -95,6 +95,11 @@ def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
     return Items(floats, tuple(image_shape or array.shape[1:]), depth)
 
 
+def image_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return an image's height, width and number of channels, which is 1 if it has no such axis."""
+    return (*shape, 1) if len(shape) == 2 else shape
+
+
 def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:
     """The same shape, flattened or not, and with or without a single channel."""
     return given in (expected, (math.prod(expected),), (*expected, 1)) or (*given, 1) == expected

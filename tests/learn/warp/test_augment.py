@@ -1,5 +1,8 @@
 import multiprocessing
 import pickle
+import pickletools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -48,7 +51,7 @@ def test_masks_and_keypoints_keep_step(planted):
 
 def test_draws_have_their_own_strengths_within_the_clean_range(planted):
     augment = Augment(planted, [0.5, 9], p=0.5, random_state=0)
-    draws = np.concatenate([augment._draw() for _ in range(2000)])
+    draws = np.array([augment._draw() for _ in range(2000)])
     used = draws[draws.any(axis=1)]
     assert len(used) == pytest.approx(1000, abs=80)
     assert used[:, 0].std() == pytest.approx(0.5, abs=0.04)
@@ -83,6 +86,28 @@ def test_a_pickle_holds_the_fields_alone(planted, photo):
     stored = pickle.dumps(augment)
     assert len(stored) < 1.2 * planted.model_.fitted.values.nbytes
     np.testing.assert_array_equal(pickle.loads(stored)(photo), augment(photo))
+    operations = pickletools.genops(pickle.dumps(augment, protocol=3))
+    names = {name for operation, name, _ in operations if operation.name == "GLOBAL"}
+    assert {name for name in names if "liefit" in name} == {"liefit Augment"}
+
+
+WITHOUT_ALBUMENTATIONS = """
+import pickle, sys
+sys.modules["albumentations"] = None
+augment, image = pickle.load(sys.stdin.buffer)
+pickle.dump((augment(image=image)["image"], augment), sys.stdout.buffer)
+"""
+
+
+def test_a_pickle_goes_to_a_python_without_albumentations_and_back(cropped, photo):
+    augment = Augment(cropped, random_state=0)
+    command = [sys.executable, "-c", WITHOUT_ALBUMENTATIONS]
+    moved, returned = pickle.loads(
+        subprocess.check_output(command, input=pickle.dumps((augment, photo)))
+    )
+    assert (moved != photo).any()
+    assert returned(photo).shape == photo.shape
+    np.testing.assert_array_equal(returned.strength, augment.strength)
 
 
 def test_what_it_cannot_move_is_refused(planted, photo):

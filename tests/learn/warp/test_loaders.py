@@ -1,20 +1,26 @@
 """`Augment` in other libraries' pipelines. It runs where they are installed."""
 
 import json
-import os
+import pickle
 
 import numpy as np
 import pytest
 from liefit import Augment
 from PIL import Image
 
-os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or importing it asks the network
-torch = pytest.importorskip("torch")
-torchvision = pytest.importorskip("torchvision")
-albumentations = pytest.importorskip("albumentations")
+
+@pytest.fixture
+def albumentations():
+    return pytest.importorskip("albumentations")
 
 
-class Repeated(torch.utils.data.Dataset):
+@pytest.fixture
+def torch():
+    pytest.importorskip("torchvision")
+    return pytest.importorskip("torch")
+
+
+class Repeated:
     def __init__(self, image, transform):
         self.image = image
         self.transform = transform
@@ -26,7 +32,8 @@ class Repeated(torch.utils.data.Dataset):
         return self.transform(self.image)
 
 
-def test_in_torchvision_and_a_loader_with_workers(planted, photos):
+def test_in_torchvision_and_a_loader_with_workers(planted, photos, torch):
+    from torchvision import tv_tensors
     from torchvision.transforms import v2
 
     picture = Image.fromarray(np.round(255 * photos[0]).astype(np.uint8))
@@ -46,13 +53,13 @@ def test_in_torchvision_and_a_loader_with_workers(planted, photos):
     assert len(images.unique(dim=0)) == 8
     assert torch.equal(two_epochs(), images)
 
-    mask = torchvision.tv_tensors.Mask(images[0, 0] > 76)
+    mask = tv_tensors.Mask(images[0, 0] > 76)
     image, moved, label = v2.Compose([Augment(planted, {"slant": 9})])(images[0], mask, 3)
     assert (type(moved), label) == (type(mask), 3)
     assert (moved == (image[0] > 76)).float().mean() > 0.93
 
 
-def test_in_albumentations(planted):
+def test_in_albumentations(planted, albumentations):
     image = np.zeros((96, 120, 3), np.uint8)
     image[9:12, 49:52] = 200
     steps = [albumentations.HorizontalFlip(p=1), Augment(planted, {"slant": 9}, random_state=4)]
@@ -64,7 +71,7 @@ def test_in_albumentations(planted):
     assert found["mask"][down, across] == 1
 
 
-def test_torchvisions_targets_keep_their_classes_and_formats(planted):
+def test_torchvisions_targets_keep_their_classes_and_formats(planted, torch):
     from torchvision import ops, tv_tensors
     from torchvision.transforms import v2
 
@@ -79,7 +86,7 @@ def test_torchvisions_targets_keep_their_classes_and_formats(planted):
     np.testing.assert_allclose(found["boxes"], ops.masks_to_boxes(found["masks"]), atol=1.6)
 
 
-def test_albumentations_whole_interface(planted, photos):
+def test_albumentations_whole_interface(planted, photos, albumentations):
     image = np.uint8(255 * photos[0])
     augment = Augment(planted, {"slant": 9})
     how = {"additional_targets": {"other": "image"}, "seed": 3}
@@ -92,12 +99,20 @@ def test_albumentations_whole_interface(planted, photos):
     assert "Augment(strength" in str(pipeline)
     again = albumentations.from_dict(json.loads(json.dumps(pipeline.to_dict())))
     again.set_random_seed(3)
-    for twin in (again, albumentations.Compose([augment], **how)):
+    unpickled = pickle.loads(pickle.dumps(albumentations.Compose([augment], **how)))
+    for twin in (again, unpickled, albumentations.Compose([augment], **how)):
         np.testing.assert_array_equal(twin(**given)["image"], found["image"])
 
-    first = albumentations.ReplayCompose([augment])(image=image)
-    second = albumentations.ReplayCompose.replay(first["replay"], image=image)
+    assert albumentations.DualTransform in Augment.__mro__
+    boxed = {"image": image, "bboxes": given["bboxes"]}
+    first = albumentations.ReplayCompose([augment], how["bbox_params"])(**boxed)
+    second = albumentations.ReplayCompose.replay(first["replay"], **boxed)
     np.testing.assert_array_equal(first["image"], second["image"])
+    np.testing.assert_array_equal(first["bboxes"], second["bboxes"])
+    assert augment(Image.fromarray(image)).size == (30, 24)
+    idle = albumentations.ReplayCompose([Augment(planted, p=0)])(image=image)
+    assert not idle["replay"]["applied"]
+    np.testing.assert_array_equal(idle["image"], image)
     never = Augment(planted, p=0)
     assert never(image=image)["image"] is image
     assert (never(image=image, force_apply=True)["image"] != image).any()

@@ -1,4 +1,4 @@
-"""One image as a loader hands it over, as an (h, w, c) array, and back."""
+"""Turning one image, as a data loader hands it over, into an (h, w, c) array and back."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,8 +20,8 @@ class Form:
     channels_first: bool
 
     @classmethod
-    def of_image(cls, image: Any, channels: int, size: tuple[int, ...] = (1, 1)) -> "Form":
-        """The model's `channels` and `size` help to tell the layout."""
+    def from_image(cls, image: Any, channels: int, size: tuple[int, ...] = (1, 1)) -> "Form":
+        """Work out the image's layout, with the help of the model's `channels` and `size`."""
         if isinstance(image, Image.Image) and image.mode not in PLAIN_MODES:
             raise ValueError(f"convert a PIL image of mode {image.mode} to 'RGB' or 'L' first")
         array = np.asarray(image)
@@ -33,26 +33,25 @@ class Form:
             require_light(array)
         if array.ndim == 2 or isinstance(image, Image.Image):
             return cls(image, array, False)
-        first, last = (
-            (
-                count == channels,
-                count <= 4,
-                has_proportions(sides, size),
-                len(set(sides)) == 1,
-                count <= 16,
-            )
-            for count, sides in ((len(array), array.shape[1:]), (array.shape[2], array.shape[:2]))
-        )
-        return cls(image, array, first > last if first != last else hasattr(image, "new_tensor"))
+
+        def evidence(n_channels: int, sides: tuple[int, ...]) -> tuple[bool, ...]:
+            """List the signs that an image has this layout, the strongest first."""
+            suits = has_proportions(sides, size)
+            square = sides[0] == sides[1]
+            return n_channels == channels, n_channels <= 4, suits, square, n_channels <= 16
+
+        first = evidence(array.shape[0], array.shape[1:])
+        last = evidence(array.shape[2], array.shape[:2])
+        is_tensor = hasattr(image, "new_tensor")
+        return cls(image, array, is_tensor if first == last else first > last)
 
     @classmethod
-    def of_mask(cls, mask: Any, size: tuple[int, ...], channels_first: bool = False) -> "Form":
+    def from_mask(cls, mask: Any, size: tuple[int, ...], channels_first: bool = False) -> "Form":
         array = np.asarray(mask)
         if array.ndim > 3 or size not in (array.shape[:2], array.shape[-2:]):
             raise ValueError(f"a mask of shape {array.shape} does not fit an image of size {size}")
-        return cls(
-            mask, array, array.shape[:2] != size or (channels_first and array.shape[1:] == size)
-        )
+        channels_first = array.shape[:2] != size or (channels_first and array.shape[1:] == size)
+        return cls(mask, array, channels_first)
 
     @property
     def values(self) -> np.ndarray:
@@ -74,7 +73,7 @@ class Form:
         return as_given(array, self.given)
 
     def is_like(self, other: Any) -> bool:
-        """Whether that is a second image. A mask has few values, which run on for some pixels."""
+        """Say whether `other` is a second image. A mask has few values, which come in runs."""
         array = np.asarray(other)
         alike = (array.shape, array.dtype.kind) == (self.array.shape, self.array.dtype.kind)
         if not alike or getattr(other, "mode", "") == "P":
@@ -86,7 +85,7 @@ class Form:
 
 
 def as_given(array: np.ndarray, given: Any) -> Any:
-    """A tensor keeps its class, and what torchvision notes on it."""
+    """Return the array as a tensor of the given class, with torchvision's notes, if it was one."""
     if not hasattr(given, "new_tensor"):
         return array
     tensor = given.new_tensor(array).as_subclass(type(given))

@@ -279,13 +279,10 @@ class WarpModel:
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "WarpModel":
-        given: storage.Header = {
-            key: tuple(v) if isinstance(v, list) else v for key, v in header["lens"].items()
-        }
         stored: storage.Header = {name: arrays[key] for name, key in ARRAYS.items()}
         reference = [arrays[key] for key in REFERENCE if key in arrays]
         return cls(
-            preprocessor=Preprocessor(**given),
+            preprocessor=Preprocessor.from_json(header["lens"]),
             fitted=Fields(arrays["fields"]),
             reference=ReferenceSet(*reference) if reference else None,
             ends=[(low, high) for low, high in header["ends"]],

@@ -1,6 +1,7 @@
 """What a fit sees of an image: its shape and its brightness, at the working size."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,12 @@ class Preprocessor:
         white = white_for(brightest, bit_depth)
         ground = _plain_ground(planes_of(sample, size, box) / brightest)
         return cls(size, box, ground, white, brightest / white)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Preprocessor":
+        ground = stored["ground"] and tuple(stored["ground"])
+        size = tuple(stored["size"])
+        return cls(size, tuple(stored["box"]), ground, stored["white"], stored["peak"])
 
     def within(self, window: Box) -> "Preprocessor":
         """For images of which that part lies as the training images do."""
