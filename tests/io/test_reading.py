@@ -206,12 +206,15 @@ def test_metadata_labels_files_by_name(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", b"x;y\n1,5;2\n1.5;3\n4;5\n6;7\n", "line 3.*points and commas"),
+        ("a.csv", b"x;y\n1,5;2\n1.5;3\n1.250;5\n", "under 'x'.*'1.250'.*points and commas"),
         ("a.csv", b"x,y\n1,2\n3,\n4,5\n", "line 3.*empty"),
         ("a.csv", "é,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a.csv", b"", "columns"),
         ("a.csv", b"name,x\na,1\nb,2\nTotal,3\n", "line 4.*summary"),
-        ("a.csv", b"x\ty\n1,200\t5\n900\t6\n", "thousands"),
+        ("a.csv", b"x\ty\n1,200\t5\n9\t6\n", "thousands"),
+        ("a.csv", b"x,y\n1,2\nabout 3,4\n", "line 3: 'about 3' under 'x' is not a number"),
+        ("a.csv", b'x,y,label\n1,2,a\n3,4,"b\n5,6,c\n', "line 3: a quote is never closed"),
+        ("a.csv", b"x,y\n", "no rows"),
         ("a.csv", b"x,y\n1,nan\n3,4\n", "NaN"),
         ("a.npz", b"PK\3\4", "cannot read"),
         ("a.zip", b"junk", "as a zip"),

@@ -1,10 +1,20 @@
 """Tables whose meaning a guess could get wrong."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from liefit import read_dataset
-from liefit.io.metadata import consecutive, numbers_of, read_labels, read_metadata, read_pairs
+from liefit.io.landmarks import read_landmarks
+from liefit.io.metadata import (
+    classes_of,
+    consecutive,
+    label_of,
+    numbers_of,
+    read_metadata,
+    read_pairs,
+)
 
 NAMES = sorted(f"{i}.png" for i in range(12))
 LABELS = [f"of {name}" for name in NAMES]
@@ -14,7 +24,7 @@ FILES = pd.DataFrame({"filename": NAMES, "width": range(100, 112), "label": LABE
 @pytest.fixture
 def written(tmp_path):
     def write(text):
-        (tmp_path / "a.csv").write_text(text)
+        (tmp_path / "a.csv").write_bytes(text.encode())
         return tmp_path / "a.csv"
 
     return write
@@ -36,7 +46,8 @@ def written(tmp_path):
     ],
 )
 def test_labels_go_to_their_own_files(written, text):
-    assert read_labels(written(text), NAMES) == LABELS
+    columns = read_metadata(written(text), NAMES)
+    assert columns[label_of(columns, None, "a.csv")] == LABELS
 
 
 def test_every_column_is_kept_and_a_doubtful_name_is_refused(written):
@@ -124,5 +135,72 @@ def test_classes_as_people_write_them():
     ],
 )
 def test_a_count_above_the_titles(written, text):
-    found = read_metadata(written(text), ["2.png", "10.png"])
-    assert found == {"Bald": ["-1", "1"], "Young": ["1", "-1"]}
+    columns = read_metadata(written(text), ["2.png", "10.png"])
+    assert columns == {"Bald": ["-1", "1"], "Young": ["1", "-1"]}
+
+
+SAVED = {
+    "plainly": lambda text: text,
+    "by Excel": lambda text: "\ufeff" + text.replace("\n", ",,\r\n") + ",,,,\r\n",
+    "by a German Excel": lambda text: re.sub(r"\.(?=\d)", ",", text.replace(",", ";")),
+    "with tabs": lambda text: text.replace(",", "\t"),
+    "with spaces": lambda text: text.replace(",", " , ").replace("\n", " \n\n"),
+    "with captions": lambda text: f"Oak leaves\nsep=,\n\n{text}",
+}
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_every_kind_of_table_is_read_however_it_was_saved(written, saved):
+    names = ["a.png", "b.png"]
+    path = written(saved("specimen,x,y\nb.png,1.125,20\na.png,3,-0.5\n"))
+    assert read_dataset(path).images.tolist() == [[1.125, 20], [3, -0.5]]
+    assert numbers_of(read_metadata(path, names)["y"]).tolist() == [-0.5, 20]
+    points = read_landmarks(path, names).points
+    assert (points[1].tolist(), points[0].tolist()) == ([[1.125, 20]], [[3, -0.5]])
+    assert read_pairs(written(saved("Before,After\nb,a\n")), names).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("x;y\n1,5;2\n1.5;3\n", [[1.5, 2], [1.5, 3]]),
+        ("x\ty\n1,200\t5\n900\t6\n", [[1200, 5], [900, 6]]),
+        ("x;y\n1.200;0,5\n900;6\n", [[1200, 0.5], [900, 6]]),
+        ("x;y\n1,250;0,5\n900;6\n", [[1.25, 0.5], [900, 6]]),
+    ],
+)
+def test_a_number_like_1250_follows_its_column_and_then_its_table(written, text, values):
+    assert read_dataset(written(text)).images.tolist() == values
+
+
+def test_a_column_that_nothing_settles_is_refused():
+    with pytest.raises(ValueError, match="may be decimal or part thousands"):
+        numbers_of(["1,250", "2,375"])
+
+
+@pytest.mark.parametrize("text", ["0,1\n1,1\n", "0.png,1\n1.png,1\n", "plant,1\n0,1\n1,1\n"])
+def test_files_that_are_named_by_numbers(written, text):
+    assert list(read_metadata(written(text), ["0.png", "1.png"]).values()) == [["1", "1"]]
+
+
+def test_a_name_that_was_guarded_from_a_spreadsheet_is_found_again(written):
+    assert read_metadata(written("name,x\n'-a.png,1\n"), ["-a.png"]) == {"x": ["1"]}
+
+
+def test_unseen_differences_make_no_new_class():
+    cells = pd.Series(["Acer rubrum", "Acer\xa0rubrum", "ch\xeane", "che\u0302ne"])
+    assert classes_of(cells).nunique() == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,X1,X2,Y2,Y1\n1.png,1,3,4,2\n2.png,5,7,8,6\n",
+        "name,point,x,y\n1,tip,1,2\n1,base,3,4\n2,Base,7,8\n2,tip.,5,6\n",
+        "name,point,x,y\n1,a,1,2\n1,A,3,4\n2,A,7,8\n2,a,5,6\n",
+        "1,1,2,3,4\n2,5,6,7,8\n",
+    ],
+)
+def test_each_coordinate_goes_to_its_own_point(written, text):
+    points = read_landmarks(written(text), ["1.png", "2.png"]).points
+    assert np.ravel([points[0], points[1]]).tolist() == [1, 2, 3, 4, 5, 6, 7, 8]

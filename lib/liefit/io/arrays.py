@@ -12,17 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from liefit.backend.streaming import spaced
 from liefit.io import storage
 from liefit.io.dataset import MAX_VALUES, Dataset, Preparation
-from liefit.io.metadata import label_of
-from liefit.io.tables import read_items, write_items
+from liefit.io.rows import Rows, pixel_shape, read_rows
 
 ITEM_KEYS = ("images", "x", "x_train", "data")
 LABEL_KEYS = ("labels", "label", "y", "y_train")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-MOST_CLASSES = 100
-TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}  # of IDX
+IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 log = logging.getLogger("liefit")
 
 
@@ -32,33 +29,21 @@ class StoredArray:
     dataset: Dataset
     shape: tuple[int, ...]  # as the file has it
     channels_first: bool
-    place: Any  # of the items: a table's lines and columns, or a key of an .npz
+    rows: Rows | None  # if the file is a table
+    key: str | None  # of the items, if the file is an .npz
 
     @classmethod
     def read(
         cls, path: Path, image_shape: tuple[int, ...] | None, label_column: str | None = None
     ) -> "StoredArray":
-        names = labels = columns = None
-        metadata = {}
-        place: Any = None
+        names = labels = rows = key = None
         suffix = path.suffix.lower()
         if suffix in TABLE_SUFFIXES:
-            values, about, columns = read_items(path, label_column)
-            place = (about.index, about.attrs["numbers"])
-            names = about.get("name")
-            metadata = about.drop(columns=["name", "index"], errors="ignore").to_dict("list")
-            if title := label_of(metadata, None, path):
-                labels = metadata[title]
-            elif columns is None and _pixel_shape(values[:, 1:], image_shape):
-                end = _label_end(values, path)
-                labels = values[:, end].astype(int)
-                values = np.delete(values, end, axis=1)
-                del place[1][end]
+            rows = read_rows(path, image_shape, label_column)
+            values, names, labels = rows.values, rows.names, rows.labels
         elif suffix in (".npy", ".npz"):
-            values, names, labels, place = _read_numpy(path)
-        elif (
-            suffix in (".gz", ".idx") or "idx" in path.name.lower() or "ubyte" in path.name.lower()
-        ):
+            values, names, labels, key = _read_numpy(path)
+        elif suffix == ".gz" or "idx" in path.name.lower() or "ubyte" in path.name.lower():
             values = read_idx(path, MAX_VALUES)
         else:
             raise ValueError(
@@ -74,46 +59,49 @@ class StoredArray:
                 f"{MAX_VALUES:,} numbers of shape (n, d), (n, h, w) or (n, h, w, c)"
             )
         shape = values.shape
-        planar = len(shape) == 4 and shape[1] < min(shape[2:]) and shape[3] != 3
+        channels_first = len(shape) == 4 and shape[1] < min(shape[2:]) and shape[3] != 3
         if values.ndim == 2:
             values = values.reshape(len(values), *_row_shape(values, image_shape, path))
-        elif planar:
+        elif channels_first:
             values = np.moveaxis(values, 1, 3)
         values = values[..., None] if values.ndim == 3 else values
-        names = list(map(str, range(len(values)) if names is None else names))
-        labels = None if labels is None else list(map(str, labels))
-        how = Preparation(values.shape[1:], columns=columns if values.ndim == 2 else None)
-        return cls(
-            path, Dataset(values, names, labels, how, metadata or None), shape, planar, place
+        titles = rows.titles if rows and values.ndim == 2 else None
+        dataset = Dataset(
+            images=values,
+            names=list(map(str, range(len(values)) if names is None else names)),
+            labels=None if labels is None else list(map(str, labels)),
+            preparation=Preparation(values.shape[1:], columns=titles),
+            metadata=rows.metadata if rows and rows.metadata else None,
         )
+        return cls(path, dataset, shape, channels_first, rows, key)
 
     def write(self, items: np.ndarray, folder: Path) -> None:
-        """A copy of the file with other items."""
+        """Write a copy of the file, with other items, into `folder`."""
         same = items.shape == self.dataset.images.shape
         items = np.moveaxis(items, 3, 1) if self.channels_first else items
         if same or len(self.shape) == 2:
             items = items.reshape(len(items), *self.shape[1:-1], -1)
         elif len(self.shape) == 3 and items.shape[3] == 1:
             items = items[..., 0]
-        suffix = self.path.suffix.lower()
-        if suffix in TABLE_SUFFIXES:
-            write_items(self.path, self.place[0], self.place[1], items, folder / self.path.name)
-        elif suffix == ".npz":
+        if self.rows:
+            self.rows.write(items, folder / self.path.name)
+        elif self.key:
+            arrays = {**np.load(self.path), self.key: items}
             with (folder / self.path.name).open("wb") as file:
-                np.savez(file, allow_pickle=False, **dict(np.load(self.path)) | {self.place: items})
-        if suffix != ".csv":
+                np.savez(file, allow_pickle=False, **arrays)
+        if self.path.suffix.lower() != ".csv":
             storage.write_array(folder / f"{self.path.stem}.npy", items)
 
 
 def read_array(
     path: Path, image_shape: tuple[int, ...] | None, label_column: str | None = None
 ) -> Dataset:
-    """(n, d) vectors or (n, h, w, c) images, with their values as stored."""
+    """Read (n, d) vectors or (n, h, w, c) images, with their values as stored."""
     return StoredArray.read(path, image_shape, label_column).dataset
 
 
 def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> Dataset:
-    """With its columns in the order of a model's, where both have titles."""
+    """Put the columns in the order of a model's, where both have titles."""
     given = stored.preparation.columns
     if not given or not wanted or tuple(wanted) == given:
         return stored
@@ -124,34 +112,12 @@ def vectors_like(stored: Dataset, wanted: Sequence[str] | None, path: Path) -> D
     return replace(stored, images=values, preparation=how)
 
 
-def _label_end(rows: np.ndarray, path: Path) -> int:
-    """Whether the one value that is no pixel comes first or last. A corner is blank, or bright."""
-    peaks = {end: rows[:, end].max() for end in (0, -1) if rows[:, end].any()}
-    ends = [end for end, peak in peaks.items() if peak < MOST_CLASSES or len(peaks) == 1]
-    if len(ends) != 1:
-        raise ValueError(
-            f"each row of {path} is an image and one more value, which may be the first or the "
-            "last; set label_column to 'first' or 'last'"
-        )
-    return ends[0]
-
-
-def _pixel_shape(rows: np.ndarray, given: tuple[int, ...] | None) -> tuple[int, ...] | None:
-    """Rows are square images if they have 64 or more whole numbers from 0 to 255."""
-    if given:
-        return given if len(given) > 1 and math.prod(given) == rows.shape[1] else None
-    side = math.isqrt(rows.shape[1])
-    sample = spaced(rows, 1000).astype(float)
-    whole = side >= 8 and side**2 == rows.shape[1] and (sample == sample.round().clip(0, 255)).all()
-    return (side, side) if whole else None
-
-
 def _row_shape(rows: np.ndarray, given: tuple[int, ...] | None, path: Path) -> tuple[int, ...]:
     if given and math.prod(given) != rows.shape[1]:
         raise ValueError(
             f"the shape {given} does not fit the {rows.shape[1]} values a row of {path}"
         )
-    shape = given or _pixel_shape(rows, None) or rows.shape[1:]
+    shape = given or pixel_shape(rows, None) or rows.shape[1:]
     if not given:
         log.info("Taking each row of %s to have the shape %s; see image_shape.", path, shape)
     return shape
@@ -163,7 +129,7 @@ def read_idx(path: Path, max_values: int = 2**31) -> np.ndarray:
             high, low, code, n_axes = stream.read(4)
             if high or low:
                 raise ValueError("it lacks the IDX signature")
-            dtype = np.dtype(TYPES[code])
+            dtype = np.dtype(IDX_TYPES[code])
             shape = np.frombuffer(stream.read(4 * n_axes), ">u4").tolist()
             if math.prod(shape) > max_values:
                 raise ValueError(f"its shape {shape} is past the limit of {max_values:,} values")
@@ -174,6 +140,7 @@ def read_idx(path: Path, max_values: int = 2**31) -> np.ndarray:
 
 
 def _read_numpy(path: Path) -> tuple[np.ndarray, Any, Any, str | None]:
+    """Return the items; and from an .npz also their names, their labels and their key."""
     try:
         stored = np.load(path, "r", allow_pickle=False)
         if isinstance(stored, np.ndarray):

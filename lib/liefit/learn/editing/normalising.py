@@ -9,7 +9,9 @@ from liefit.io import storage
 from liefit.io.dataset import Picture
 from liefit.io.files import RESULTS_MARK, image_files
 from liefit.io.masks import read_masks
+from liefit.io.names import FORMULA_GUARD
 from liefit.io.outputs import Outputs
+from liefit.io.tables import read_table
 from liefit.io.writing import write_table
 from liefit.learn.editing.edit import WarpEdit
 from liefit.learn.editing.files import write_changed
@@ -56,10 +58,14 @@ def normalize_files(
 def _moves(source: Path, count: int) -> dict[str, np.ndarray]:
     if not (path := (source if source.is_dir() else source.parent) / TABLE).exists():
         raise ValueError(f"--undo needs {path}, which `liefit normalize` leaves with its images")
-    table = pd.read_csv(path, index_col="name", dtype={"name": str}).filter(like="moved_")
-    if table.shape[1] != count:
-        raise ValueError(f"{path} is of a model with {table.shape[1]} transformations, not {count}")
-    return {
-        name.removeprefix("'") if name[1] in "=+-@" else name: row.to_numpy()
-        for name, row in table.iterrows()
-    }
+    table = read_table(path)
+    columns = table.titled(*(f"moved_{k}" for k in range(len(table.titles))))
+    if len(columns) != count:
+        raise ValueError(f"{path} is of a model with {len(columns)} transformations, not {count}")
+    if not (keys := table.titled("name")):
+        raise ValueError(f"{path} has lost its column 'name'")
+    strengths = table.numbers(columns)
+    if np.isnan(strengths).any():
+        raise ValueError(f"{path} has an empty cell in a column of moves")
+    names = [FORMULA_GUARD.sub("", name) for name in table.cells[keys[0]]]
+    return dict(zip(names, strengths, strict=True))
