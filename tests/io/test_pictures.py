@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from liefit import TransformationLearner, read_dataset, read_images
-from liefit.io import pixels, preparing
+from liefit.io import formats, pixels, preparing
 from liefit.io.formats import encoded, pictures
 from PIL import Image, ImageCms, ImageOps
 
@@ -178,7 +178,7 @@ def test_what_memory_cannot_hold_is_not_taken_for_damaged(tmp_path, monkeypatch)
     with pytest.raises(ValueError, match="not enough memory"):
         read_images(tmp_path, skip_unreadable=True)
     monkeypatch.setattr(preparing, "MAX_VALUES", 600)
-    monkeypatch.setattr(preparing, "pictures", lambda *_: pytest.fail("decoded"))
+    monkeypatch.setattr(formats, "pictures", lambda *_: pytest.fail("decoded"))
     (tmp_path / "b.png").write_bytes(saved(BYTES, "PNG"))
     with pytest.raises(ValueError, match="lower max_side"):
         read_images(tmp_path)

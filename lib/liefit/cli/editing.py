@@ -13,7 +13,7 @@ def file_options(command: Any) -> Any:
     for option in (
         overwrite_option,
         skip_option,
-        click.option("--out", required=True, type=FOLDER, help="A folder."),
+        click.option("--out", required=True, type=FOLDER, help="The folder to write to."),
         click.argument("images", type=EXISTING),
         click.argument("model", type=EXISTING),
     ):
@@ -29,12 +29,12 @@ def file_options(command: Any) -> Any:
     multiple=True,
     required=True,
     metavar="NAME=STRENGTH",
-    help="A name or a number, and how far. It repeats.",
+    help="A transformation's name or number, and how far to move. Give --by for each.",
 )
 @click.option(
     "--look/--no-look",
     default=None,
-    help="With the appearance that goes with each, such as teeth.  [default: steered ones only]",
+    help="Add the appearance that goes with a move, such as teeth.  [default: if steered]",
 )
 def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
     """Move IMAGES (a file, a folder or a zip) along the transformations of MODEL.
@@ -87,8 +87,8 @@ def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> Non
 @click.option(
     "--labels", required=True, type=EXISTING, metavar="CSV", help="A row for each labelled file."
 )
-@click.option("--column", help="Of numbers, or of two classes.  [default: the labels]")
-@click.option("--name", help="Of the new transformation.  [default: the column's]")
+@click.option("--column", help="A column of numbers or of two classes.  [default: the labels]")
+@click.option("--name", help="The new transformation's name.  [default: the column's]")
 @click.option("--out", required=True, type=FILE, help="The new model.")
 @overwrite_option
 def steer(
@@ -108,9 +108,9 @@ def steer(
           --name smile --out smile.npz
     """
     from liefit import WarpLearner, load, read_dataset
-    from liefit.io.collection import Collection
     from liefit.io.metadata import label_of, read_metadata
     from liefit.io.outputs import Outputs
+    from liefit.io.reading import open_pictures
 
     outputs = Outputs(out.parent, [model, images, labels], overwrite)
     outputs.check([out.name])
@@ -118,7 +118,7 @@ def steer(
         raise ValueError(f"{model} is not a warp model; `liefit learn` makes one from images")
     if learner.model_.aligner:  # each at its own size
         items: Any = images
-        columns = read_metadata(labels, Collection.of(images).names)
+        columns = read_metadata(labels, open_pictures(images).names)
     else:
         data = read_dataset(images, like=learner, metadata=labels)
         items, columns = data.images, data.metadata or {}
@@ -143,15 +143,15 @@ def _write(
 ) -> None:
     from liefit.io.files import holds_image_files
     from liefit.io.outputs import Outputs
-    from liefit.learn.editing.edit import Edit, WarpEdit, open_model
+    from liefit.learn.editing.edit import WarpEdit, edit_for, open_model
     from liefit.learn.editing.files import edit_source
     from liefit.learn.editing.normalising import normalize_files
 
-    change = Edit(open_model(model), **how)
+    change = edit_for(open_model(model), **how)
     everything = not (change.chosen or undo)
     unstable = change.fitted.provenance.get("unstable", ())
     if named := [change.names[k] for k in unstable if everything or k in change.chosen]:
-        verb = "are" if named[1:] else "is"
+        verb = "is" if len(named) == 1 else "are"
         click.echo(f"Warning: {'; '.join(named)} {verb} unstable: see stability.csv.", err=True)
     if everything and (shades := [k for k in ("light", "colour") if k in change.fitted.kinds]):
         click.echo(

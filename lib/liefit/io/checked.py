@@ -22,7 +22,7 @@ def _ordered(box: tuple[float, ...]) -> tuple[float, ...]:
 
 
 def _drawn(state: Any) -> Any:
-    """scikit-learn's habit: a generator in place of a seed gives a new one at each fit."""
+    """As in scikit-learn, a generator in place of a seed gives a new seed at each fit."""
     if isinstance(state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(state.bytes(4))
     return state
@@ -56,7 +56,7 @@ class Checked(BaseModel):
 
 
 class ReadingOptions(Checked):
-    """Those of `read_dataset` that say what a file leaves open."""
+    """The options of `read_dataset` that say what a file leaves open."""
 
     crop: Crop | None = None
     label_column: str | None = None
@@ -64,14 +64,14 @@ class ReadingOptions(Checked):
     pages: Literal["channels", "frames"] | None = None
     sequence: bool = False
 
-    def of_preparation(self) -> dict[str, Any]:
+    def for_preparation(self) -> dict[str, Any]:
         pages = "frames" if self.sequence else self.pages
         given = {"box": self.crop, "bit_depth": self.bit_depth, "pages": pages}
         return {name: value for name, value in given.items() if value}
 
 
 def _explain(error: pydantic.ValidationError) -> str:
-    """A line for each bad setting; the branches of a union share theirs."""
+    """Write a line for each bad setting. The branches of a union share theirs."""
     reasons: dict[tuple[str, str], list[str]] = {}
     for item in error.errors():
         path = [str(part) for part in item["loc"] if not any(c in str(part) for c in "[-")]

@@ -1,107 +1,140 @@
 """Pictures of any sizes, each decoded when it is asked for and then let go."""
 
+import logging
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from liefit.backend.threads import for_each
-from liefit.io import pixels, preparing
-from liefit.io.dataset import Dataset, Picture, Preparation
-from liefit.io.files import ImageArrays, ImageFiles, Listing, holds_image_files, image_files
-from liefit.io.reading import read_dataset
+from liefit.io import formats, pixels
+from liefit.io.dataset import Header, NotDamaged, Picture, Preparation
+from liefit.io.units import white_of_type
 
-LEAST_SIDE = 8
 Result = TypeVar("Result")
+log = logging.getLogger("liefit")
+
+
+@dataclass(frozen=True, eq=False)
+class LazyPicture:
+    """An image file that has not been decoded yet, or an array that stands for one."""
+
+    name: str
+    source: Callable[[], IO[bytes]] | np.ndarray  # opens the file; or is (h, w, c)
+    spelling: str = ""  # of the name on the disk, which a copy keeps
+
+    def read_bytes(self) -> bytes:
+        if isinstance(self.source, np.ndarray):
+            return self.source.tobytes()
+        with self.source() as stream:
+            return stream.read()
+
+    def header(self, pages: str = "auto") -> Header:
+        if isinstance(self.source, np.ndarray):
+            height, width, channels = self.source.shape
+            return Header(height, width, channels, white_of_type(self.source.dtype))
+        with self.source() as stream:
+            return formats.opened(stream, pages).header
+
+    def frames(self, pages: str = "auto") -> Iterator[Picture]:
+        if isinstance(self.source, np.ndarray):
+            yield Picture(self.source, None, white_of_type(self.source.dtype))
+        else:
+            yield from formats.pictures(self.read_bytes(), pages)
+
+    def frame_names(self, count: int) -> list[str]:
+        return [self.name] if count == 1 else [f"{self.name}#{index}" for index in range(count)]
+
+    def decoded(self, pages: str = "auto", skip: bool = False) -> list[Picture]:
+        """Return every frame; or, with `skip`, none if the file is damaged."""
+        return self.attempt(lambda _: list(self.frames(pages)), skip) or []
+
+    def attempt(self, work: Callable[["LazyPicture"], Result], skip: bool) -> Result | None:
+        """Run `work`, and name this file if it fails. With `skip`, damage only gives a warning."""
+        try:
+            return work(self)
+        except MemoryError as error:
+            raise ValueError(f"cannot read {self.name}: there is not enough memory") from error
+        except NotDamaged as error:
+            raise ValueError(f"cannot read {self.name}: {error}") from error
+        except Exception as error:  # decoders raise almost any type on damaged bytes
+            reason = str(error).split(" <")[0]
+            if not skip:
+                raise ValueError(
+                    f"cannot read {self.name}: {reason}; skip_unreadable leaves it out"
+                ) from error
+            log.warning("Skipping %s: %s", self.name, reason)
+            return None
 
 
 @dataclass(frozen=True)
 class Collection:
-    files: Listing
-    keys: list[str]  # in the listing
-    names: list[str]
+    members: Sequence[LazyPicture]
+    passed_over: Sequence[str] = ()  # the visible files beside them that are not images
+
+    @classmethod
+    def from_arrays(cls, images: Iterable[np.ndarray], names: Sequence[str] = ()) -> "Collection":
+        """Take (h, w) or (h, w, c) arrays. Without `names`, they are named by their places."""
+        arrays = [np.atleast_3d(np.asarray(image)) for image in images]
+        names = names or list(map(str, range(len(arrays))))
+        return cls([LazyPicture(name, array) for name, array in zip(names, arrays, strict=True)])
 
     @classmethod
     def of(cls, images: Any, skip: bool = False) -> "Collection":
-        """From a path, a dataset, an array, or a list of arrays or of files."""
-        if isinstance(images, Collection):
-            return images
-        if isinstance(images, str | os.PathLike):
-            if not (path := Path(images).expanduser()).exists():
-                raise ValueError(f"{path} does not exist")
-            if holds_image_files(path):
-                return cls._of_files(image_files(path), skip)
-            images = read_dataset(path)
-        if isinstance(images, Dataset):
-            return replace(cls.of(images.images), names=images.names)
-        images = images if isinstance(images, np.ndarray) else list(images)
-        if len(images) and all(isinstance(image, str | os.PathLike) for image in images):
-            names = list(map(os.fspath, images))
-            return cls._of_files(ImageFiles(names, lambda name: Path(name).read_bytes()), skip)
-        arrays = ImageArrays([_checked(image, index) for index, image in enumerate(images)])
-        if not arrays.names:
-            raise ValueError("there are no pictures")
-        return cls(arrays, arrays.names, arrays.names)
+        from liefit.io.reading import open_pictures
 
-    @classmethod
-    def _of_files(cls, files: ImageFiles, skip: bool) -> "Collection":
-        headers = preparing.headers_of(files, "auto", skip)
-        preparing.report(files, headers)
-        names = list(headers)
-        if skip:  # damage past the header shows only in decoding
-            names = list(
-                preparing.each(names, lambda name: len([*files.pictures(name, "auto")]), skip)
-            )
-        return cls(files, names, names)
+        return open_pictures(images, skip)
+
+    @property
+    def files(self) -> "Collection":
+        return self
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return {member.name: member.spelling for member in self.members}
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [member.name for member in self.members]
+
+    @property
+    def are_files(self) -> bool:
+        return not any(isinstance(member.source, np.ndarray) for member in self.members[:1])
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.members)
 
     def __getitem__(self, rows: Iterable[int]) -> "Collection":
-        rows = list(rows)
-        return Collection(self.files, [self.keys[i] for i in rows], [self.names[i] for i in rows])
+        return Collection([self.members[row] for row in rows])
 
     def picture(self, index: int) -> Picture:
-        ((_, picture),) = preparing.pictures(self.files, [self.keys[index]], "auto", False)
+        (picture,) = self.members[index].decoded()
         if picture.values.dtype.kind == "f" and not np.isfinite(picture.values).all():
             raise ValueError(f"picture {self.names[index]} contains NaN or infinity")
         return picture
 
     def holds(self, index: int, path: str | os.PathLike[str]) -> bool:
-        """Whether that picture is the file at `path`, or a copy of it."""
-        return (
-            isinstance(self.files, ImageFiles)
-            and self.files.read(self.keys[index]) == Path(path).read_bytes()
-        )
-
-    @property
-    def are_files(self) -> bool:
-        return isinstance(self.files, ImageFiles)
+        """Tell whether that picture is the file at `path`, or a copy of it."""
+        return self.members[index].read_bytes() == Path(path).read_bytes()
 
     def shades(self, picture: Picture) -> np.ndarray:
-        """(h, w, c): an array's own values, or a file's from 0 to 1 on a white ground."""
+        """Return an array's own (h, w, c) values, or a file's from 0 to 1 on a white ground."""
         if not self.are_files:
             return picture.values
         return pixels.prepared(picture, Preparation(picture.values.shape))
 
     def map(self, work: Callable[[int, Picture], Result], threaded: bool = True) -> list[Result]:
-        """What `work` gives for each picture, on every core."""
+        """Return what `work` gives for each decoded picture, using every core."""
         return for_each(lambda index: work(index, self.picture(index)), range(len(self)), threaded)
 
-
-def _checked(image: Any, index: int) -> np.ndarray:
-    plain = image.convert("RGB") if getattr(image, "mode", "") in ("P", "RGBA", "CMYK") else image
-    array = np.asarray(plain)
-    if (
-        array.ndim not in (2, 3)
-        or array.dtype.kind not in "buif"
-        or min(array.shape[:2]) < LEAST_SIDE
-    ):
-        raise ValueError(
-            f"picture {index} is {array.dtype} of shape {array.shape}; each must be (h, w) or "
-            f"(h, w, c) numbers, {LEAST_SIDE} or more a side. Pass one picture as [picture]"
-        )
-    return array
+    def attempt(
+        self, work: Callable[[LazyPicture], Result], skip: bool, threaded: bool = True
+    ) -> dict[LazyPicture, Result]:
+        """Return what `work` gives for each member. With `skip`, a damaged one is left out."""
+        results = for_each(lambda member: member.attempt(work, skip), self.members, threaded)
+        pairs = zip(self.members, results, strict=True)
+        return {member: result for member, result in pairs if result is not None}

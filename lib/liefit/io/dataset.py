@@ -17,10 +17,10 @@ class NotDamaged(ValueError):
 
 
 class TooLarge(NotDamaged):
-    """Past a stated limit."""
+    """A file that is past a stated limit."""
 
     @classmethod
-    def of_pixels(cls, what: str) -> "TooLarge":
+    def from_pixels(cls, what: str) -> "TooLarge":
         return cls(f"{what} is past the limit of {MAX_PIXELS:,} pixels")
 
 
@@ -37,7 +37,7 @@ class Header:
 
     def __post_init__(self) -> None:
         if self.height * self.width * max(1, self.channels / 3) > MAX_PIXELS:
-            raise TooLarge.of_pixels(f"{self.width} × {self.height}")
+            raise TooLarge.from_pixels(f"{self.width} × {self.height}")
         if self.height * self.width * self.channels * self.n_frames > MAX_VALUES:
             raise TooLarge(f"its frames are past the limit of {MAX_VALUES:,} values")
 
@@ -51,15 +51,15 @@ class Picture:
     white: int
     format: str = ""
     notes: dict[str, Any] = field(default_factory=dict)  # what a copy keeps, such as its profile
-    pixel: float = 1.0  # its side, over that of which the notes speak
+    pixel: float = 1.0  # the side of a pixel, as a multiple of the side that the notes give
 
     @property
     def samples(self) -> np.ndarray:
-        """(h, w, c), with the opacity last."""
+        """The (h, w, c) values, with the opacity as their last channel."""
         return self.values if self.alpha is None else np.dstack([self.values, self.alpha])
 
     @classmethod
-    def of(
+    def from_samples(
         cls,
         samples: np.ndarray,
         has_alpha: bool,
@@ -68,7 +68,7 @@ class Picture:
         notes: dict[str, Any] | None = None,
         orientation: int = 1,
     ) -> "Picture":
-        """From (h, w, c) samples as stored, under an orientation as EXIF and TIFF number them."""
+        """Turn stored (h, w, c) samples upright. EXIF and TIFF number the orientations."""
         if samples.dtype.kind == "f" and not np.isfinite(samples).all():
             raise ValueError("it contains NaN or infinity")
         samples = samples.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else samples
@@ -93,7 +93,7 @@ class Preparation:
 
     @classmethod
     def kept(cls, item_shape: tuple[int, ...], stored: dict[str, Any] | None) -> "Preparation":
-        """From what a model keeps, which is nothing if it was fitted to an array."""
+        """Restore what a model keeps, which is nothing if it was fitted to an array."""
         known: dict[str, Any] = (stored or {}) | {"item_shape": item_shape}
         return cls(**known)
 
@@ -101,7 +101,7 @@ class Preparation:
         return at_depth(picture.white, self.bit_depth)
 
     def window(self, height: int, width: int) -> tuple[slice, slice]:
-        """The rows and the columns that are kept of an image of that size."""
+        """Return the rows and the columns that are kept of an image of that size."""
         shares = np.multiply(self.box or (0, 0, 1, 1), (width, height) * 2)
         left, top, right, bottom = self.crop or shares.round().astype(int).tolist()
         return slice(top, max(top + 1, bottom)), slice(left, max(left + 1, right))

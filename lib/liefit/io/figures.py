@@ -36,13 +36,13 @@ def panels(
 
 
 def marked(index: int) -> dict[str, Any]:
-    """The colour and the marker of a series, which differ together."""
+    """Return the colour and the marker of a series, which differ together."""
     marker = MARKERS[index % len(MARKERS)]
     return {"color": COLOURS[index % len(COLOURS)], "marker": marker, "ms": 4}
 
 
 def class_colours(labels: Iterable[str], given: Sequence[str] = ()) -> dict[str, str]:
-    """For the classes in order: those `given`, then our own, then hues a golden angle apart."""
+    """Colour the classes in order: as `given`, then from our palette or by spread-out hues."""
     classes = sorted(set(labels), key=lambda name: (name == "", len(name) * name.isdigit(), name))
     hues = (hsv_to_rgb((0.382 * i % 1, 0.75, (0.85, 0.65)[i % 2])) for i in range(len(classes)))
     standard = (*COLOURS[:7], "#882255", "#332288", "#999933") if len(classes) <= 10 else hues
@@ -52,12 +52,12 @@ def class_colours(labels: Iterable[str], given: Sequence[str] = ()) -> dict[str,
 
 
 def plain(text: str) -> str:
-    """Users' text, which matplotlib would take for mathematics between dollar signs."""
+    """Escape users' text, which matplotlib would take for mathematics between dollar signs."""
     return text.replace("$", r"\$")
 
 
 def mosaic(images: np.ndarray) -> np.ndarray:
-    """(rows, columns, h, w[, c]) images as one picture."""
+    """Join (rows, columns, h, w[, c]) images into one picture."""
     rows, columns, height, width = images.shape[:4]
     return images.swapaxes(1, 2).reshape(rows * height, columns * width, *images.shape[4:])
 

@@ -1,4 +1,4 @@
-"""Listing: the pictures of a folder, a zip or an array, by name."""
+"""Finds the image files of a folder or a zip."""
 
 import hashlib
 import logging
@@ -6,90 +6,44 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from io import BytesIO
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PureWindowsPath
-from types import MappingProxyType
 from typing import IO
 
-import numpy as np
-
-from liefit.io import formats
-from liefit.io.dataset import Header, Picture, TooLarge
+from liefit.io.collection import Collection, LazyPicture
+from liefit.io.dataset import TooLarge
 from liefit.io.formats import SUFFIXES
-from liefit.io.units import white_of_type
 
 MAX_FILE_BYTES = 2**30
 MAX_ARCHIVE_BYTES = 2**34  # unpacked
 RESULTS_MARK = ".liefit-results"  # a folder that holds this file is our output, never input
 log = logging.getLogger("liefit")
 
-Opener = Callable[[str], IO[bytes]]
-
-
-@dataclass(frozen=True)
-class ImageFiles:
-    names: list[str]  # relative, sorted
-    read: Callable[[str], bytes]
-    opener: Opener | None = None  # for a look at a file's start
-    others: Sequence[str] = ()  # the files that were passed over, hidden ones aside
-    spellings: Mapping[str, str] = field(default_factory=dict)  # of each name, as it is stored
-
-    def open(self, name: str) -> IO[bytes]:
-        return self.opener(name) if self.opener else BytesIO(self.read(name))
-
-    def header(self, name: str, pages: str) -> Header:
-        with self.open(name) as stream:
-            return formats.header(stream, pages)
-
-    def pictures(self, name: str, pages: str) -> Iterator[Picture]:
-        return formats.pictures(self.read(name), pages)
-
-
-class ImageArrays:
-    """(h, w[, c]) arrays, listed as files are. They are named by their places."""
-
-    others: Sequence[str] = ()
-    spellings: Mapping[str, str] = MappingProxyType({})
-
-    def __init__(self, images: Sequence[np.ndarray] | np.ndarray) -> None:
-        self.images = images
-        self.names = list(map(str, range(len(images))))
-
-    def header(self, name: str, pages: str) -> Header:
-        image = np.atleast_3d(self.images[int(name)])
-        return Header(image.shape[0], image.shape[1], image.shape[2], white_of_type(image.dtype))
-
-    def pictures(self, name: str, pages: str) -> Iterator[Picture]:
-        image = np.atleast_3d(self.images[int(name)])
-        yield Picture(image, None, white_of_type(image.dtype))
-
-
-Listing = ImageFiles | ImageArrays
+Opener = Callable[[], IO[bytes]]
 
 
 def holds_image_files(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in {".zip", *SUFFIXES}
 
 
-def image_files(path: Path) -> ImageFiles:
-    zipped = path.is_file() and path.suffix.lower() == ".zip"
-    places, open_place = _of_zip(path) if zipped else _of_folder(path)
-    by_name: dict[str, str] = {}
-    for stored in places:
-        if by_name.setdefault(name := as_text(stored), stored) != stored and _is_image(name):
+def image_files(path: Path) -> Collection:
+    """List the images of a folder or a zip, or one image, in the order of their names."""
+    if path.is_file() and path.suffix.lower() == ".zip":
+        openers = _zip_members(path)
+    else:
+        openers = {name: partial(open_file, place) for name, place in _folder_files(path).items()}
+    spellings: dict[str, str] = {}
+    for spelling in openers:
+        name = as_text(spelling)
+        if name in spellings and _is_image(name):
             raise ValueError(f"{path} has two spellings of the name {name}; rename one")
-    names = sorted(filter(_is_image, by_name))
-    if not names:
+        spellings[name] = spelling
+    names = sorted(filter(_is_visible, spellings))
+    images = [LazyPicture(n, openers[spellings[n]], spellings[n]) for n in names if _is_image(n)]
+    if not images:
         raise ValueError(f"{path} holds no images ({', '.join(sorted(SUFFIXES))})")
-
-    def read(name: str) -> bytes:
-        with open_place(places[by_name[name]]) as stream:
-            return stream.read()
-
-    others = sorted(name for name in by_name if _is_visible(name) and not _is_image(name))
-    return ImageFiles(names, read, lambda name: open_place(places[by_name[name]]), others, by_name)
+    return Collection(images, [name for name in names if not _is_image(name)])
 
 
 def as_text(name: str) -> str:
@@ -99,12 +53,11 @@ def as_text(name: str) -> str:
 
 
 def files_under(path: Path) -> list[Path]:
-    """A file itself, or the images of a folder."""
-    places = _of_folder(path)[0]
-    whole = path.is_file()
-    return [
-        Path(at) for name, at in places.items() if (whole or _is_image(name)) and os.path.exists(at)
-    ]
+    """Return a file itself, or the images of a folder."""
+    if path.is_file():
+        return [path]
+    images = (Path(place) for name, place in _folder_files(path).items() if _is_image(name))
+    return list(filter(Path.exists, images))
 
 
 def _is_visible(name: str) -> bool:
@@ -115,7 +68,8 @@ def _is_image(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in SUFFIXES and _is_visible(name)
 
 
-def _of_folder(root: Path) -> tuple[dict[str, str], Opener]:
+def _folder_files(root: Path) -> dict[str, str]:
+    """Return the path of every file, by its name within the folder."""
     places = {root.name: str(root)} if root.is_file() else {}
     for folder, subfolders, files in os.walk(root, followlinks=True):
         # A link back to a parent would repeat its images without end.
@@ -129,16 +83,16 @@ def _of_folder(root: Path) -> tuple[dict[str, str], Opener]:
         ]
         inside = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
         places |= {inside + file: os.path.join(folder, file) for file in files}
-
-    def open_place(place: str) -> IO[bytes]:
-        if os.path.getsize(place) > MAX_FILE_BYTES:
-            raise TooLarge(f"{place} is past the limit of {MAX_FILE_BYTES:,} bytes a file")
-        return open(place, "rb")
-
-    return places, open_place
+    return places
 
 
-def _of_zip(path: Path) -> tuple[dict[str, str], Opener]:
+def open_file(place: str) -> IO[bytes]:
+    if os.path.getsize(place) > MAX_FILE_BYTES:
+        raise TooLarge(f"{place} is past the limit of {MAX_FILE_BYTES:,} bytes a file")
+    return open(place, "rb")
+
+
+def _zip_members(path: Path) -> dict[str, Opener]:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
@@ -159,30 +113,31 @@ def _of_zip(path: Path) -> tuple[dict[str, str], Opener]:
     # Zipping a folder puts its name before every file's.
     tops = {name.partition("/")[0] for name in sizes}
     prefix = f"{tops.pop()}/" if len(tops) == 1 else ""
-    return {name.removeprefix(prefix): m.filename for name, m in members.items()}, archive.open
+    return {name.removeprefix(prefix): partial(archive.open, members[name]) for name in members}
 
 
 def content_digest(path: Path) -> str:
-    """Changes with the names and bytes of the images, and with nothing else."""
+    """Hash a file, or the names and bytes of a folder's images."""
     if not path.is_dir():
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     digest = hashlib.sha256()
-    files = image_files(path)
-    for name in files.names:
-        digest.update(os.fsencode(name) + hashlib.sha256(files.read(name)).digest())
+    for image in image_files(path).members:
+        digest.update(os.fsencode(image.name) + hashlib.sha256(image.read_bytes()).digest())
     return digest.hexdigest()
 
 
 def metadata_file(
     path: str | os.PathLike[str], metadata: str | os.PathLike[str] | None
 ) -> Path | None:
+    if metadata:
+        return Path(metadata).expanduser()
     default = Path(path).expanduser() / "metadata.csv"
-    return Path(metadata).expanduser() if metadata else default if default.exists() else None
+    return default if default.exists() else None
 
 
 def folder_name(path: str) -> str:
-    """A path's last part, less its suffix and what Snakemake or a shell would take for syntax."""
+    """Name a folder after a path, without what Snakemake or a shell would take for syntax."""
     place = Path(os.path.abspath(Path(path).expanduser()))
     name = place.name if place.is_dir() else place.stem
     return re.sub(r"[^\w .-]", "_", name).strip(" .") or "data"

@@ -1,17 +1,16 @@
 """Files of label images, which are read and written with no value changed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from liefit.io import preparing
 from liefit.io.dataset import Picture
 from liefit.io.files import image_files
 from liefit.io.formats import encoded
 from liefit.io.formats.pillow import by_palette
-from liefit.io.metadata import Names
+from liefit.io.names import Names
 
 ENDING = re.compile(r"([-_. ](masks?|labels?|seg))?\.\w+$", re.IGNORECASE)
 
@@ -22,42 +21,41 @@ class Mask:
     picture: Picture  # with a palette's numbers in place of its colours
 
     def named_for(self, picture_name: str) -> str:
-        """The name of such a mask for another picture."""
+        """Return the name of such a mask for another picture."""
         ending = ENDING.search(self.name)
         return re.sub(r"\.\w+$", "", picture_name) + (ending[0] if ending else "")
 
     def encoded(self, labels: np.ndarray) -> bytes:
-        """Other (h, w, c) labels, in this one's format. Opacity is their last channel."""
-        has_alpha = self.picture.alpha is not None
-        return encoded(
-            Picture.of(
-                labels, has_alpha, self.picture.white, self.picture.format, self.picture.notes
-            )
-        )
+        """Encode other (h, w, c) labels in this mask's format. Opacity is their last channel."""
+        if self.picture.alpha is None:
+            return encoded(replace(self.picture, values=labels))
+        return encoded(replace(self.picture, values=labels[..., :-1], alpha=labels[..., -1]))
 
 
 def read_masks(path: Path, names: list[str]) -> dict[int, Mask]:
-    """By the place of the picture that each is named after, with or without `_mask`."""
-    files = image_files(path)
+    """Return the masks by the index of the picture that each is named after."""
     pictures = Names(names)
     masks: dict[int, Mask] = {}
-    for name, picture in preparing.pictures(files, files.names, "auto", False):
-        stems = (re.sub(r"\.\w+$", "", name), ENDING.sub("", name))
-        if not (
-            found := next(
-                filter(None, (pictures.one_file(stem, str(path)) for stem in (name, *stems))), None
-            )
-        ):
+    for file in image_files(path).members:
+        index = _owner(file.name, pictures, path)
+        if index in masks:
             raise ValueError(
-                f"the mask {name} is named after no picture; they are named like {names[0]!r}"
+                f"{masks[index].name} and {file.name} are both masks of {names[index]}"
             )
+        (picture,) = file.decoded()
         if picture.format == "JPEG" or not picture.notes.get("lossless", True):
             raise ValueError(
-                f"the mask {name} is in a lossy format, which blurs labels; save it as PNG"
+                f"the mask {file.name} is in a lossy format, which blurs labels; save it as PNG"
             )
-        picture = by_palette(files.read(name)) or picture
-        if masks.setdefault(found[0], Mask(name, picture)).name != name:
-            raise ValueError(
-                f"{masks[found[0]].name} and {name} are both masks of {names[found[0]]}"
-            )
+        masks[index] = Mask(file.name, by_palette(file.read_bytes()) or picture)
     return masks
+
+
+def _owner(name: str, pictures: Names, folder: Path) -> int:
+    """A mask has its picture's name, perhaps with another suffix or an ending such as `_mask`."""
+    for spelling in (name, re.sub(r"\.\w+$", "", name), ENDING.sub("", name)):
+        if matches := pictures.one_file(spelling, str(folder)):
+            return matches[0]
+    raise ValueError(
+        f"the mask {name} is named after no picture; they are named like {pictures.names[0]!r}"
+    )

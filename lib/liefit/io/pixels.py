@@ -1,32 +1,20 @@
 """Images as opaque floats at a working size, and as pictures to look at."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from liefit.io.dataset import Picture, Preparation
-from liefit.io.formats import encoded, pictures
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 SHRINKING = Image.Resampling.HAMMING
 
 
-def peek(data: bytes) -> tuple[int, int, int]:
-    """The upright height and width, and the channels."""
-    height, width, channels = next(pictures(data)).values.shape
-    return height, width, channels
-
-
-def decode(data: bytes, how: Preparation) -> np.ndarray:
-    return prepared(next(pictures(data, how.pages)), how)
-
-
 def prepared(picture: Picture, how: Preparation) -> np.ndarray:
-    """(h, w, c) at the prepared size. Integers are scaled to 0–1; floats keep their values.
+    """Return (h, w, c) at the prepared size. Integers are scaled to 0–1, and floats are not.
 
-    A channel at a time, since a large image as floats takes gigabytes.
+    It takes a channel at a time, since a large image as floats takes gigabytes.
     """
     window = how.window(*picture.values.shape[:2])
     planes = []
@@ -43,7 +31,7 @@ def prepared(picture: Picture, how: Preparation) -> np.ndarray:
 
 
 def prepared_bytes(picture: Picture, how: Preparation) -> np.ndarray:
-    """As `prepared`, from 0 to 255. A plain photograph is resized whole, which is much faster."""
+    """Do as `prepared`, from 0 to 255. A plain photograph is resized whole, which is faster."""
     size = how.item_shape[:2]
     plain = picture.white == 255 and picture.alpha is None
     kept = picture.values[how.window(*picture.values.shape[:2])]
@@ -54,14 +42,8 @@ def prepared_bytes(picture: Picture, how: Preparation) -> np.ndarray:
     return np.asarray(ImageOps.fit(Image.fromarray(kept), (size[1], size[0]), SHRINKING))
 
 
-def scaled(values: np.ndarray) -> np.ndarray:
-    """float32, with 8-bit and 16-bit integers divided by their largest value."""
-    whole_range = values.dtype.kind == "u" and values.itemsize <= 2
-    return values.astype(np.float32) / np.float32(np.iinfo(values.dtype).max if whole_range else 1)
-
-
 def resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
-    """(h, w, c) scaled to cover the size, and cut to it about the centre."""
+    """Scale (h, w, c) values to cover the size, and cut them to it about the centre."""
     if values.shape[:2] == (height, width):
         return values
     planes = (Image.fromarray(plane) for plane in np.moveaxis(values, 2, 0))
@@ -85,7 +67,7 @@ def with_channels(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def displayable(images: np.ndarray) -> np.ndarray:
-    """(n, h, w[, c]) as grey or RGB. Other channels each get a hue, as in microscopy."""
+    """Show (n, h, w[, c]) as grey or RGB. Other channels each get a hue, as in microscopy."""
     if images.ndim == 3 or (count := images.shape[3]) == 3:
         return images
     hues = np.clip(np.cos(2 * np.pi * (np.arange(count)[:, None] / count - np.arange(3) / 3)), 0, 1)
@@ -96,16 +78,8 @@ def as_picture(image: np.ndarray) -> Image.Image:
     return Image.fromarray(np.round(255 * displayable(image[None])[0].clip(0, 1)).astype(np.uint8))
 
 
-def write_image(image: np.ndarray, path: Path) -> None:
-    """In the format of the suffix. A TIFF keeps 16 bits and every channel."""
-    if path.suffix.lower() not in (".tif", ".tiff"):
-        return as_picture(image).save(path, quality=95)
-    values = np.atleast_3d(np.round(65535 * image.clip(0, 1)).astype(np.uint16))
-    path.write_bytes(encoded(Picture(values, None, 65535, "TIFF")))
-
-
 def as_stored(values: np.ndarray, picture: Picture) -> np.ndarray:
-    """In the picture's own type of number."""
+    """Round and clip the values to the picture's own type of number."""
     dtype = picture.values.dtype
     if dtype.kind == "f":
         return values.astype(dtype, copy=False)

@@ -1,7 +1,9 @@
-"""Users' data, in any of the forms that it comes in, as one array."""
+"""Users' data, in any of the forms that it comes in, as one array or as lazy pictures."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +13,19 @@ from liefit.backend.streaming import joined, mapped, shard, tall_blocks
 from liefit.io import preparing
 from liefit.io.arrays import read_array, vectors_like
 from liefit.io.checked import ReadingOptions
+from liefit.io.collection import Collection, LazyPicture
 from liefit.io.dataset import Box, Dataset, Preparation
-from liefit.io.files import ImageArrays, Listing, holds_image_files, image_files, metadata_file
+from liefit.io.files import holds_image_files, image_files, metadata_file, open_file
 from liefit.io.metadata import consecutive, label_of, read_metadata, read_pairs
 from liefit.io.storage import PathLike
 from liefit.io.units import OVERSHOOT
 
+LEAST_SIDE = 8
 THREADED_PIXELS = 64**2  # on smaller files, threads mostly wait for each other
 
 
 def read_images(path: PathLike, **options: Any) -> np.ndarray:
-    """float32 in [0, 1], (n, h, w) or (n, h, w, c). The options are those of `read_dataset`."""
+    """Read (n, h, w) or (n, h, w, c) float32 in [0, 1], with the options of `read_dataset`."""
     return read_dataset(path, **options).images
 
 
@@ -41,7 +45,7 @@ def read_dataset(
     pairs: PathLike | None = None,
     sequence: bool = False,
 ) -> Dataset:
-    """The items of a folder, a zip, an image, or a .npy, .npz, IDX or CSV file.
+    """Read the items of a folder, a zip, an image, or a .npy, .npz, IDX or CSV file.
 
     Args:
         like: A fitted model. The items are prepared as its training items were.
@@ -75,7 +79,7 @@ def read_part(
     options: ReadingOptions | None = None,
     compact: bool = False,
 ) -> Dataset:
-    """One shard of the items, at their final size. `assemble` settles what depends on all.
+    """Read one shard of the items, at their final size. `assemble` settles what depends on all.
 
     With `compact`, 8-bit files stay bytes.
     """
@@ -83,14 +87,15 @@ def read_part(
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     options = options or ReadingOptions()
-    how = replace(how or Preparation((), background, bit_depth=None), **options.of_preparation())
+    how = replace(how or Preparation((), background, bit_depth=None), **options.for_preparation())
     if holds_image_files(path):
         return _image_part(image_files(path), how, max_side, skip_unreadable, part, compact)
     stored = read_array(path, image_shape or how.item_shape or None, options.label_column)
     rows = shard(len(stored.names), *part)
     if stored.images.ndim > 2:
-        found = _image_part(ImageArrays(stored.images), how, max_side, False, part, compact)
-        values, how = found.images, found.preparation
+        pictures = Collection.from_arrays(np.asarray(stored.images))
+        decoded = _image_part(pictures, how, max_side, False, part, compact)
+        values, how = decoded.images, decoded.preparation
     elif how.box:
         raise ValueError(f"crop needs images, and {path} holds vectors")
     else:
@@ -101,7 +106,7 @@ def read_part(
 
 
 def _image_part(
-    files: Listing,
+    pictures: Collection,
     how: Preparation,
     max_side: int | None,
     skip: bool,
@@ -110,15 +115,13 @@ def _image_part(
 ) -> Dataset:
     if len(how.item_shape) == 1:
         raise ValueError("these are images, and the model is of vectors")
-    headers = preparing.headers_of(files, how.pages, skip)
-    if part[0] == 0:
-        preparing.report(files, headers)
-    as_bytes = compact and all(found.white == 255 for found in headers.values())
-    how = preparing.settled(files, headers, how, max_side, skip, as_bytes)
-    names = list(headers)[shard(len(headers), *part)]
-    n_frames = {name: headers[name].n_frames for name in names}
-    large = any(found.height * found.width > THREADED_PIXELS for found in headers.values())
-    return preparing.decode_files(files, names, how, skip, as_bytes, n_frames, large)
+    headers = preparing.read_headers(pictures, how.pages, skip, quiet=part[0] > 0)
+    as_bytes = compact and all(header.white == 255 for header in headers.values())
+    how = preparing.settled(headers, how, max_side, skip, as_bytes)
+    n_frames = {member.name: header.n_frames for member, header in headers.items()}
+    names = list(n_frames)[shard(len(n_frames), *part)]
+    large = any(header.height * header.width > THREADED_PIXELS for header in headers.values())
+    return preparing.decode_files(pictures, names, how, skip, as_bytes, n_frames, large)
 
 
 def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Dataset:
@@ -137,8 +140,11 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
     preparation = parts[0].preparation
     if images.ndim > 2:
         grey = ((images[r] == images[r, ..., :1]).all() for r in tall_blocks(images))
-        plain = images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
-        if len(how.item_shape) == 2 if how else plain:
+        if how:
+            is_grey = len(how.item_shape) == 2
+        else:
+            is_grey = images.shape[3] == 1 or (images.shape[3] == 3 and all(grey))
+        if is_grey:
             images = images[..., 0]
         preparation = replace(preparation, item_shape=images.shape[1:])
     if images.ndim > 2 and images.dtype != np.uint8:
@@ -160,7 +166,7 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
 def labelled(
     dataset: Dataset, path: PathLike, metadata: PathLike | None, label_column: str | None = None
 ) -> Dataset:
-    """With the columns of a metadata file, and the labels among them."""
+    """Add the columns of a metadata file, and take the labels from among them."""
     if not (file := metadata_file(path, metadata)):
         if label_column and holds_image_files(Path(path).expanduser()):
             raise ValueError(f"label_column needs metadata, and {path} has no metadata.csv")
@@ -177,3 +183,43 @@ def paired(dataset: Dataset, pairs: PathLike | None, sequence: bool) -> Dataset:
     if pairs:
         return replace(dataset, pairs=read_pairs(Path(pairs).expanduser(), dataset.names))
     return replace(dataset, pairs=consecutive(dataset.names)) if sequence else dataset
+
+
+def open_pictures(images: Any, skip: bool = False) -> Collection:
+    """Take a path, a dataset, an array, or a list of arrays or of files, each at its own size."""
+    if isinstance(images, Collection):
+        return images
+    if isinstance(images, str | os.PathLike):
+        path = Path(images).expanduser()
+        if path.exists() and holds_image_files(path):
+            return _readable(image_files(path), skip)
+        images = read_dataset(path)
+    names = images.names if isinstance(images, Dataset) else []
+    images = list(images.images if isinstance(images, Dataset) else images)
+    if not images:
+        raise ValueError("there are no pictures")
+    if all(isinstance(image, str | os.PathLike) for image in images):
+        paths = dict.fromkeys(map(os.fspath, images))
+        files = [LazyPicture(path, partial(open_file, path), path) for path in paths]
+        return _readable(Collection(files), skip)
+    return Collection.from_arrays(map(_as_array, images, range(len(images))), names)
+
+
+def _readable(files: Collection, skip: bool) -> Collection:
+    files = Collection(list(preparing.read_headers(files, "auto", skip)))
+    if skip:  # damage past the header shows only in decoding
+        files = Collection(list(files.attempt(lambda file: len(list(file.frames())), skip)))
+    return files
+
+
+def _as_array(image: Any, index: int) -> np.ndarray:
+    if getattr(image, "mode", "") in ("P", "RGBA", "CMYK"):  # an image of Pillow's
+        image = image.convert("RGB")
+    array = np.asarray(image)
+    is_image = array.ndim in (2, 3) and array.dtype.kind in "buif"
+    if not is_image or min(array.shape[:2]) < LEAST_SIDE:
+        raise ValueError(
+            f"picture {index} is {array.dtype} of shape {array.shape}; each must be (h, w) or "
+            f"(h, w, c) numbers, {LEAST_SIDE} or more a side. Pass one picture as [picture]"
+        )
+    return array

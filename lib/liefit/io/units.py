@@ -9,7 +9,7 @@ BRIGHTER = 8  # so many times brighter than any training image is other units, n
 
 
 def white_of_type(dtype: np.dtype) -> int:
-    """1 for a type that does not say."""
+    """Return the largest 8-bit or 16-bit value, or 1 for a type that does not say."""
     return {"u1": 255, "u2": 65535}.get(dtype.str[1:], 1)
 
 
@@ -19,12 +19,12 @@ def at_depth(white: int, bit_depth: int | None) -> int:
 
 
 def depth_for(brightest: int) -> int:
-    """Of a whole training set of 16-bit images."""
+    """Return the fewest bits that hold the brightest value of some 16-bit images."""
     return next(depth for depth in DEPTHS if depth >= brightest.bit_length())
 
 
 def white_for(brightest: float, bit_depth: int | None = None) -> float:
-    """Of a whole training set."""
+    """Return the white of a whole training set, from its brightest value."""
     if bit_depth and brightest > OVERSHOOT:
         return at_depth(65535, bit_depth)
     return next((white for white in WHITES if brightest <= OVERSHOOT * white), WHITES[-1])
@@ -33,7 +33,7 @@ def white_for(brightest: float, bit_depth: int | None = None) -> float:
 def white_of(
     images: np.ndarray, trained_white: float, trained_peak: float, bit_depth: int | None = None
 ) -> float:
-    """Of new images: what their type says, or else the model's units, unless they cannot be those.
+    """Return the white of new images: what their type says, or else the model's if that can be.
 
     `trained_peak` is the brightest training value, as a share of its white.
     """

@@ -33,6 +33,6 @@ def cause_of(error: BaseException) -> str:
 
 
 def _as_text(cell: Any) -> Any:
-    """With a quote before any text that a spreadsheet would run as a formula."""
+    """Put a quote before any text that a spreadsheet would run as a formula."""
     risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
     return f"'{cell}" if risky and not re.fullmatch(r"[-+][\d.,]+(e[-+]?\d+)?", cell) else cell

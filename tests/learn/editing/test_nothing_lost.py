@@ -7,6 +7,7 @@ from pathlib import Path
 
 import liefit
 import numpy as np
+import pandas as pd
 import pytest
 from liefit.io.outputs import LEDGER
 from PIL import Image
@@ -109,6 +110,8 @@ def test_normalising_moves_masks_in_step_and_is_undone(command, large):
         Path(folder).mkdir()
         Image.fromarray(image).save(f"{folder}/a.png")
     command("normalize m.npz one --only motion --masks masks --out plain")
+    table = Path("plain/coordinates.csv")  # as a German Excel saves it
+    pd.read_csv(table).to_csv(table, sep=";", decimal=",", index=False, encoding="utf-8-sig")
     command("normalize m.npz plain --undo --masks plain/masks --out back")
     plain, mask, back = (
         np.array(Image.open(f"{f}/a.png"), int) for f in ("plain", "plain/masks", "back")

@@ -26,7 +26,7 @@ def test_undoing_gives_back_the_picture(model, rng, kind, opaque, dtype, white):
     empty = Picture(np.empty(0, dtype), alpha, white)
     picture = replace(empty, values=as_stored(shades * white, empty))
     k = model.kinds.index(kind)
-    moved = WarpEdit(model, {k: 1.3}).of_picture(picture)
+    moved = WarpEdit(model, {k: 1.3}).move_picture(picture)
 
     def error(found):
         kept = moved.values < white  # what burned to white is lost
@@ -34,4 +34,4 @@ def test_undoing_gives_back_the_picture(model, rng, kind, opaque, dtype, white):
 
     undone = WarpEdit(model, {k: 1.3}).undone(moved)
     assert undone.samples.dtype == dtype
-    assert error(undone) < 0.4 * error(WarpEdit(model, {k: -1.3}).of_picture(moved))
+    assert error(undone) < 0.4 * error(WarpEdit(model, {k: -1.3}).move_picture(moved))

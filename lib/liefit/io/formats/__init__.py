@@ -15,10 +15,10 @@ SUFFIXES = {suffix for module in FORMATS.values() for suffix in module.SUFFIXES.
 class ImageFile(Protocol):
     @property
     def header(self) -> Header:
-        """With no pixel decoded."""
+        """Describe the file without decoding a pixel."""
 
     def pictures(self) -> Iterator[Picture]:
-        """Each frame, upright."""
+        """Decode each frame, upright."""
 
 
 def opened(stream: IO[bytes], pages: str = "auto") -> ImageFile:
@@ -29,16 +29,12 @@ def opened(stream: IO[bytes], pages: str = "auto") -> ImageFile:
     return file
 
 
-def header(stream: IO[bytes], pages: str = "auto") -> Header:
-    return opened(stream, pages).header
-
-
 def pictures(data: bytes, pages: str = "auto") -> Iterator[Picture]:
     return opened(BytesIO(data), pages).pictures()
 
 
 def encoded(picture: Picture, *later: Picture) -> bytes:
-    """With any `later` frames of the same file."""
+    """Encode a picture in its own format, with any `later` frames of the same file."""
     return FORMATS.get(picture.format, pillow).encoded(picture, later=later)
 
 

@@ -30,7 +30,7 @@ class DicomFile:
         if values.ndim == 2:
             slope, intercept = _scale(self.tags)
             values = (slope * values[..., None] + intercept).astype(np.float32)
-        yield Picture.of(values, False, self.header.white, "DICOM", {"tags": self.tags})
+        yield Picture.from_samples(values, False, self.header.white, "DICOM", {"tags": self.tags})
 
 
 def opened(stream: IO[bytes], pages: str) -> DicomFile | None:
@@ -39,7 +39,7 @@ def opened(stream: IO[bytes], pages: str) -> DicomFile | None:
 
 
 def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
-    """Uncompressed, as a derived image with an identifier of its own."""
+    """Encode it uncompressed, as a derived image with an identifier of its own."""
     tags = deepcopy(picture.notes["tags"])
     values, colours = picture.values, "RGB"
     if values.shape[2] == 1:
@@ -62,7 +62,7 @@ def _stored_range(tags: Any) -> tuple[int, int]:
 
 
 def _scale(tags: Any) -> tuple[float, float]:
-    """From stored values to ours, in which more is brighter."""
+    """Return the slope and intercept from stored values to ours, in which more is brighter."""
     slope, intercept = (
         float(tags.get("RescaleSlope") or 1),
         float(tags.get("RescaleIntercept") or 0),

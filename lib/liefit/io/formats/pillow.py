@@ -21,7 +21,7 @@ QUALITY = 95  # of a lossy file that is written again
 
 
 class Jpeg(JpegImagePlugin.JpegImageFile):
-    """Without the preview or depth map that a phone's may carry, which is no frame."""
+    """A JPEG without the preview or depth map that a phone's may carry, which is no frame."""
 
     def _read_dpi_from_exif(self) -> None:
         with suppress(IndexError):  # Pillow's, where the resolution is text
@@ -37,7 +37,7 @@ class PillowFile:
                 Jpeg(stream) if _read(stream, 2) == b"\xff\xd8" else Image.open(stream)
             )
         except Image.DecompressionBombError as error:
-            raise TooLarge.of_pixels("it") from error
+            raise TooLarge.from_pixels("it") from error
         channels = 1 if image.mode in GREY_MODES else 3
         white = _deep_white(image, _read(stream, 32)) or (1 if image.mode in ("I", "F") else 255)
         count = getattr(image, "n_frames", 1)
@@ -48,11 +48,11 @@ class PillowFile:
         data = _read(self.stream)
         for index in range(self.header.n_frames):
             self.image.seek(index)
-            yield _of_pillow(self.image, data)
+            yield _decoded(self.image, data)
 
 
 class BitFieldBmp:
-    """Pillow reads only a few of their layouts."""
+    """A BMP with bit fields, of which Pillow reads only a few layouts."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.data = data = _read(stream)
@@ -62,7 +62,7 @@ class BitFieldBmp:
     def pictures(self) -> Iterator[Picture]:
         has_alpha = self.data[14] >= 56 and any(self.data[66:70])
         samples = imagecodecs.bmp_decode(self.data)[..., : 3 + has_alpha]
-        yield Picture.of(samples, has_alpha, 255, "BMP")
+        yield Picture.from_samples(samples, has_alpha, 255, "BMP")
 
 
 def opened(stream: IO[bytes], pages: str) -> PillowFile | BitFieldBmp:
@@ -72,7 +72,7 @@ def opened(stream: IO[bytes], pages: str) -> PillowFile | BitFieldBmp:
 
 
 def by_palette(data: bytes) -> Picture | None:
-    """The numbers of a file that has a palette, in place of their colours."""
+    """Return the numbers of a file that has a palette, in place of their colours."""
     with suppress(OSError):
         if (image := Image.open(BytesIO(data))).mode == "P":
             notes = {"palette": image.getpalette(), "optimize": False}
@@ -105,7 +105,7 @@ def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
         options |= {
             "save_all": True,
             "append_images": frames,
-            "disposal": 2 * (picture.format == "GIF"),
+            "disposal": 2 if picture.format == "GIF" else 0,
         }
         options["duration"] = [frame.notes.get("duration", 0) for frame in (picture, *later)]
     image.save(buffer := BytesIO(), picture.format, **options)
@@ -113,18 +113,17 @@ def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
 
 
 def _options(picture: Picture) -> dict[str, Any]:
-    """For Pillow's `save`."""
-    quality = {"quality": QUALITY} if picture.format in ("JPEG", "WEBP") else {}
-    options: dict[str, Any] = {
-        key: note for key, note in picture.notes.items() if key != "palette"
-    } | quality
+    """Return the options for Pillow's `save`."""
+    options = {key: note for key, note in picture.notes.items() if key != "palette"}
+    if picture.format in ("JPEG", "WEBP"):
+        options["quality"] = QUALITY
     if "dpi" in options:
         options["dpi"] = tuple(count / picture.pixel for count in options["dpi"])
     return options
 
 
 def _read(stream: IO[bytes], count: int = -1) -> bytes:
-    """From the start, leaving the stream where Pillow had it."""
+    """Read from the start, leaving the stream where Pillow had it."""
     place = stream.tell()
     stream.seek(0)
     data = stream.read(count)
@@ -133,7 +132,7 @@ def _read(stream: IO[bytes], count: int = -1) -> bytes:
 
 
 def _deep_white(image: Any, start: bytes) -> int | None:
-    """The largest value of a file past 8 bits, which Pillow would cut or rescale."""
+    """Return the largest value of a file past 8 bits, which Pillow would cut or rescale."""
     if image.format == "PNG" and start[24] == 16:
         return 65535
     if image.format == "PPM" and start[:2] in (b"P5", b"P6"):
@@ -143,7 +142,7 @@ def _deep_white(image: Any, start: bytes) -> int | None:
     return None
 
 
-def _of_pillow(image: Any, data: bytes) -> Picture:
+def _decoded(image: Any, data: bytes) -> Picture:
     if (white := _deep_white(image, data)) and image.format == "PNG":
         samples = np.atleast_3d(imagecodecs.png_decode(data))
     elif white:
@@ -156,7 +155,9 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
         samples = np.atleast_3d(np.asarray(image)).astype(np.uint16)
         white = 65535
     else:
-        mode = ("L" if image.mode in GREY_MODES else "RGB") + "A" * image.has_transparency_data
+        mode = "L" if image.mode in GREY_MODES else "RGB"
+        if image.has_transparency_data:
+            mode += "A"
         samples = np.atleast_3d(image if image.mode == mode else image.convert(mode))
         white = 255
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
@@ -170,12 +171,15 @@ def _of_pillow(image: Any, data: bytes) -> Picture:
         notes["pnginfo"] = _png_notes(data)
     elif image.format == "JPEG":
         notes["subsampling"] = JpegImagePlugin.get_sampling(image)
-    notes |= {"bilevel": True} if image.mode == "1" else {}
-    return Picture.of(samples, samples.shape[2] in (2, 4), white, image.format, notes, orientation)
+    if image.mode == "1":
+        notes["bilevel"] = True
+    return Picture.from_samples(
+        samples, samples.shape[2] in (2, 4), white, image.format, notes, orientation
+    )
 
 
 def _upright(notes: bytes) -> bytes:
-    """EXIF or XMP with its orientation set to 1 in place, since Pillow cannot write every tag."""
+    """Set the orientation in EXIF or XMP to 1 in place, since Pillow cannot write every tag."""
     for start in ORIENTATIONS:
         notes = re.sub(rb"(?<=%b)[\x02-\x08]" % re.escape(start), b"\1", notes, count=1)
     return re.sub(rb'(tiff:Orientation(="|>))\d', rb"\g<1>1", notes)

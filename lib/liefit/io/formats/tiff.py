@@ -72,14 +72,16 @@ class Stack:
                 straight = shades / np.maximum(samples[..., -1:], np.float32(1e-9)) * self.white
                 shades[...] = straight if self.white == 1 else np.rint(straight).clip(0, self.white)
             orientation = page.tags.valueof("Orientation", 1)
-            yield Picture.of(samples, self.has_alpha, self.white, "TIFF", notes, orientation)
+            yield Picture.from_samples(
+                samples, self.has_alpha, self.white, "TIFF", notes, orientation
+            )
 
     @property
     def order(self) -> np.ndarray:
         return np.argsort(["TYXC".index(axis) for axis in self.axes], kind="stable")
 
     def laid_out(self, frames: np.ndarray) -> np.ndarray:
-        """(T, Y, X, C) values of any height and width, on the file's own axes."""
+        """Lay (T, Y, X, C) values of any height and width on the file's own axes."""
         sides = dict(zip("YX", frames.shape[1:3], strict=True))
         shape = [sides.get(self.axes[i], self.shape[i]) for i in self.order]
         return frames.reshape(shape).transpose(np.argsort(self.order))
@@ -89,7 +91,7 @@ class Stack:
 
 
 def opened(stream: IO[bytes], pages: str) -> Stack | None:
-    """A TIFF whose samples are its values. Pillow reads those with a palette or inks."""
+    """Open a TIFF whose samples are its values. Pillow reads those with a palette or inks."""
     stream.seek(0)
     if stream.read(2) not in (b"II", b"MM"):
         return None
@@ -143,12 +145,8 @@ def _from_lab(samples: np.ndarray, white: int) -> np.ndarray:
     return np.rint(white * lab2rgb(np.dstack([samples[..., 0] * (100 / white), hues])))
 
 
-def encoded(
-    picture: Picture, samples: np.ndarray | None = None, later: Sequence[Picture] = ()
-) -> bytes:
-    frames = np.array(
-        [picture.samples if samples is None else samples, *(p.samples for p in later)]
-    )
+def encoded(picture: Picture, later: Sequence[Picture] = ()) -> bytes:
+    frames = np.array([frame.samples for frame in (picture, *later)])
     bits = int(picture.white).bit_length()
     packed = frames.dtype.kind == "u" and 1 < bits < 8 * frames.itemsize
     if picture.notes.get("bilevel"):
@@ -174,16 +172,14 @@ def encoded(
         others = values.shape[axes.index("S")] - (3 if rgb else 1) - has_alpha
         options["extrasamples"] = ["unspecified"] * others + ["unassalpha"] * has_alpha or None
         options["planarconfig"] = "contig" if axes[-1] == "S" else "separate"
-    options |= {
-        "photometric": "rgb" if rgb else "minisblack",
-        "bitspersample": bits * packed or None,
-    }
+    options["photometric"] = "rgb" if rgb else "minisblack"
+    options["bitspersample"] = bits if packed else None
     tifffile.imwrite(buffer := BytesIO(), values, **options)
     return buffer.getvalue()
 
 
 def _description(stack: Stack, picture: Picture) -> dict[str, Any]:
-    """What the file says of its channels, units and pixel size, as `imwrite` takes it."""
+    """Return what the file says of its channels, units and pixel size, for `imwrite`."""
     file = stack.page.parent
     if stack.parts[0].kind == "ome":
         return {"description": _ome_xml(stack, picture), "metadata": None}
@@ -194,7 +190,7 @@ def _description(stack: Stack, picture: Picture) -> dict[str, Any]:
 
 
 def _ome_xml(stack: Stack, picture: Picture) -> bytes:
-    """Of the images that are written again, with their pages in order."""
+    """Describe the images that are written again, with their pages in order."""
     file = stack.page.parent
     root = ElementTree.fromstring(file.ome_metadata)
     count = math.prod(stack.parts[0].shape) // stack.page.size

@@ -1,6 +1,7 @@
 """One picture moved by a model, at its own size and in its own type of number."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,18 +25,16 @@ UNDO_TOLERANCE = 0.002  # of white: half a level of 255
 
 
 @dataclass(frozen=True)
-class Edit:
-    """A move by the strengths `by`; or, with none, to the average of every factor or of `only`."""
+class ModelEdit(ABC):
+    """A move by the strengths `by`. Without them, it goes to the average of every transformation,
+    or of those in `only`.
+    """
 
     model: Any  # a WarpModel, or a TransformationLearner
     by: Mapping[Any, float] | None = None
     only: Sequence[str] | None = None
     look: bool | None = None
     own_size: bool = True  # if not, a linear model gives its items as they were prepared for it
-
-    def __new__(cls, model: Any, *arguments: Any, **named: Any) -> "Edit":
-        """Of the kind that suits the model."""
-        return object.__new__({WarpModel: WarpEdit}.get(type(model), LinearEdit))
 
     @property
     def fitted(self) -> Any:
@@ -51,20 +50,20 @@ class Edit:
 
     @property
     def chosen(self) -> list[int]:
-        """The transformations that were named. A name of none is an error."""
+        """The indices of the transformations that were named. An unknown name is an error."""
         if self.by:
             return [index_of(key, self.names) for key in self.by]
         return np.flatnonzero(chosen_by(self.only or (), self.names, self.fitted.kinds)).tolist()
 
-    def of_items(self, items: np.ndarray) -> np.ndarray:
-        """For a batch in the model's own form."""
-        raise NotImplementedError
+    @abstractmethod
+    def move_items(self, items: np.ndarray) -> np.ndarray:
+        """Move a batch that is in the model's own form."""
 
-    def of_picture(self, picture: Picture) -> Picture:
-        raise NotImplementedError
+    @abstractmethod
+    def move_picture(self, picture: Picture) -> Picture: ...
 
     def _levels(self, picture: Picture) -> tuple[float, float]:
-        """The value that is black, and how far white lies above it."""
+        """Return the value that is black, and how far white lies above it."""
         how = self.preparation
         if picture.white > 1 or picture.values.dtype == np.uint8:
             return 0, how.white_of(picture)
@@ -72,19 +71,20 @@ class Edit:
         return low, high - low
 
 
-class WarpEdit(Edit):
-    def of_items(self, items: np.ndarray) -> np.ndarray:
+class WarpEdit(ModelEdit):
+    def move_items(self, items: np.ndarray) -> np.ndarray:
         images = items.reshape(*items.shape[:3], -1)
         return self._warped(images, self.model.white_of(images), images)[0].reshape(items.shape)
 
-    def of_picture(self, picture: Picture) -> Picture:
+    def move_picture(self, picture: Picture) -> Picture:
         return self._laid_on(picture)._whole(picture)
 
     def opposite(self) -> "WarpEdit":
-        return WarpEdit(self.model, dict(enumerate(-as_strengths(self.by, self.names, 1)[0])))
+        (strengths,) = as_strengths(self.by, self.names, 1)
+        return WarpEdit(self.model, dict(enumerate(-strengths)))
 
     def undone(self, picture: Picture) -> Picture:
-        """The picture that `by` moves to this one.
+        """Find the picture that `by` moves to this one.
 
         The opposite move is only a first guess: it blurs again, and misses light that was eased.
         """
@@ -96,14 +96,14 @@ class WarpEdit(Edit):
         drift = compose(back._shifts(picture), self._shifts(picture))
 
         def taken_back(moved: Picture) -> Picture:
-            found = back.of_picture(moved)
-            return replace(found, values=resample(found.values[None], -drift)[0])
+            returned = back.move_picture(moved)
+            return replace(returned, values=resample(returned.values[None], -drift)[0])
 
         first = taken_back(replace(picture, values=given))
         best = guess = last = first.values
         least = np.inf
         for _ in range(UNDO_ROUNDS):
-            moved = self.of_picture(replace(first, values=guess))
+            moved = self.move_picture(replace(first, values=guess))
             if (misfit := np.sqrt(np.mean((moved.values - given) ** 2))) < least:
                 best, least = guess, misfit
             if least < UNDO_TOLERANCE * white:
@@ -117,12 +117,12 @@ class WarpEdit(Edit):
         *_, white, seen = self._layers(picture)
         return self._laid_on(picture).model.place(seen, white)[0]
 
-    def of_labels(self, labels: np.ndarray, picture: Picture) -> np.ndarray:
-        """(H, W, c) that lie on `picture`, after the motion of `by`."""
+    def move_labels(self, labels: np.ndarray, picture: Picture) -> np.ndarray:
+        """Move (H, W, c) labels that lie on `picture`, by the motion alone."""
         return nearest(labels[None], pixel_grid(*labels.shape[:2]) + self._shifts(picture))[0]
 
     def _shifts(self, picture: Picture) -> np.ndarray:
-        """(1, 2, H, W): the displacement of the motion of `by`."""
+        """Return the (1, 2, H, W) displacement that the motion of `by` makes."""
         model = self._laid_on(picture).model
         strengths = as_strengths(self.by, self.names, 1)
         size = picture.values.shape[:2]
@@ -137,7 +137,7 @@ class WarpEdit(Edit):
         return replace(self, model=self.model.within(_middle(size, self.model.item_shape)))
 
     def _layers(self, picture: Picture) -> tuple[np.ndarray, Any, float, float, np.ndarray]:
-        """The values to move, their opacity, black and white, and the image that the model sees."""
+        """Return the values to move, their opacity, black, white, and what the model sees."""
         how = self.preparation
         black, white = self._levels(picture)
         seen = values = picture.values - np.float32(black) if black else picture.values
@@ -168,7 +168,7 @@ class WarpEdit(Edit):
     def _warped(
         self, images: np.ndarray, white: float, seen: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """With the strengths that it took."""
+        """Return the moved images, and the strengths that moved them."""
         if self.by is None:
             strengths = self.model.undoing(seen, white, self.only or None).astype(np.float32)
         else:
@@ -176,30 +176,39 @@ class WarpEdit(Edit):
         return self.model.move(images, white, strengths, self.look, seen=seen), strengths
 
 
-class LinearEdit(Edit):
+class LinearEdit(ModelEdit):
     @property
     def fitted(self) -> Any:
         return self.model.model_
 
-    def of_items(self, items: np.ndarray) -> np.ndarray:
+    def move_items(self, items: np.ndarray) -> np.ndarray:
         if self.by is not None:
             return self.model.move(items, as_strengths(self.by, self.names, len(items)))
         undone = np.isin(np.arange(len(self.names)), self.chosen) | (not self.only)
         return self.model.move(items, -self.model.transform(items) * undone)
 
-    def of_picture(self, picture: Picture) -> Picture:
+    def move_picture(self, picture: Picture) -> Picture:
         how = self.preparation
         if len(how.item_shape) == 1:
             raise ValueError("it is an image, and the model is of vectors")
         black, white = self._levels(picture)
         small = (pixels.prepared(picture, how) * how.white_of(picture) - black) / white
         item = pixels.with_channels(small, (*how.item_shape, 1)[2]).clip(0, 1)
-        moved = self.of_items(item.reshape(1, *how.item_shape)).reshape(item.shape)
+        moved = self.move_items(item.reshape(1, *how.item_shape)).reshape(item.shape)
         if self.own_size:
             return _changed(picture, how, (moved - item) * white)
         if not picture.format:  # of an array
             return replace(picture, values=moved)
         return replace(picture, values=as_stored(moved * white + black, picture), alpha=None)
+
+
+def edit_for(model: Any, by: Mapping[Any, float] | None = None, **options: Any) -> ModelEdit:
+    """Return the kind of edit that suits the model. The options are those of `ModelEdit`."""
+    kind = WarpEdit if isinstance(model, WarpModel) else LinearEdit
+    return kind(model, by, **options)
+
+
+Edit = edit_for
 
 
 def open_model(path: Path) -> Any:
@@ -216,7 +225,7 @@ def open_model(path: Path) -> Any:
 
 
 def _middle(size: tuple[int, ...], item_shape: tuple[int, ...]) -> Box:
-    """The part of an image that a fit would have read."""
+    """Return the part of an image that a fit would have read."""
     shares = np.divide(item_shape[:2], size)
     if shares.min() < LEAST_READ * shares.max():
         require_proportions(size, item_shape)

@@ -7,29 +7,30 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from liefit.io import preparing, storage
 from liefit.io.arrays import StoredArray, vectors_like
+from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
-from liefit.io.files import ImageArrays, holds_image_files, image_files
+from liefit.io.files import holds_image_files, image_files
 from liefit.io.formats import encoded
 from liefit.io.items import as_numbers
 from liefit.io.outputs import Outputs
-from liefit.learn.editing.edit import Edit
+from liefit.io.preparing import read_headers
+from liefit.io.temporary import explaining
+from liefit.learn.editing.edit import ModelEdit
 
 log = logging.getLogger("liefit")
 
 
-def edit_files(
-    change: Callable[[Picture], Picture],
-    source: Path,
-    out: Path | Outputs,
-    pages: str,
-    skip: bool,
-) -> int:
-    """Each image under its own name, with all its frames. Returns how many were written."""
+def edit_source(edit: ModelEdit, source: Path, out: Path | Outputs, skip: bool) -> int:
+    """Write a moved copy of every item in the form that it came in, and return their number."""
     outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
     with outputs.staged() as folder:
-        return write_changed(lambda _, one: change(one), source, outputs, folder, pages, skip)
+        if not holds_image_files(source):
+            return _edit_array(edit, source, folder)
+        pages = edit.preparation.pages
+        return write_changed(
+            lambda _, picture: edit.move_picture(picture), source, outputs, folder, pages, skip
+        )
 
 
 def write_changed(
@@ -40,50 +41,42 @@ def write_changed(
     pages: str,
     skip: bool,
 ) -> int:
-    """Into the `folder` that `outputs` has staged. `change` is told each picture's name."""
+    """Write each image, with all its frames, into the `folder` that `outputs` has staged.
+
+    `change` is given each frame's name and picture.
+    """
     files = image_files(source)
     outputs.check_apart()
-    outputs.check(files.spellings[name] for name in files.names)
-    headers = preparing.headers_of(files, pages, skip)
-    preparing.report(files, headers)
+    outputs.check(file.spelling for file in files.members)
     count = 0
-    for name in tqdm(headers, unit=" images", disable=None, leave=False):
-        for frames in preparing.each([name], lambda n: [*files.pictures(n, pages)], skip).values():
-            names = [f"{name}#{i}" for i in range(len(frames))] if frames[1:] else [name]
-            try:
-                data = encoded(*map(change, names, frames))
-            except ValueError as error:
-                if not skip:
-                    raise ValueError(f"cannot edit {name}: {error}") from error
-                log.warning("Skipping %s: %s", name, error)
-                continue
-            with storage.atomic(folder / files.spellings[name]) as partial:
-                partial.write_bytes(data)
-            count += 1
+    for file in tqdm(read_headers(files, pages, skip), unit=" images", disable=None, leave=False):
+        if not (frames := file.decoded(pages, skip)):
+            continue
+        try:
+            data = encoded(*map(change, file.frame_names(len(frames)), frames))
+        except ValueError as error:
+            if not skip:
+                raise ValueError(f"cannot edit {file.name}: {error}") from error
+            log.warning("Skipping %s: %s", file.name, error)
+            continue
+        with explaining(outputs.folder / file.spelling):
+            (folder / file.spelling).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file.spelling).write_bytes(data)
+        count += 1
     return count
 
 
-def edit_array(edit: Edit, source: Path, out: Path | Outputs) -> int:
-    """In the file's own form, with all else that it holds; and, but for a CSV, as .npy too."""
-    outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
+def _edit_array(edit: ModelEdit, source: Path, folder: Path) -> int:
     how = edit.preparation
     stored = StoredArray.read(source, how.item_shape)
     data = vectors_like(stored.dataset, how.columns, source)
     items = as_numbers(data.images)
     if items.ndim == 2:
-        moved = edit.of_items(items)
+        moved = edit.move_items(items)
         if (titles := stored.dataset.preparation.columns) and data.preparation.columns:
-            moved = moved[:, [*map(data.preparation.columns.index, titles)]]
+            moved = moved[:, [data.preparation.columns.index(title) for title in titles]]
     else:
-        arrays = ImageArrays(items)
-        each = preparing.pictures(arrays, arrays.names, "auto", False)
-        moved = np.array([edit.of_picture(picture).values for _, picture in each])
-    with outputs.staged() as folder:
-        stored.write(moved, folder)
+        pictures = Collection.from_arrays(items)
+        moved = np.array(pictures.map(lambda _, one: edit.move_picture(one).values, threaded=False))
+    stored.write(moved, folder)
     return len(moved)
-
-
-def edit_source(edit: Edit, source: Path, out: Path | Outputs, skip: bool) -> int:
-    if not holds_image_files(source):
-        return edit_array(edit, source, out)
-    return edit_files(edit.of_picture, source, out, edit.preparation.pages, skip)

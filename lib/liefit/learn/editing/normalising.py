@@ -22,29 +22,34 @@ TABLE = "coordinates.csv"
 def normalize_files(
     edit: WarpEdit, source: Path, outputs: Outputs, skip: bool, masks: Path | None, undo: bool
 ) -> int:
-    """The table has each image's coordinates, and the strengths by which it was moved."""
+    """Write the images, and a table of their coordinates and the strengths that moved them."""
     names = image_files(source).names
     marked = {names[i]: mask for i, mask in read_masks(masks, names).items()} if masks else {}
     count = len(edit.names)
     earlier = _moves(source, count) if undo else {}
-    outputs.check([TABLE] * (not undo) + [f"masks/{mask.name}" for mask in marked.values()])
+    outputs.check(f"masks/{mask.name}" for mask in marked.values())
+    if not undo:
+        outputs.check([TABLE])
     rows = {}
 
     def change(name: str, picture: Picture) -> Picture:
-        if undo and name not in earlier:
+        if not undo:
+            places = edit.coordinates(picture)
+            strengths = edit.model.back_from(places, edit.only or None)
+            rows[name] = np.r_[places, strengths]
+        elif name.strip() in earlier:
+            strengths = earlier[name.strip()]
+        else:
             raise ValueError(f"{TABLE} has no row for it")
-        places = np.zeros(count) if undo else edit.coordinates(picture)
-        strengths = earlier[name] if undo else edit.model.back_from(places, edit.only or None)
-        rows[name] = np.r_[places, strengths]
         move = WarpEdit(edit.model, dict(enumerate(strengths)))
         if mask := marked.get(name):
             if mask.picture.values.shape[:2] != picture.values.shape[:2]:
                 raise ValueError(f"its mask {mask.name} has another size")
-            labels = (move.opposite() if undo else move).of_labels(mask.picture.samples, picture)
+            labels = (move.opposite() if undo else move).move_labels(mask.picture.samples, picture)
             with storage.atomic(folder / "masks" / mask.name) as path:
                 path.write_bytes(mask.encoded(labels))
             (folder / "masks" / RESULTS_MARK).touch()
-        return move.undone(picture) if undo else move.of_picture(picture)
+        return move.undone(picture) if undo else move.move_picture(picture)
 
     with outputs.staged() as folder:
         written = write_changed(change, source, outputs, folder, edit.preparation.pages, skip)
@@ -56,7 +61,9 @@ def normalize_files(
 
 
 def _moves(source: Path, count: int) -> dict[str, np.ndarray]:
-    if not (path := (source if source.is_dir() else source.parent) / TABLE).exists():
+    """Read the strengths by which an earlier run moved each image."""
+    path = (source if source.is_dir() else source.parent) / TABLE
+    if not path.exists():
         raise ValueError(f"--undo needs {path}, which `liefit normalize` leaves with its images")
     table = read_table(path)
     columns = table.titled(*(f"moved_{k}" for k in range(len(table.titles))))
