@@ -96,9 +96,9 @@ def test_nullable_tables_generators_and_named_output(estimator, blobs):
         .transform(table.to_numpy())
     )
     estimator.set_params(random_state=np.random.RandomState(1)).set_output(transform="pandas")
-    found = estimator.fit(table.astype("Float64")).transform(table.astype("Float64"))
-    np.testing.assert_allclose(found, expected, atol=1e-4)
-    assert list(found) == [f"{type(estimator).__name__.lower()}{k}" for k in range(2)]
+    actual = estimator.fit(table.astype("Float64")).transform(table.astype("Float64"))
+    np.testing.assert_allclose(actual, expected, atol=1e-4)
+    assert list(actual) == [f"{type(estimator).__name__.lower()}{k}" for k in range(2)]
     assert list(estimator.feature_names_in_) == list(table)
     with pytest.raises(ValueError, match="feature names"):
         estimator.transform(table.iloc[:, ::-1])

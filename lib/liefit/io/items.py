@@ -1,4 +1,4 @@
-"""Users' arrays, checked and flattened to one row an item."""
+"""Users' arrays, checked and flattened so that each item is one row."""
 
 import math
 from dataclasses import dataclass
@@ -15,18 +15,18 @@ SMALL = 2**19  # values; up to here double precision costs no time that anyone n
 
 
 class NotNumbers(ValueError, TypeError):
-    """Our callers catch the first, and scikit-learn's the second."""
+    """Our callers expect a `ValueError`, and scikit-learn's checks a `TypeError`."""
 
 
 @dataclass(frozen=True)
 class Items:
     rows: Array  # (n, d) floats, or LazyRows of them
     shape: tuple[int, ...]  # of one item: (d,), (h, w) or (h, w, c)
-    bit_depth: int | None = None  # that they use, if they came as 16-bit numbers
+    bit_depth: int | None = None  # the bits in use, if the items came as 16-bit numbers
 
     @property
     def working_rows(self) -> Array:
-        """In the precision that a fit works in, which depends on the size alone."""
+        """The rows in the precision that a fit works in, which depends on their size alone."""
         dtype = np.float64 if math.prod(self.rows.shape) <= SMALL else np.float32
         if self.rows.dtype == dtype:
             return self.rows
@@ -40,7 +40,7 @@ class Items:
 
 
 def as_numbers(x: Any) -> np.ndarray:
-    """A finite, real array of two to four axes, in its own type."""
+    """Return a finite, real array of two to four axes, in its own type."""
     x = x if hasattr(x, "iloc") else getattr(x, "images", x)  # what read_dataset returns
     x = to_numpy(x) if is_cupy_array(x) else x
     if hasattr(x, "tocsr"):
@@ -52,12 +52,13 @@ def as_numbers(x: Any) -> np.ndarray:
     except ValueError as error:
         raise ValueError("the items do not all have the same shape") from error
     if array.dtype == object:
-        array = _from_objects(array)
+        try:
+            array = array.astype(float)
+        except (ValueError, TypeError) as error:
+            raise NotNumbers(f"the items must be real numbers: {error}") from error
     if array.dtype.kind not in "buif":
-        raise ValueError(
-            f"the items must be real numbers, not {array.dtype}"
-            + ". Complex data not supported" * (array.dtype.kind == "c")
-        )
+        hint = ". Complex data not supported" if array.dtype.kind == "c" else ""
+        raise ValueError(f"the items must be real numbers, not {array.dtype}{hint}")
     if not 2 <= array.ndim <= 4:
         raise ValueError(
             f"expected the shape (n, d), (n, h, w) or (n, h, w, c), got {array.shape}. "
@@ -73,13 +74,6 @@ def as_numbers(x: Any) -> np.ndarray:
         first = next(i for i, item in enumerate(array) if not np.isfinite(item).all())
         raise ValueError(f"item {first} contains NaN or infinity")
     return array
-
-
-def _from_objects(array: np.ndarray) -> np.ndarray:
-    try:
-        return array.astype(float)
-    except (ValueError, TypeError) as error:
-        raise NotNumbers(f"the items must be real numbers: {error}") from error
 
 
 def as_items(x: Any, image_shape: tuple[int, ...] | None = None) -> Items:
@@ -101,12 +95,12 @@ def image_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def fits_shape(given: tuple[int, ...], expected: tuple[int, ...]) -> bool:
-    """The same shape, flattened or not, and with or without a single channel."""
+    """Say whether two shapes agree, allowing for flattening and for a single channel."""
     return given in (expected, (math.prod(expected),), (*expected, 1)) or (*given, 1) == expected
 
 
 def as_pairs(x: Any, y: Any, image_shape: tuple[int, ...] | None) -> tuple[Items, np.ndarray]:
-    """The items of both sides, and the (n_pairs, 2) indices of the pairs."""
+    """Return the items of both sides together, and the (n_pairs, 2) indices of the pairs."""
     starts, ends = (as_numbers(side) for side in (x, y))
     require_pairs(starts, ends)
     indices = np.arange(2 * len(starts)).reshape(2, -1).T

@@ -1,4 +1,4 @@
-"""What scikit-learn asks of each of our transformers, beyond its own work."""
+"""The base classes of the estimators, which do what scikit-learn asks of a transformer."""
 
 import os
 from abc import abstractmethod
@@ -35,7 +35,7 @@ class Estimator(PickledAsFile, ClassNamePrefixFeaturesOutMixin, TransformerMixin
             self.feature_names_in_ = np.array(titles, object)
 
     def _check_columns(self, x: Any) -> None:
-        """A table with other columns, or in another order, would give wrong numbers silently."""
+        """Refuse a table whose columns differ from the fit's, which would give wrong numbers."""
         check_is_fitted(self)
         known = list(getattr(self, "feature_names_in_", ()))
         if known and (titles := _titles(x)) and titles != known:
@@ -45,7 +45,7 @@ class Estimator(PickledAsFile, ClassNamePrefixFeaturesOutMixin, TransformerMixin
             )
 
     def _wrong_size(self, given: tuple[int, ...], expected: tuple[int, ...]) -> ValueError:
-        """For items of the shape `given`. Of rows it has the words that scikit-learn's have."""
+        """Return the error for items of the wrong shape. For rows it uses scikit-learn's words."""
         message = f"expected items of shape {expected}, got items of shape {given}"
         if len(given) == 1:
             message += f": X has {given[0]} features, but {type(self).__name__} is expecting "
@@ -58,9 +58,9 @@ class Learner(Estimator, Generic[Fitted]):
 
     model_: Fitted
     device: str
-    clean_strength: ClassVar[float]  # up to which a move is worth showing
+    clean_strength: ClassVar[float]  # the largest strength at which a move is worth showing
     strength_unit: ClassVar[str]
-    fixed_margin: ClassVar[float]  # times the score of fixed directions, which a fit should reach
+    fixed_margin: ClassVar[float]  # a fit should score this many times what fixed directions do
     leaves_cores_idle: ClassVar[bool] = False  # so that two fits at once end sooner
     _most_drawn: ClassVar[float] = np.inf
 
@@ -78,7 +78,7 @@ class Learner(Estimator, Generic[Fitted]):
         return self._learn(X, items, None, settings)
 
     def embed(self, x: ArrayLike, method: str = "graph") -> np.ndarray:
-        """(n, K) coordinates from the strengths between neighbours in `x`.
+        """Return (n, K) coordinates, from the strengths between neighbours in `x`.
 
         "graph" is least squares over all edges, in units of strength. "tree" is Algorithm 1.
         """
@@ -92,13 +92,15 @@ class Learner(Estimator, Generic[Fitted]):
         strength: float = 1.0,
         random_state: int | np.random.Generator | None = None,
     ) -> np.ndarray:
-        """A variation of each item along the learned factors, by normal strengths.
+        """Move each item along the learned transformations, by random normal strengths.
 
-        A warp's are cut at ±2.5. Without a `random_state` they are new at every call.
+        `strength` is their standard deviation, and a `WarpLearner` cuts them at ±2.5. Without a
+        `random_state` they are new at every call.
         """
         learned = ~self._fitted.steered
-        shape = (len(x if isinstance(x, list) else as_numbers(x)), len(learned))
-        draws = strength * np.random.default_rng(random_state).standard_normal(shape)
+        n_items = len(x if isinstance(x, list) else as_numbers(x))
+        rng = np.random.default_rng(random_state)
+        draws = strength * rng.standard_normal((n_items, len(learned)))
         return self.move(x, draws.clip(-self._most_drawn, self._most_drawn) * learned)
 
     def save(self, path: PathLike) -> None:
@@ -116,7 +118,7 @@ class Learner(Estimator, Generic[Fitted]):
 
     @property
     def names_(self) -> list[str]:
-        """Of each transformation. A warp's say what it does, and can be assigned."""
+        """The name of each transformation. Those of a `WarpLearner` can be assigned."""
         return list(self._fitted.names)
 
     @names_.setter
@@ -127,12 +129,12 @@ class Learner(Estimator, Generic[Fitted]):
 
     @property
     def kinds_(self) -> list[str]:
-        """Of each: "linear"; or a warp's kind, such as "motion"; or "steered"."""
+        """The kind of each transformation: "linear", "steered", or a warp's, such as "motion"."""
         return list(self._fitted.kinds)
 
     @property
     def certificate_(self) -> Certificate | None:
-        """Of the convex stage, before the polish. A warp's has the widest gap of its kinds."""
+        """How near the convex stage came to its optimum. A warp's has its kinds' widest gap."""
         return self._fitted.certificate
 
     @property
@@ -197,14 +199,14 @@ class Learner(Estimator, Generic[Fitted]):
     @abstractmethod
     def _embed(self, x: ArrayLike, method: str) -> np.ndarray: ...
 
-    # What reports ask. These are the answers of a model that sees its items as they are.
+    # Reports call the methods below. These defaults suit a model that sees its items as they are.
 
     def in_frame(self, x: Any) -> tuple[Self, Any]:
-        """The model and the items, less any alignment that lies between them."""
+        """Return the model and the items with any alignment done, so that they match."""
         return self, self._read(x)
 
     def batch(self, x: Any) -> np.ndarray:
-        """Checked, with each item in its own axes."""
+        """Check the items, and give each one its own axes if it came as a flat row."""
         self._checked(x)
         items = as_numbers(x)
         shape = self.item_shape_
@@ -218,19 +220,19 @@ class Learner(Estimator, Generic[Fitted]):
         return items
 
     def scored_rows(self, items: np.ndarray) -> np.ndarray:
-        """(n, d): what `score` is taken on."""
+        """Return the (n, d) rows that `score` is taken on."""
         return items.reshape(len(items), -1)
 
     def search_axes(self, rows: np.ndarray) -> np.ndarray | None:
-        """Those of `scored_rows` on which neighbours are compared, if not all."""
+        """Return the axes on which `scored_rows` are compared, or None for all of them."""
         return None
 
     def places(self, items: np.ndarray) -> np.ndarray:
-        """(n, K): the best coordinates that the model has for a whole collection."""
+        """Return the best (n, K) coordinates that the model has for a whole collection."""
         return self.embed(items)
 
     def for_checking(self) -> Self:
-        """Unfitted, to learn the same kinds of transformation again, and keep nothing else."""
+        """Return an unfitted copy that learns the same kinds, and keeps no reference set."""
         return clone(self).set_params(**FOR_CHECKING)
 
 

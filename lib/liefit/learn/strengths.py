@@ -8,15 +8,15 @@ import numpy as np
 
 def renamed(names: Sequence[str], changes: Mapping[Any, str]) -> list[str]:
     given = {index_of(key, names): name for key, name in changes.items()}
-    found = [given.get(k, name) for k, name in enumerate(names)]
-    distinct = {name.strip().casefold() for name in found if isinstance(name, str)} - {""}
+    result = [given.get(k, name) for k, name in enumerate(names)]
+    distinct = {name.strip().casefold() for name in result if isinstance(name, str)} - {""}
     if len(distinct) != len(names):
-        raise ValueError(f"the names must be {len(names)} different words, got {found}")
-    return [name.strip() for name in found]
+        raise ValueError(f"the names must be {len(names)} different words, got {result}")
+    return [name.strip() for name in result]
 
 
 def index_of(key: object, names: Sequence[str]) -> int:
-    """From a number, a name, the part of one before its ends, or a start that only one has."""
+    """Find a transformation by its number, its name, or the start of only one name."""
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
         return int(key)
     if isinstance(key, str) and (wanted := key.strip().casefold().replace("...", "…")):
@@ -37,16 +37,18 @@ def index_of(key: object, names: Sequence[str]) -> int:
 
 
 def chosen_by(keys: Iterable[object], names: Sequence[str], kinds: Sequence[str]) -> np.ndarray:
-    """(K,): whether each is named, or is of a kind that is."""
+    """Mark each transformation that `keys` name, by itself or by its kind."""
     chosen = np.zeros(len(names), bool)
     for key in keys:
-        of_kind = key in kinds and key not in names
-        chosen[np.array(kinds) == key if of_kind else index_of(key, names)] = True
+        if key in kinds and key not in names:
+            chosen[np.array(kinds) == key] = True
+        else:
+            chosen[index_of(key, names)] = True
     return chosen
 
 
 def checked_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarray:
-    """(1, K) or (n, K), from an array or from a mapping of names to one strength or n."""
+    """Return (1, K) or (n, K) strengths, from an array or from {name: one strength or n}."""
     count = len(names)
     if isinstance(strengths, Mapping):
         amounts = np.zeros((n_items, count))

@@ -9,7 +9,7 @@ from scipy.fft import dctn
 
 
 def basis_matrix(basis: Any, shape: tuple[int, ...]) -> np.ndarray | None:
-    """Φ, with orthonormal columns, for samples of `shape`. None is the identity."""
+    """Return the basis Φ for samples of `shape`, as orthonormal columns. None is the identity."""
     n = math.prod(shape)
     if basis is None or (isinstance(basis, str) and basis == "identity"):
         return None
@@ -36,7 +36,7 @@ def basis_matrix(basis: Any, shape: tuple[int, ...]) -> np.ndarray | None:
 
 
 def largest(rows: np.ndarray, count: int) -> np.ndarray:
-    """Each row with all but its `count` largest entries set to zero."""
+    """Set all but the `count` largest entries of each row to zero."""
     if count >= rows.shape[-1]:
         return rows
     kept = rows.copy()
@@ -50,7 +50,7 @@ def as_atoms(rows: np.ndarray, sparsity: int) -> np.ndarray:
 
 
 def distinct(candidates: np.ndarray, count: int, limit: float) -> np.ndarray:
-    """In order, up to `count` unit rows whose cosine with each earlier one is under `limit`."""
+    """Keep up to `count` unit rows whose cosine with each earlier one is under `limit`."""
     kept: list[np.intp] = []
     allowed = np.linalg.norm(candidates, axis=1) > 0.5
     while len(kept) < count and allowed.any():

@@ -8,7 +8,10 @@ from liefit.sparse.atoms import as_atoms
 
 
 def gradient(weights: np.ndarray, y: np.ndarray, bias: float | None) -> tuple[np.ndarray, float]:
-    """Of the mean ½‖y - ŷ‖², and that loss. ReLU with `bias`; with None, a hard threshold at ½."""
+    """Return the gradient of the mean ½‖y - ŷ‖², and that loss.
+
+    The activation is a ReLU with `bias`, or a hard threshold at ½ if `bias` is None.
+    """
     inputs = y @ weights.T + (bias or 0)
     active = np.abs(inputs) >= 0.5 if bias is None else inputs > 0
     codes = inputs * active
@@ -18,7 +21,7 @@ def gradient(weights: np.ndarray, y: np.ndarray, bias: float | None) -> tuple[np
 
 
 def train(weights: np.ndarray, y: np.ndarray, k: int, bias: float | None) -> Iterator[np.ndarray]:
-    """The unit rows of W after each step of size m / 2k, for codes with `k` entries."""
+    """Yield the unit rows of W after each step of size m / 2k, for codes with `k` entries."""
     while True:
         step = len(weights) / (2 * k) * gradient(weights, y, bias)[0]
         weights = as_atoms(weights - step, y.shape[1])

@@ -33,11 +33,11 @@ class DoubleSparseCoder(Estimator):
             baselines "arora" (dense atoms) and "arora_ht" (cut to r entries).
         basis: None, "dct", an orthogonal wavelet of PyWavelets, or a matrix of orthonormal columns.
         random_state: A seed, or None.
-        image_shape: Of samples given as flat rows, for a two-dimensional DCT or wavelet.
-        noise: The deviation of each entry's noise, if known. Codes stop growing at that level.
+        image_shape: The shape of samples given as flat rows, for a two-dimensional DCT or wavelet.
+        noise: The standard deviation of each entry's noise. Codes stop growing at that level.
 
     Attributes:
-        atoms_: (m, n) sparse, in the basis. `components_` is the same in the samples' own space.
+        atoms_: The (m, n) sparse atoms, in the basis. `components_` has them in the samples' space.
     """
 
     _in_file = ("atoms_", "basis_", "item_shape_", "_fit_settings")
@@ -97,7 +97,7 @@ class DoubleSparseCoder(Estimator):
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """(p, m) codes. NaN marks a missing entry."""
+        """Return the (p, m) codes of the samples. NaN marks a missing entry."""
         self._check_columns(X)
         rows, shape = _as_rows(X, None)
         if not fits_shape(shape, self.item_shape_):
@@ -106,7 +106,7 @@ class DoubleSparseCoder(Estimator):
         return samples.codes(self.atoms_.toarray(), self.code_sparsity, self.noise).toarray()
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
-        """(p, n) samples from codes."""
+        """Rebuild (p, n) samples from their codes."""
         atoms = self.components_
         codes = check_array(X)
         if codes.shape[1] != len(atoms):
@@ -114,7 +114,7 @@ class DoubleSparseCoder(Estimator):
         return codes @ atoms
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
-        """The share of X's squared entries that its codes explain."""
+        """Return the share of X's squared entries that its codes explain."""
         restored = self.inverse_transform(np.asarray(self.transform(X)))
         rows = _as_rows(X, None)[0]
         return float(1 - np.nansum((rows - restored) ** 2) / (np.nansum(rows**2) or 1))

@@ -16,7 +16,7 @@ N_STEPS = 50
 def spectral_start(
     y: np.ndarray, m: int, k: int, r: int, method: str, noisy: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    """Pairwise reweighting. It may find fewer than `m` atoms."""
+    """Find starting atoms by pairwise reweighting. It may find fewer than `m`."""
     n = y.shape[1]
     q = k / m
     y = rng.permutation(y).astype(np.float32)
@@ -50,7 +50,10 @@ def spectral_start(
 
 
 def _dominated(moments: np.ndarray, least: float, ratio: float) -> tuple[np.ndarray, np.ndarray]:
-    """The moments whose top eigenvalue is over `least` and `ratio` times the next; its vectors."""
+    """Find the moments whose top eigenvalue is over `least` and over `ratio` times the next.
+
+    Return their indices and their top eigenvectors.
+    """
     # With such a gap, 24 rounds leave the other vectors under rounding.
     tops, sizes = _by_powers(moments, 24)
     rests = moments - (moments @ tops) * tops.mT
@@ -62,7 +65,7 @@ def _dominated(moments: np.ndarray, least: float, ratio: float) -> tuple[np.ndar
 
 
 def _by_powers(matrices: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
-    """(n, d, 1) top eigenvectors, and their eigenvalues' sizes from below."""
+    """Return (n, d, 1) top eigenvectors, and lower bounds on the sizes of their eigenvalues."""
     vectors = matrices[np.arange(len(matrices)), squared_norms(matrices).argmax(axis=1), :, None]
     for _ in range(rounds):
         vectors = matrices @ vectors
@@ -72,7 +75,7 @@ def _by_powers(matrices: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarra
 
 
 def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -> np.ndarray:
-    """For each row of `weights`, Σ w y yᵀ on its support."""
+    """For each row of `weights`, return Σ w y yᵀ on its support."""
     size = supports.shape[1]
     by_entry = np.ascontiguousarray(y.T)
     moments = np.empty((len(weights), size, size), y.dtype)
@@ -89,7 +92,7 @@ def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -
 def top_directions(
     moments: np.ndarray, supports: np.ndarray, n: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sizes of the eigenvalues, largest first, and the first's vector among all `n` entries."""
+    """Return the eigenvalues' sizes, largest first, and the top vector among all `n` entries."""
     values, vectors = np.linalg.eigh(moments)
     top = np.abs(values).argmax(axis=1)
     directions = np.zeros((len(moments), n), moments.dtype)
@@ -102,7 +105,7 @@ def _sizes(values: np.ndarray) -> np.ndarray:
 
 
 def descend(y: np.ndarray, atoms: np.ndarray, m: int, k: int, r: int) -> np.ndarray:
-    """Projected descent, with codes by a threshold and the gradient by their signs."""
+    """Run projected descent, with codes from a threshold and the gradient from their signs."""
     for _ in range(N_STEPS):
         codes = y @ atoms.T
         codes *= np.abs(codes) >= 0.5

@@ -15,7 +15,7 @@ def encode(
     enough: float = 0,
     seen: np.ndarray | None = None,
 ) -> csr_array:
-    """Up to `sparsity` atoms a sample, fewer once its squared residual is down to `enough`.
+    """Code each sample by up to `sparsity` atoms, or until its squared residual is `enough`.
 
     With `seen`, only those entries count, and the others of `samples` must be zero.
     """
@@ -55,7 +55,7 @@ def _pursue(
     chosen: Array,
     weights: Array,
 ) -> None:
-    """Gram-Schmidt on the chosen atoms, kept as every atom's overlap with each new direction."""
+    """Run Gram-Schmidt on the chosen atoms, keeping every atom's overlap with each direction."""
     m = len(gram)
     directions = np.empty((chosen.shape[1], m))
     masked = np.empty(m, np.float32)
@@ -100,7 +100,7 @@ def _pursue(
 
 @compiled()
 def _overlaps_on(entries: Array, by_entry: Array, atom: int, out: Array) -> None:
-    """Of one atom with every atom. Four entries a pass, since writing `out` costs most."""
+    """Write one atom's overlap with every atom. A pass takes four entries, to save writes."""
     out[:] = 0
     spare = len(entries) % 4
     for entry in entries[:spare]:

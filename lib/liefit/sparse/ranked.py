@@ -12,7 +12,7 @@ SMALL_SUPPORT = 16  # past this, power steps cost less than a moment matrix for 
 
 
 def ranked_start(y: np.ndarray, m: int, k: int, r: int, rng: np.random.Generator) -> np.ndarray:
-    """Up to `m` atoms, best first. Codes must be of about size 1."""
+    """Return up to `m` starting atoms, best first. Codes must be of about size 1."""
     y = y[rng.permutation(len(y))[:MOST_SAMPLES]].astype(np.float32)
     moment = y.T @ y / len(y)
     first = rng.integers(len(y), size=m * (PAIRS_AN_ATOM if r <= SMALL_SUPPORT else 4))
@@ -46,7 +46,7 @@ def ranked_start(y: np.ndarray, m: int, k: int, r: int, rng: np.random.Generator
 def _shared_atoms(
     y: np.ndarray, moment: np.ndarray, u: np.ndarray, v: np.ndarray, weights: np.ndarray, r: int
 ) -> np.ndarray:
-    """As the published start, less what Gaussian samples would give."""
+    """Estimate each pair's shared atom as the published start does, less the Gaussian part."""
     at_u = u @ moment
     at_v = v @ moment
     overlap = np.sum(at_u * v, axis=1, keepdims=True)

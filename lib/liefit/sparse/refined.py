@@ -12,7 +12,7 @@ from liefit.sparse.ranked import ranked_start
 
 ROUNDS = 36
 SETTLING_ROUNDS = 8  # at the end, with no atom replaced
-NOISE_MARGIN = 1.15  # pursuit stops at a residual of this many noise deviations an entry
+NOISE_MARGIN = 1.15  # pursuit stops at a residual of this many times the noise of an entry
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def learn(
 
 
 def _mistaken(codes: csr_array, misfits: np.ndarray) -> np.ndarray:
-    """Judged against the samples of the same atoms, so that an inexact atom keeps its own."""
+    """Mark the samples that fit far worse than others which use the same atoms."""
     users = codes.tocsc()
     groups = np.split(misfits[users.indices], users.indptr[1:-1])
     usual = np.array([np.median(group) if len(group) else 0 for group in groups])
@@ -88,7 +88,7 @@ def _mistaken(codes: csr_array, misfits: np.ndarray) -> np.ndarray:
 def _updated(
     samples: Samples, atoms: np.ndarray, codes: csr_array, residuals: np.ndarray, r: int
 ) -> np.ndarray:
-    """Each atom in turn moved to its least-squares place, and cut to `r` entries."""
+    """Move each atom in turn to its least-squares place, and cut it to `r` entries."""
     pulls = codes.T @ residuals
     if samples.seen is not None:  # each entry has its own normal equation; all move at once
         steps = pulls / ((codes * codes).T @ samples.seen.astype(float) + 1e-12)
@@ -109,7 +109,7 @@ def _replacements(
     r: int,
     natural: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The places of atoms that do less than a direction in the residuals would, and those."""
+    """Return the places of atoms that do less than a residual direction, and those directions."""
     least, alike = (0.03, 0.97) if natural else (0.3, 0.9)
     usage = (codes * codes).sum(axis=0)
     rivals = np.abs(atoms @ atoms.T) > alike

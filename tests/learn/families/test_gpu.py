@@ -85,15 +85,14 @@ def test_kernels_match_the_plain_passes(put, loss, rank, dtype, fused, rng):
         np.testing.assert_allclose(kernel, plain, atol=1e-4 * np.abs(plain).max(initial=0))
 
 
-@pytest.mark.parametrize(("rank", "itemsize"), [(64, 4), (64, 8)])
-def test_every_kernel_compiles_with_nvrtc(rank, itemsize):
+@pytest.mark.parametrize("itemsize", [4, 8])
+def test_every_kernel_compiles_with_nvrtc(itemsize):
     nvrtc = pytest.importorskip("cupy").cuda.nvrtc
     program = nvrtc.createProgram(gpu.SOURCE.read_text("ascii"), "kernels.cu", [], [])
-    nvrtc.compileProgram(program, ["--gpu-architecture=compute_90", *gpu.options(rank, itemsize)])
+    nvrtc.compileProgram(program, ["--gpu-architecture=compute_90", *gpu.options(itemsize)])
     code = nvrtc.getPTX(program)
     assert code.count(b".entry") == gpu.SOURCE.read_text().count("__global__")
     assert b"__local_depot" not in code  # no thread has a stack
-    assert gpu.options(rank, itemsize) == gpu.options(1, itemsize)
 
 
 @pytest.mark.parametrize("device", ["strict", "gpu"])

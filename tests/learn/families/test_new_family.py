@@ -51,9 +51,9 @@ def test_it_is_fitted_certified_applied_and_reloaded(rng, monkeypatch, tmp_path)
     assert model.certificate_.converged
     assert model.certificate_.rank == 1
 
-    found = np.log(model.apply(x, 0, 1) / x)
-    np.testing.assert_allclose(found / found[0, 0], np.tile(rates, (200, 1)), atol=0.02)
-    np.testing.assert_allclose(model.apply(x, 0, 30), x * np.exp(30 * found), rtol=1e-9)
+    result = np.log(model.apply(x, 0, 1) / x)
+    np.testing.assert_allclose(result / result[0, 0], np.tile(rates, (200, 1)), atol=0.02)
+    np.testing.assert_allclose(model.apply(x, 0, 30), x * np.exp(30 * result), rtol=1e-9)
 
     model.save(tmp_path / "model.npz")
     loaded = liefit.load(tmp_path / "model.npz")

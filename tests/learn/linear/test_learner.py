@@ -87,8 +87,8 @@ def test_a_rotation_is_found_from_pairs(rng):
     generator = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 0]])
     x = rng.normal(size=(200, 3))
     y = np.array([expm(rng.uniform(-0.5, 0.5) * generator) @ point for point in x])
-    (found,) = TransformationLearner(1, step="exponential").fit_pairs(x, y).matrices()
-    np.testing.assert_allclose(found / found[1, 0], generator, atol=1e-3)
+    (result,) = TransformationLearner(1, step="exponential").fit_pairs(x, y).matrices()
+    np.testing.assert_allclose(result / result[1, 0], generator, atol=1e-3)
 
 
 def test_integers_give_the_model_of_their_floats(blobs):

@@ -16,9 +16,9 @@ def true_distances(x, k):
 @given(st.integers(6, 900), st.integers(1, 90), st.integers(1, 5), st.sampled_from([0, 1000]))
 def test_neighbours_are_exact(n, d, k, offset):
     x = (np.random.default_rng(n).normal(size=(n, d)) * 0.9 ** np.arange(d) + offset).astype("f")
-    found, distances = nearest(x, k)
+    result, distances = nearest(x, k)
     np.testing.assert_allclose(distances, true_distances(x, k), rtol=1e-4)
-    np.testing.assert_allclose(np.linalg.norm(x[found] - x[:, None], axis=2), distances, rtol=1e-4)
+    np.testing.assert_allclose(np.linalg.norm(x[result] - x[:, None], axis=2), distances, rtol=1e-4)
 
 
 def test_bounds_from_a_projection_lose_no_neighbour_in_far_tight_clusters(rng):

@@ -111,15 +111,15 @@ def test_strengths_minimise_the_unsquared_loss(rng):
     fast = solve_strengths(*moments, 0.7, "norm")[0]
     plain = solve_by_eigenvalues(*moments, 0.7, 16)[0]
     np.testing.assert_allclose(fast, plain, atol=1e-8)
-    for found, tangent, delta in zip(fast, tangents, deltas, strict=True):
+    for result, tangent, delta in zip(fast, tangents, deltas, strict=True):
         t = cp.Variable(2)
         cp.Problem(cp.Minimize(cp.norm(t @ tangent - delta) + 0.35 * cp.sum_squares(t))).solve()
-        np.testing.assert_allclose(found, t.value, atol=1e-3)
+        np.testing.assert_allclose(result, t.value, atol=1e-3)
 
 
 def test_the_papers_algorithm_nears_the_certified_solution(rng):
     problem = pose(*small("sampled", rng, 200), "squared")
     best = solve_trace_norm(problem, 1, 0.7, rng).coefficients[0]
     settings = Settings(n_transformations=1, penalty=0.7, n_epochs=(300, 1))
-    found = solve_sampled(problem, settings, rng, Checkpoint())[1][0]
-    assert abs(found @ best) > 0.999 * np.linalg.norm(found) * np.linalg.norm(best)
+    result = solve_sampled(problem, settings, rng, Checkpoint())[1][0]
+    assert abs(result @ best) > 0.999 * np.linalg.norm(result) * np.linalg.norm(best)

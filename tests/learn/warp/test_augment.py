@@ -29,11 +29,14 @@ def photo(photos):
 def test_every_form_gives_the_same_picture_in_that_form(planted, photo, put, back):
     expected = Augment(planted, random_state=1)(photo)
     given = put(photo)
-    found = Augment(planted, random_state=1)(given)
-    assert type(found) is type(given)
-    assert (np.shape(found), np.asarray(found).dtype) == (np.shape(given), np.asarray(given).dtype)
+    result = Augment(planted, random_state=1)(given)
+    assert type(result) is type(given)
+    assert (np.shape(result), np.asarray(result).dtype) == (
+        np.shape(given),
+        np.asarray(given).dtype,
+    )
     assert np.abs(expected.astype(int) - photo).max() > 5
-    np.testing.assert_allclose(back(found), expected, atol=1)
+    np.testing.assert_allclose(back(result), expected, atol=1)
 
 
 def test_masks_and_keypoints_keep_step(planted):
@@ -41,12 +44,12 @@ def test_masks_and_keypoints_keep_step(planted):
     spot = np.exp(-((y - 10) ** 2 + (x - 50) ** 2) / 8).astype(np.float32)
     mask = Image.fromarray((spot > 0.2).astype(np.uint8))
     augment = Augment(planted, {"slant": 9}, random_state=4)
-    found = augment(image=spot, mask=mask, keypoints=[(50, 10, "nose")], label=4)
-    ((across, down, name),) = found["keypoints"]
-    assert (name, found["label"]) == ("nose", 4)
+    result = augment(image=spot, mask=mask, keypoints=[(50, 10, "nose")], label=4)
+    ((across, down, name),) = result["keypoints"]
+    assert (name, result["label"]) == ("nose", 4)
     assert abs(across - 50) > 1
-    np.testing.assert_allclose(center_of_mass(found["image"]), (down, across), atol=0.2)
-    np.testing.assert_allclose(center_of_mass(np.asarray(found["mask"])), (down, across), atol=0.6)
+    np.testing.assert_allclose(center_of_mass(result["image"]), (down, across), atol=0.2)
+    np.testing.assert_allclose(center_of_mass(np.asarray(result["mask"])), (down, across), atol=0.6)
 
 
 def test_draws_have_their_own_strengths_within_the_clean_range(planted):
@@ -131,9 +134,9 @@ def test_all_that_travels_with_an_image_moves_with_it(planted, photos):
     np.testing.assert_equal(augment(image, mask, keypoints=[(5, 3)]), expected)
     np.testing.assert_array_equal(augment(image, other)[1], augment(other))
     targets = {"masks": mask[None], "boxes": np.array([[5.4, 3.4, 5.6, 3.6]]), "labels": [7]}
-    found = augment(image, targets)[1]
-    np.testing.assert_equal((found["masks"][0], found["labels"]), (expected["mask"], [7]))
-    np.testing.assert_allclose(found["boxes"][0, :2] - 0.4, expected["keypoints"][0], atol=0.05)
+    result = augment(image, targets)[1]
+    np.testing.assert_equal((result["masks"][0], result["labels"]), (expected["mask"], [7]))
+    np.testing.assert_allclose(result["boxes"][0, :2] - 0.4, expected["keypoints"][0], atol=0.05)
     assert planted.move_mask(np.zeros((0, 24, 30), int), [1, 0]).shape == (0, 24, 30)
 
 

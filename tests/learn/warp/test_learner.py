@@ -33,8 +33,8 @@ def test_planted_motion_and_light_are_recovered(planted, scene, photos, amounts)
     assert np.linalg.norm(went) == pytest.approx(deviation, rel=0.2)
     gain = np.log(planted.apply(photos[:1], light, 1) / photos[:1])[0].mean(axis=2)
     assert abs(cosine(gain, scene.light)) > 0.97
-    found = planted.transform(photos[300:])[:, [motion, light]]
-    assert np.abs(np.diag(np.corrcoef(found.T, amounts[300:].T), 2)).min() > 0.98
+    result = planted.transform(photos[300:])[:, [motion, light]]
+    assert np.abs(np.diag(np.corrcoef(result.T, amounts[300:].T), 2)).min() > 0.98
     assert planted.names_[motion] == "slant (left … right)"
     assert planted.names_[light] == "light from below … above"
 
@@ -66,15 +66,15 @@ def test_thickness_thickens_light_and_dark_strokes_alike(of_rings, rings):
 
 
 def test_coordinates_have_deviation_one_and_are_each_images_own(of_rings, rings):
-    found = of_rings.transform(rings[0][:300])
-    np.testing.assert_allclose(found.std(axis=0), 1, atol=0.02)
-    np.testing.assert_allclose(of_rings.transform(rings[0][7:8]), found[7:8], atol=1e-3)
+    result = of_rings.transform(rings[0][:300])
+    np.testing.assert_allclose(result.std(axis=0), 1, atol=0.02)
+    np.testing.assert_allclose(of_rings.transform(rings[0][7:8]), result[7:8], atol=1e-3)
 
 
 @pytest.mark.parametrize("method", ["graph", "tree"])
 def test_an_embedding_follows_the_planted_factors(planted, photos, amounts, method):
-    found = planted.embed(photos[200:], method)
-    assert np.abs(np.corrcoef(found.T, amounts[200:].T)[:2, 2:]).max(axis=0).min() > 0.9
+    result = planted.embed(photos[200:], method)
+    assert np.abs(np.corrcoef(result.T, amounts[200:].T)[:2, 2:]).max(axis=0).min() > 0.9
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])

@@ -64,11 +64,11 @@ def test_in_albumentations(planted, albumentations):
     image[9:12, 49:52] = 200
     steps = [albumentations.HorizontalFlip(p=1), Augment(planted, {"slant": 9}, random_state=4)]
     pipeline = albumentations.Compose(steps, keypoint_params=albumentations.KeypointParams("xy"))
-    found = pipeline(image=image, mask=image[..., 0] // 200, keypoints=[(50, 10)])
-    across, down = np.rint(found["keypoints"][0]).astype(int)
+    result = pipeline(image=image, mask=image[..., 0] // 200, keypoints=[(50, 10)])
+    across, down = np.rint(result["keypoints"][0]).astype(int)
     assert across != 69
-    assert found["image"][down, across, 0] > 150
-    assert found["mask"][down, across] == 1
+    assert result["image"][down, across, 0] > 150
+    assert result["mask"][down, across] == 1
 
 
 def test_torchvisions_targets_keep_their_classes_and_formats(planted, torch):
@@ -80,10 +80,10 @@ def test_torchvisions_targets_keep_their_classes_and_formats(planted, torch):
     boxes = tv_tensors.BoundingBoxes([[40.0, 5, 30, 15]], format="XYWH", canvas_size=(96, 120))
     targets = {"masks": tv_tensors.Mask(masks), "boxes": boxes, "labels": torch.tensor([2])}
     steps = [Augment(planted, {"slant": 9}, random_state=4), v2.ConvertBoundingBoxFormat("XYXY")]
-    image, found = v2.Compose(steps)(tv_tensors.Image(200 * masks.repeat(3, 1, 1)), targets)
-    assert not torch.equal(found["masks"], masks)
-    assert (found["masks"][0] == (image[0] > 100)).float().mean() > 0.995
-    np.testing.assert_allclose(found["boxes"], ops.masks_to_boxes(found["masks"]), atol=1.6)
+    image, result = v2.Compose(steps)(tv_tensors.Image(200 * masks.repeat(3, 1, 1)), targets)
+    assert not torch.equal(result["masks"], masks)
+    assert (result["masks"][0] == (image[0] > 100)).float().mean() > 0.995
+    np.testing.assert_allclose(result["boxes"], ops.masks_to_boxes(result["masks"]), atol=1.6)
 
 
 def test_albumentations_whole_interface(planted, photos, albumentations):
@@ -93,15 +93,15 @@ def test_albumentations_whole_interface(planted, photos, albumentations):
     how["bbox_params"] = albumentations.BboxParams("pascal_voc")
     given = {"image": image, "other": image.copy(), "bboxes": [(8, 1, 20, 6)]}
     pipeline = albumentations.Compose([augment], **how)
-    found = pipeline(**given)
-    np.testing.assert_array_equal(found["other"], found["image"])
-    assert 0 < np.abs(np.subtract(found["bboxes"], given["bboxes"])).max() < 3
+    result = pipeline(**given)
+    np.testing.assert_array_equal(result["other"], result["image"])
+    assert 0 < np.abs(np.subtract(result["bboxes"], given["bboxes"])).max() < 3
     assert "Augment(strength" in str(pipeline)
     again = albumentations.from_dict(json.loads(json.dumps(pipeline.to_dict())))
     again.set_random_seed(3)
     unpickled = pickle.loads(pickle.dumps(albumentations.Compose([augment], **how)))
     for twin in (again, unpickled, albumentations.Compose([augment], **how)):
-        np.testing.assert_array_equal(twin(**given)["image"], found["image"])
+        np.testing.assert_array_equal(twin(**given)["image"], result["image"])
 
     assert albumentations.DualTransform in Augment.__mro__
     boxed = {"image": image, "bboxes": given["bboxes"]}

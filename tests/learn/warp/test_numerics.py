@@ -30,16 +30,16 @@ def test_kernels_match_their_plain_versions(rng):
 def test_resizing_is_pillows_bicubic(rng):
     image = rng.random((40, 50)).astype(np.float32)
     expected = Image.fromarray(image).resize((10, 8), Image.Resampling.BICUBIC, (10, 8, 40, 32))
-    found = sampling.planes_of(image[None, ..., None], (8, 10), (0.2, 0.2, 0.8, 0.8))
-    np.testing.assert_allclose(found[0, 0], expected, atol=1e-5)
+    result = sampling.planes_of(image[None, ..., None], (8, 10), (0.2, 0.2, 0.8, 0.8))
+    np.testing.assert_allclose(result[0, 0], expected, atol=1e-5)
 
 
 def test_the_flow_of_a_linear_field_is_the_matrix_exponential():
     matrix = np.array([[0.1, -0.5], [0.4, -0.2]])
     grid = np.indices((41, 41)) - 20.0
-    found = flow(np.tensordot(matrix, grid, 1)[None], 3)[0]
+    result = flow(np.tensordot(matrix, grid, 1)[None], 3)[0]
     expected = np.tensordot(expm(matrix) - np.eye(2), grid, 1)
-    np.testing.assert_allclose(found[:, 12:29, 12:29], expected[:, 12:29, 12:29], atol=0.01)
+    np.testing.assert_allclose(result[:, 12:29, 12:29], expected[:, 12:29, 12:29], atol=0.01)
 
 
 def test_diffusion_is_a_gaussian_blur(rng):
@@ -101,5 +101,5 @@ def test_a_name_says_what_its_field_does(components, name, sign, rng):
     for component, field in components.items():
         values[0, component] = field
     kind = "light" if 2 in components else "motion"
-    (found,), (direction,) = describe(Fields(values), [kind], rng.random((200, 21, 21, 2)))
-    assert (str(found), direction) == (name, sign)
+    (result,), (direction,) = describe(Fields(values), [kind], rng.random((200, 21, 21, 2)))
+    assert (str(result), direction) == (name, sign)

@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter
 
 def test_the_main_warp_onto_the_mean_is_the_planted_one(planted, scene, photos):
     shapes = planted.model_.features(photos, 1)[..., :1]
-    found = steady._main_warps(shapes, 1)[0, :2]
-    assert abs(np.corrcoef(found.ravel(), scene.motion.ravel())[0, 1]) > 0.9
+    result = steady._main_warps(shapes, 1)[0, :2]
+    assert abs(np.corrcoef(result.ravel(), scene.motion.ravel())[0, 1]) > 0.9
 
 
 def test_another_seed_gives_the_same_coordinates(planted, photos):

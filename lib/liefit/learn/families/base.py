@@ -1,4 +1,4 @@
-"""What a family of generators says of itself. Nothing else knows one from another."""
+"""The interface of a family of generators. Code outside this package treats all families alike."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -31,10 +31,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Cost:
-    """In numbers held."""
+    """How many numbers a fit holds."""
 
     generator: int  # of one generator, expanded
-    per_rank: int  # by the solver, for each generator
+    per_rank: int  # that the solver holds for each generator
     fixed: int = 0
 
 
@@ -54,17 +54,17 @@ class Family(ABC):
 
     @classmethod
     def build(cls, pairs: Pairs, request: Request, rng: np.random.Generator) -> Self:
-        """The family for these pairs. One that holds arrays works them out here."""
+        """Build the family for these pairs. A family that holds arrays works them out here."""
         return cls()
 
     @classmethod
     def cost(cls, d: int, n_pairs: int, request: Request) -> Cost:
-        """For points of `d` values, before any is read."""
+        """Estimate the cost for points of `d` values, before any is read."""
         return Cost(d * d, SOLVER_COPIES * d * d)
 
     @classmethod
     def anchor_count(cls, n_pairs: int, request: Request) -> int:
-        """For a family that is built on some of the pairs."""
+        """Return how many of the pairs the family is built on, if it is built on pairs."""
         return min(n_pairs, max(request.n_transformations, request.n_anchors or DEFAULT_ANCHORS))
 
     @classmethod
@@ -72,7 +72,7 @@ class Family(ABC):
         return cls(**arrays)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        """What a model file keeps."""
+        """Return the arrays that a model file keeps."""
         return vars(self)
 
     @property
@@ -82,47 +82,47 @@ class Family(ABC):
 
     @abstractmethod
     def features(self, points: Array) -> Array:
-        """What `forward` and `adjoint` need of each point."""
+        """Return what `forward` and `adjoint` need of each point."""
 
     @abstractmethod
     def expand(self, coefficients: Array) -> Array:
-        """(K, size) coefficients as K generators."""
+        """Turn (K, size) coefficients into K generators."""
 
     @abstractmethod
     def contract(self, generators: Array) -> Array:
-        """The adjoint of `expand`."""
+        """Apply the adjoint of `expand`."""
 
     @abstractmethod
     def forward(self, generators: Array, features: Array) -> Array:
-        """(n, K, d): each generator's tangent at each point."""
+        """Return each generator's tangent at each point, as (n, K, d)."""
 
     @abstractmethod
     def adjoint(self, strengths: Array, duals: Array, features: Array) -> Array:
-        """The gradient, in the generators, of Σ_ik strengths_ik ⟨duals_i, tangent_ik⟩."""
+        """Return the gradient, in the generators, of Σ_ik strengths_ik ⟨duals_i, tangent_ik⟩."""
 
     def tangents(self, generators: Array, points: Array) -> Array:
-        """`forward` from points, for a fitted model. A family may have a faster way."""
+        """Apply `forward` to points, for a fitted model. A family may have a faster way."""
         return self.forward(generators, self.features(points))
 
     def pose(self, pairs: Pairs, loss: str) -> Problem:
-        """The problem, with the fastest passes that this family has on the pairs' device."""
+        """Return the problem, with the fastest passes that this family has on the pairs' device."""
         kind = GpuProblem if is_cupy_array(pairs.differences[:1, :]) else Problem
         return kind(self, pairs, loss)
 
     def moved(self, convert: Callable[[Array], Array]) -> Self:
-        """With every array converted, as to another device."""
+        """Return the family with every array converted, for example to another device."""
         return replace(self, **{name: convert(array) for name, array in vars(self).items()})
 
     def in_units(self, unit: float) -> Self:
-        """For points that are `unit` times as large. A linear family is the same for all."""
+        """Return the family for points `unit` times as large. A linear one does not change."""
         return self
 
     def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
-        """Coefficients that the polish should try beside the convex stage's."""
+        """List coefficients that the polish should try besides those of the convex stage."""
         return []
 
     def field(self, generators: Array, strengths: Array) -> Callable[[Array], Array]:
-        """The map from points x_i to Σ_k strengths_ik A_k x_i. One row of strengths serves all."""
+        """Return the map from x_i to Σ_k strengths_ik A_k x_i. One row of strengths serves all."""
         if strengths.shape[0] == 1:
             mixed = namespace(generators).tensordot(strengths, generators, axes=1)
             return lambda points: self.forward(mixed, self.features(points))[:, 0, :]
@@ -137,13 +137,13 @@ class Family(ABC):
         bounds: tuple[float, float] | None,
         basis: Array | None,
     ) -> Array:
-        """Where the (n, d) `points` end. Unless a family knows better, by steps along `field`."""
+        """Return where the (n, d) `points` end. By default they take steps along `field`."""
         return flow.follow(self.field(generators, strengths), points, n_steps, bounds, basis)
 
     def preconditioner(
         self, strengths: Array, features: Array, penalty: float
     ) -> Callable[[Array], Array]:
-        """Roughly inverts the Hessian of ½ Σ_i ‖Σ_k strengths_ik Φ_i a_k‖² + ½ penalty ‖a‖²."""
+        """Roughly invert the Hessian of ½ Σ_i ‖Σ_k strengths_ik Φ_i a_k‖² + ½ penalty ‖a‖²."""
         hessian = to_numpy(strengths.T @ strengths) + penalty * np.eye(strengths.shape[1])
         inverse = like(np.linalg.inv(hessian), strengths)
         return lambda gradient: inverse @ gradient

@@ -62,7 +62,7 @@ class Dense(MatrixFamily):
         return namespace(generators).reshape(generators, (generators.shape[0], self.size))
 
     def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
-        """Generators that add the same pattern to every item, where the mean allows that.
+        """Offer generators that add the same pattern to every item, where the mean allows that.
 
         A pattern times any function of the item fits about as well, since the strengths absorb
         it. The convex stage hardly tells these apart, but only a constant acts alike on all.
@@ -76,7 +76,7 @@ class Dense(MatrixFamily):
     def preconditioner(
         self, strengths: Array, features: Array, penalty: float
     ) -> Callable[[Array], Array]:
-        """The exact inverse where it is small, which makes a step alternating least squares."""
+        """Invert a small Hessian exactly, which makes a step alternating least squares."""
         xp = namespace(features)
         n, count = strengths.shape
         d = features.shape[1]

@@ -23,7 +23,7 @@ def follow(
     bounds: tuple[float, float] | None,
     basis: Array | None = None,
 ) -> Array:
-    """Where unit time takes each point, by Runge-Kutta steps that each end within `bounds`.
+    """Follow the field for unit time, by Runge-Kutta steps that each end within `bounds`.
 
     Each point has its own number of steps, so that its result does not depend on the others.
     With an (m, d) `basis` the field is on the coordinates, and a step passes through it only once.
@@ -44,7 +44,7 @@ def follow(
 
 
 def through(basis: Array | None, field: Callable[[Array], Array]) -> Callable[[Array], Array]:
-    """A field on the coordinates in the (m, d) `basis`, as one on whole items."""
+    """Turn a field on the coordinates in the (m, d) `basis` into one on whole items."""
     if basis is None:
         return lambda x: like(field(x), x)
     return lambda x: like(field(x @ basis.T) @ basis, x)

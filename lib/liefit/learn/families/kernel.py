@@ -45,7 +45,8 @@ class Kernel(MatrixFamily):
 
     @classmethod
     def around(cls, pairs: Pairs, n_anchors: int, n_fields: int) -> "Kernel":
-        points, differences = (spaced(side, CANDIDATES) for side in vars(pairs).values())
+        points = spaced(pairs.points, CANDIDATES)
+        differences = spaced(pairs.differences, CANDIDATES)
         anchors = _spread_out(to_numpy(points), n_anchors)
         spacing = np.median(nearest(anchors, 1)[1]) if len(anchors) > 1 else 1.0
         near = nearest(to_numpy(points), min(2 * n_fields, points.shape[0]), anchors)[0]
@@ -64,7 +65,7 @@ class Kernel(MatrixFamily):
         return replace(self, anchors=self.anchors * unit, width=self.width * unit)
 
     def other_starts(self, count: int, pairs: Pairs) -> list[Array]:
-        """Frames that agree between neighbouring anchors, from their connection Laplacian.
+        """Offer frames that agree between neighbouring anchors, from their connection Laplacian.
 
         The convex stage's fields are concentrated in one region, and polished from there they
         reverse at places.
@@ -107,7 +108,7 @@ class Kernel(MatrixFamily):
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` distinct points, each the farthest from those before it."""
+    """Choose up to `count` distinct points, each the farthest from those before it."""
     chosen = [0]
     gaps = squared_norms(points - points[0])
     while len(chosen) < count and gaps.max() > 0:

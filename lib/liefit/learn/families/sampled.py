@@ -45,7 +45,7 @@ class Sampled(MatrixFamily):
         return self.inputs.shape[0]
 
     def freed(self) -> Dense:
-        """The family in which these generators may become any matrix."""
+        """Return the family in which these generators may become any matrix."""
         return Dense(self.whitening)
 
     def features(self, points: Array) -> Array:

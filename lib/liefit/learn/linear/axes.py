@@ -36,12 +36,16 @@ def finish(span: Span, items: Items, settings: Settings, recall: float = 1.0) ->
     generators = _brightening(span.generators.mixed((sizes[:, None] * mixing)[order]), few)
 
     chart = _chart(generators, rows, settings.n_reference)
-    described = (shares, items.shape, items.value_range, span.certificate)
-    return Model(generators, generators.rates(few), *described, settings, chart, recall)
+    rates = generators.rates(few)
+    limits = items.value_range
+    certificate = span.certificate
+    return Model(
+        generators, rates, shares, items.shape, limits, certificate, settings, chart, recall
+    )
 
 
 def _tangent_gram(generators: Generators, sample: np.ndarray) -> np.ndarray:
-    """(K, K): mean ⟨A_k x, A_l x⟩."""
+    """Return the (K, K) matrix of the means of ⟨A_k x, A_l x⟩."""
     count = len(generators)
     gram = np.zeros((count, count))
     for block in generators.blocks(sample):
@@ -51,7 +55,7 @@ def _tangent_gram(generators: Generators, sample: np.ndarray) -> np.ndarray:
 
 
 def _ranked(explained: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order by variation explained, and the shares of it in that order."""
+    """Order the generators by the variation that they explain, and give each one's share."""
     order = np.argsort(-explained, kind="stable")
     shares = explained[order] / (explained.sum() or 1.0)
     if n_idle := int(np.sum(shares < IDLE_SHARE)):
@@ -61,14 +65,14 @@ def _ranked(explained: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spread(rows: Array) -> float:
-    """The root mean square distance from the mean."""
+    """Return the items' root mean square distance from their mean."""
     mean = row_mean(rows)
     squares = sum(squared_norms(rows[part] - mean).sum(dtype=float) for part in blocks(*rows.shape))
     return np.sqrt(squares / len(rows))
 
 
 def _brightening(generators: Generators, sample: np.ndarray) -> Generators:
-    """Signed so that the tangents' cubes sum to over zero: where each acts most, it brightens."""
+    """Choose each sign so that the generator brightens an item where it acts most."""
     tangents = (generators.tangents(sample[b]).astype(float) for b in generators.blocks(sample))
     cubes = sum(np.einsum("nkd,nkd,nkd->k", part, part, part) for part in tangents)
     return generators.mixed(np.diag(np.where(cubes < 0, -1.0, 1.0)))

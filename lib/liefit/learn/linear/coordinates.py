@@ -14,7 +14,7 @@ RIDGE = 0.02  # times the share of the edges that goes unexplained
 
 
 def embed(generators: Generators, x: np.ndarray, method: str = "graph") -> np.ndarray:
-    """(n, K). Duplicates share their place."""
+    """Return (n, K) coordinates for the items. Duplicates share their place."""
     first, places = distinct_rows(x)
     if len(first) == 1:
         return np.zeros((len(x), len(generators)))
@@ -28,7 +28,7 @@ def embed(generators: Generators, x: np.ndarray, method: str = "graph") -> np.nd
 
 
 def _along_tree(generators: Generators, x: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Algorithm 1: strengths on tangents of unit length, summed down a minimum spanning tree."""
+    """Sum the strengths on unit tangents down a minimum spanning tree (Algorithm 1)."""
     steps = np.empty((len(edges), len(generators), 1))
     for rows in generators.blocks(x, len(edges)):
         parents, children = x[edges[rows].T]
@@ -42,7 +42,7 @@ def _along_tree(generators: Generators, x: np.ndarray, edges: np.ndarray) -> np.
 def _steps(
     generators: Generators, x: np.ndarray, starts: np.ndarray, y: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """The strengths from x[starts] to y[ends], and the share of the differences that they miss.
+    """Return the strengths from x[starts] to y[ends], and the share of change that they miss.
 
     They are taken at the midpoints, where they are the same both ways but for the sign.
     """
@@ -76,11 +76,11 @@ class Chart:
         return self._coordinates
 
     def place(self, x: np.ndarray) -> np.ndarray:
-        """Where each item's nearest known items, and the strengths from them, put it."""
+        """Place each item by its nearest known items and the strengths from them."""
         count = min(N_NEIGHBORS, len(self.items))
         x = x.astype(self.items.dtype, copy=False)
-        found, distances = nearest(self.items, count, x)
+        neighbors, distances = nearest(self.items, count, x)
         ends = np.arange(len(x)).repeat(count)
-        steps, _ = _steps(self.generators, self.items, found.ravel(), x, ends)
-        estimates = self.coordinates[found] + steps.reshape(len(x), count, -1)
+        steps, _ = _steps(self.generators, self.items, neighbors.ravel(), x, ends)
+        estimates = self.coordinates[neighbors] + steps.reshape(len(x), count, -1)
         return np.where(distances[:, :1] == 0, estimates[:, 0], estimates.mean(axis=1))

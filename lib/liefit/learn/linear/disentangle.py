@@ -26,9 +26,9 @@ class Usage:
 
     @property
     def votes(self) -> np.ndarray:
-        """Strengths over their uncertainty: a pair's length, or less where it fits closely."""
-        doubt = np.minimum(self.lengths, 3 * self.misfits)
-        return self.strengths / np.maximum(doubt, 0.25 * self.lengths.mean())[:, None]
+        """The strengths divided by each pair's length, or by less where it fits closely."""
+        uncertainty = np.minimum(self.lengths, 3 * self.misfits)
+        return self.strengths / np.maximum(uncertainty, 0.25 * self.lengths.mean())[:, None]
 
     @property
     def trusted(self) -> np.ndarray:
@@ -38,7 +38,7 @@ class Usage:
 
 
 def by_svd(usage: Usage, gram: np.ndarray) -> np.ndarray:
-    """The axes of `by_ica` where they satisfy Theorem 3.4 too, and else the theorem's own.
+    """Take the axes of `by_ica` if they satisfy Theorem 3.4 too, and else the theorem's own.
 
     The theorem fixes the axes only to sampling error, which is large where two shares are close.
     """
@@ -58,10 +58,10 @@ def by_svd(usage: Usage, gram: np.ndarray) -> np.ndarray:
 
 
 def decorrelate(strengths: np.ndarray, gram: np.ndarray) -> np.ndarray:
-    """Theorem 3.4: uncorrelated strengths of unit variance, and orthogonal tangents.
+    """Make the strengths uncorrelated with variance 1, and the tangents orthogonal.
 
-    `gram` is mean ⟨A_k x, A_l x⟩. The strengths are centred first: the forward step gives blur a
-    mean, which would otherwise leak into every generator.
+    This is Theorem 3.4. `gram` is mean ⟨A_k x, A_l x⟩. The strengths are centred first: the forward
+    step gives blur a mean, which would otherwise leak into every generator.
     """
     covariance = np.atleast_2d(np.cov(strengths.T, bias=True))
     # Equal scales and a trace of ridge keep a transformation that no pair uses.
@@ -74,7 +74,7 @@ def decorrelate(strengths: np.ndarray, gram: np.ndarray) -> np.ndarray:
 
 
 def by_ica(usage: Usage, gram: np.ndarray, max_iter: int = 1000) -> np.ndarray:
-    """Independent strengths. It starts from Theorem 3.4, and so needs no seed."""
+    """Make the strengths independent. It starts from Theorem 3.4, and so needs no seed."""
     from sklearn.decomposition import FastICA
 
     mixing = decorrelate(usage.trusted, gram)
@@ -84,7 +84,7 @@ def by_ica(usage: Usage, gram: np.ndarray, max_iter: int = 1000) -> np.ndarray:
 
 
 def by_bounds(usage: Usage, gram: np.ndarray) -> np.ndarray:
-    """The smallest box around the strengths: for those that fill a range with sharp ends.
+    """Find the smallest box around strengths that each fill a range with sharp ends.
 
     Its error falls as 1/n, where that of any moment falls as 1/√n. Each face of the box in turn
     is a linear programme, since the determinant is linear in each column.

@@ -44,21 +44,21 @@ class Generators:
         return replace(self, coefficients=coefficients)
 
     def tangents(self, x: np.ndarray) -> np.ndarray:
-        """(n, K, d)."""
+        """Return the (n, K, d) tangents at the items."""
         tangents = self.projected_tangents(x)
         if self.basis is not None:
             tangents = tangents.reshape(-1, len(self.basis)) @ self.basis
         return np.ascontiguousarray(tangents.reshape(len(x), len(self), -1), x.dtype)
 
     def projected_tangents(self, x: np.ndarray) -> np.ndarray:
-        """(n, K, m), on the basis: far shorter than `tangents`, with the same products."""
+        """Return (n, K, m) tangents on the basis, which are shorter but have the same products."""
         return self.family.tangents(self.expanded, self._projected(x))
 
     def _projected(self, x: np.ndarray) -> np.ndarray:
         return x if self.basis is None else x @ self.basis.T
 
     def field(self, strengths: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """For (n, K) strengths, or (1, K) for all items."""
+        """Return the vector field for (n, K) strengths, or for (1, K) that all items share."""
         inner = self.family.field(self.expanded, like(strengths, self.coefficients))
         return flow.through(self.basis, inner)
 
@@ -75,7 +75,7 @@ class Generators:
         bounds: tuple[float, float] | None,
         device: str = "cpu",
     ) -> np.ndarray:
-        """(n, d) items by (n, K) strengths, or (1, K) for all. `rates` are their norms."""
+        """Move (n, d) items by (n, K) or (1, K) strengths. `rates` are the generators' norms."""
         n_steps = flow.step_counts(np.abs(strengths) @ rates)
         there = self.on(device) if x.size > GPU_VALUES else self
         gpu = not on_host(there.coefficients)
@@ -89,16 +89,19 @@ class Generators:
             chosen = rows if len(strengths) > 1 else slice(None)
             amounts = like(strengths[chosen], there.coefficients)
             points = like(x[rows], there.coefficients) if gpu else x[rows]
-            path = (amounts, points, n_steps[chosen])
-            moved[rows] = to_numpy(there.family.move(there.expanded, *path, bounds, there.basis))
+            steps = n_steps[chosen]
+            ends = there.family.move(there.expanded, amounts, points, steps, bounds, there.basis)
+            moved[rows] = to_numpy(ends)
 
         for_each(work, parts, not gpu)
         return moved
 
     def rates(self, x: np.ndarray) -> np.ndarray:
-        """(K,): how fast each field changes near `x`. For a matrix, about its norm."""
-        found = np.zeros(len(self))
-        x = x[:RATE_POINTS].astype(float) * (not self.family.linear)
+        """Estimate how fast each field changes near `x`. For a matrix, that is about its norm."""
+        rates = np.zeros(len(self))
+        x = x[:RATE_POINTS].astype(float)
+        if self.family.linear:
+            x = np.zeros_like(x)  # a matrix changes equally fast everywhere
         reach = 1e-3 * x.std() or 1.0
         # Converted once here, or every product below would copy it.
         double = self if self.basis is None else replace(self, basis=self.basis.astype(float))
@@ -109,30 +112,31 @@ class Generators:
             for _ in range(POWER_ROUNDS):
                 probes /= np.linalg.norm(probes, axis=1, keepdims=True) + 1e-300
                 probes = (field(x + reach * probes) - centre) / reach
-                found[k] = max(found[k], np.linalg.norm(probes, axis=1).max())
-        return found
+                rates[k] = max(rates[k], np.linalg.norm(probes, axis=1).max())
+        return rates
 
     def regress(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        """Each difference's least-squares strengths, and the squared length they explain."""
+        """Return each pair's least-squares strengths, and the squared length that they explain."""
         differences = self._projected(pairs.differences).astype(float)
         gram, projections = moments(self.projected_tangents(pairs.points), differences)
         ridges = RIDGE * np.linalg.trace(gram) + np.finfo(float).tiny
         gram += ridges[:, None, None] * np.eye(len(self))
-        found = np.linalg.solve(gram, projections[:, :, None])[:, :, 0]
-        return found, (found * projections).sum(axis=1)
+        strengths = np.linalg.solve(gram, projections[:, :, None])[:, :, 0]
+        return strengths, (strengths * projections).sum(axis=1)
 
     def strengths(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """(n, K), from the (n, d) `x` to `y`."""
-        found = np.empty((len(x), len(self)))
+        """Return the (n, K) strengths that lead from the (n, d) items `x` to `y`."""
+        amounts = np.empty((len(x), len(self)))
         for rows in self.blocks(x):
             pairs = Pairs.between(x[rows], y[rows], self.step)
-            found[rows] = self.regress(pairs)[0]
-            for _ in range(STRAIGHTENING_ROUNDS if self.step == "exponential" else 0):
-                found[rows] = self.regress(pairs.straightened(self.field(found[rows])))[0]
-        return found
+            amounts[rows] = self.regress(pairs)[0]
+            if self.step == "exponential":
+                for _ in range(STRAIGHTENING_ROUNDS):
+                    amounts[rows] = self.regress(pairs.straightened(self.field(amounts[rows])))[0]
+        return amounts
 
     def score(self, x: np.ndarray) -> float:
-        """The share that is explained of the squared differences between nearest neighbours."""
+        """Return the share of the squared nearest-neighbour differences that is explained."""
         graph = neighbor_graph(x, 1)
         explained = whole = 0.0
         for rows in self.blocks(x, len(graph.items)):
@@ -151,7 +155,7 @@ class Generators:
         return columns.transpose(1, 2, 0)
 
     def blocks(self, x: np.ndarray, n_rows: int | None = None) -> Iterator[slice]:
-        """Rows whose tangents may be held at once."""
+        """Split the rows into blocks whose tangents fit in memory at once."""
         return blocks(len(x) if n_rows is None else n_rows, max(len(self), 9) * x.shape[1])
 
     def to_arrays(self) -> Arrays:

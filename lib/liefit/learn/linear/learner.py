@@ -1,4 +1,4 @@
-"""The estimator: it checks its input, and runs the stages."""
+"""`TransformationLearner`, which checks its input and runs the stages of a fit."""
 
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
@@ -35,7 +35,7 @@ class TransformationLearner(Learner[Model]):
         disentangle: "svd", "ica", "bounded" for strengths with sharp limits, or None. "svd" is
             Theorem 3.4, but gives ICA's axes where those satisfy it to sampling error.
         n_components: PCA dimensions, or None. The local family uses them for neighbours only.
-        n_neighbors: Pairs an item. "auto" takes up to four, to reach about 20,000 pairs.
+        n_neighbors: The pairs for each item. "auto" takes up to four, to reach about 20,000 pairs.
         image_shape: (h, w) or (h, w, c), for images given as flat rows.
         device: "cpu", "gpu", or "auto" for a GPU if one works.
         random_state: A seed, or None.
@@ -43,10 +43,10 @@ class TransformationLearner(Learner[Model]):
         max_iter: The most steps of the convex stage.
         max_rank: The highest rank that the convex stage may reach.
         polish: Whether descent at rank K follows the convex stage.
-        n_anchors: r, for "sampled" (None is 2,000) and "kernel" (None is up to 200).
-        n_epochs: Of "adagrad", on Eq. 6 and on Eq. 3.
-        step_sizes: Likewise.
-        search: For neighbours: "exact", "approximate", or "auto" for exact up to 50,000 items.
+        n_anchors: The pairs that "sampled" (None is 2,000) or "kernel" (up to 200) is built on.
+        n_epochs: The passes of "adagrad" over the pairs, on Eq. 6 and on Eq. 3.
+        step_sizes: The step sizes of "adagrad", on Eq. 6 and on Eq. 3.
+        search: How to find neighbours: "exact", "approximate", or "auto" (exact to 50,000 items).
         n_reference: The most training items kept in the model, for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
@@ -90,21 +90,21 @@ class TransformationLearner(Learner[Model]):
         return self._fit_pairs(x, y)
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
-        """(n, K, *item_shape): the derivative of the unclipped flow at strength 0."""
+        """Return the derivative of the unclipped `apply` at strength 0: (n, K, *item_shape)."""
         items = self._checked(x)
         generators = self.model_.generators
         parts = [generators.tangents(items.rows[rows]) for rows in generators.blocks(items.rows)]
         return np.concatenate(parts).reshape(len(items.rows), len(generators), *items.shape)
 
     def apply(self, x: ArrayLike, k: int, strength: ArrayLike, *, clip: bool = True) -> np.ndarray:
-        """`x` moved along transformation `k`, by one strength or by one for each item."""
+        """Move `x` along transformation `k`, by one strength or by one for each item."""
         count = len(self._fitted.generators)
         if not isinstance(k, Integral) or not 0 <= k < count:
             raise ValueError(f"k must be a whole number from 0 to {count - 1}, got {k!r}")
         return self.move(x, np.multiply.outer(strength, np.eye(count)[int(k)]), clip=clip)
 
     def move(self, x: ArrayLike, strengths: ArrayLike, *, clip: bool = True) -> np.ndarray:
-        """`x` moved along all transformations at once, by (K,) or (n, K) strengths.
+        """Move `x` along all transformations at once, by (K,) or (n, K) strengths.
 
         Images are clipped to the range of `x` or of the training data, whichever is wider.
         """
@@ -123,27 +123,27 @@ class TransformationLearner(Learner[Model]):
         return moved.reshape(-1, *items.shape)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """(n, K): each item, on its own, in the coordinates of the kept training items."""
+        """Return (n, K) coordinates. Each item is placed among the kept training items."""
         if (chart := self._fitted.chart) is None:
             raise ValueError("this model keeps no training items; fit it with a larger n_reference")
         return chart.place(self._in_training_units(self._read(X)))
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """(n, K): how far along each transformation y[i] lies from x[i]."""
+        """Return the (n, K) strengths that lead from each x[i] to y[i]."""
         starts = self._checked(x)
         ends = self._checked(y)
         require_pairs(starts.rows, ends.rows)
         return self.model_.generators.strengths(starts.rows, ends.rows)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
-        """The share of X's squared nearest-neighbour differences that the tangents explain.
+        """Return the share of X's squared nearest-neighbour differences that is explained.
 
         It always grows with K, and favours the forward step.
         """
         return self._fitted.generators.score(self._checked(X).rows)
 
     def matrices(self) -> np.ndarray:
-        """(K, d, d): the generators, acting on row-major flattened items."""
+        """Return the (K, d, d) generators, which act on items flattened in row-major order."""
         return self._fitted.generators.matrices(self.n_features_in_)
 
     @classmethod
@@ -152,7 +152,7 @@ class TransformationLearner(Learner[Model]):
 
     @property
     def n_iter_(self) -> int:
-        """Steps of the convex stage, or epochs of Adagrad."""
+        """The number of steps of the convex stage, or of epochs of Adagrad."""
         return self.certificate_.n_steps if self.certificate_ else self.n_epochs[0]
 
     def _settings(self) -> Settings:
@@ -178,7 +178,7 @@ class TransformationLearner(Learner[Model]):
         return Items(whole(items.rows), items.shape)
 
     def _in_training_units(self, x: ArrayLike) -> np.ndarray:
-        """Rows. Images in units of 1, 255 or 65,535 are brought to those of the training images."""
+        """Return rows, with images in units of 1, 255 or 65,535 brought to the training units."""
         rows = self._checked(x).rows
         low, high = self.model_.value_range
         white = self.model_.white

@@ -56,14 +56,14 @@ class Model:
 
     @property
     def white(self) -> float:
-        """Of the training images."""
+        """The value of white in the training images."""
         return white_for(self.value_range[1], self.bit_depth)
 
     def white_of(self, images: np.ndarray) -> float:
         return white_of(images, self.white, self.value_range[1] / self.white, self.bit_depth)
 
     def named(self, names: Mapping[Any, str]) -> "Model":
-        """Its file keeps no names."""
+        """Return the model as it is, since its file keeps no names."""
         return self
 
     def save(self, path: storage.PathLike) -> None:

@@ -19,7 +19,7 @@ STRENGTH_COPIES = 8  # that the line search holds
 
 
 def family_of(settings: Settings, item_shape: tuple[int, ...]) -> type[Family]:
-    """The family to fit, or an error if it does not suit such items."""
+    """Return the family to fit, or raise an error if it does not suit such items."""
     images = len(item_shape) > 1
     solved = (family for family in FAMILIES.values() if settings.solver in family.solvers)
     suited = (family for family in solved if images or not family.on_pixels)
@@ -32,20 +32,12 @@ def family_of(settings: Settings, item_shape: tuple[int, ...]) -> type[Family]:
     return family
 
 
-def family_name(settings: Settings, item_shape: tuple[int, ...]) -> str:
-    return family_of(settings, item_shape).name
-
-
-def n_anchors(family: str, settings: Settings, n_pairs: int) -> int:
-    return FAMILIES[family].anchor_count(n_pairs, request_of(settings, ()))
-
-
 def request_of(settings: Settings, item_shape: tuple[int, ...]) -> Request:
     return Request(item_shape, settings.n_transformations, settings.n_anchors)
 
 
 def suggested(n_items: int, item_shape: tuple[int, ...]) -> dict[str, Any]:
-    """Settings that suit data of this size."""
+    """Suggest settings that suit data of this size."""
     d = math.prod(item_shape)
     count = max(1, min(5, n_items // 20))
     if len(item_shape) > 1:
@@ -59,7 +51,7 @@ def suggested(n_items: int, item_shape: tuple[int, ...]) -> dict[str, Any]:
 
 
 def fit_cost(settings: Settings, n_items: int, item_shape: tuple[int, ...]) -> tuple[float, float]:
-    """About the bytes that cannot be paged out, and the flops of one pass over the pairs."""
+    """Estimate the bytes that must stay in memory, and the flops of one pass over the pairs."""
     family = family_of(settings, item_shape)
     d = math.prod(item_shape)
     seen = d if family.on_pixels else settings.n_components or d
@@ -88,13 +80,12 @@ def require_room(
 def require_gpu_room(
     settings: Settings, n_items: int, n_pairs: int, item_shape: tuple[int, ...]
 ) -> None:
-    """A GPU holds the items and the pairs whole, since it cannot page them out."""
+    """Refuse a fit that the GPU cannot hold. It must hold the items and the pairs whole."""
     on_pixels = family_of(settings, item_shape).on_pixels
     seen = math.prod(item_shape) if on_pixels else settings.n_components or math.prod(item_shape)
     held = 4 * seen * (n_items + PAIR_COPIES * n_pairs)
-    require_gpu_bytes(
-        held + fit_cost(settings, n_items, item_shape)[0] - BASE_BYTES, settings.device
-    )
+    solver_bytes = fit_cost(settings, n_items, item_shape)[0] - BASE_BYTES
+    require_gpu_bytes(held + solver_bytes, settings.device)
 
 
 def require_gpu_bytes(needed: float, device: str) -> None:

@@ -52,7 +52,7 @@ def fit_span(
     indices: np.ndarray,
     settings: Settings,
 ) -> Span:
-    """The convex stage, then the polish at rank K. `x` has the items' coordinates in `basis`."""
+    """Run the convex stage, and then the polish at rank K. `x` has coordinates in `basis`."""
     if len(indices) <= settings.n_transformations:
         raise ValueError(
             f"too few samples: {len(indices)} pairs of distinct items cannot determine "
@@ -97,7 +97,7 @@ def solve_factored(
     rng: np.random.Generator,
     checkpoint: Checkpoint,
 ) -> tuple[State, Certificate]:
-    """The convex stage and the polish, each resumed where it was."""
+    """Run the convex stage and the polish, or resume either from the checkpoint."""
     if saved := checkpoint.resume("polish"):
         start = like(saved["factor"], problem.energies)
         penalty = saved["penalty"]

@@ -28,7 +28,6 @@ class Fit:
 
     items: Items
     settings: Any
-    room: float | None = None  # bytes of memory; by default, this machine's
     basis: np.ndarray | None = None  # (m, d), if the items are projected
     coordinates: Array = None  # (n, m): the items as they are compared, on the device
     graph: Graph | None = None
@@ -41,9 +40,9 @@ class Fit:
 
 
 def plan(fit: Fit) -> None:
-    require_room(fit.settings, len(fit.items.rows), fit.items.shape, fit.room)
-    if fit.room is None:
-        require_gpu_room(fit.settings, len(fit.items.rows), len(fit.items.rows), fit.items.shape)
+    n_items = len(fit.items.rows)
+    require_room(fit.settings, n_items, fit.items.shape)
+    require_gpu_room(fit.settings, n_items, n_items, fit.items.shape)
 
 
 def project(fit: Fit) -> None:
@@ -58,7 +57,7 @@ def connect(fit: Fit) -> None:
 
 
 def take_pairs(fit: Fit, n_neighbors: int | str, step: str) -> np.ndarray:
-    """From the graph, or else those of the given ones whose items differ."""
+    """Take the pairs from the graph, or else keep those of the given ones whose items differ."""
     if fit.graph is not None:
         fit.indices = pair_indices(fit.graph, n_neighbors, step)
         fit.recall = fit.graph.recall
@@ -72,7 +71,7 @@ def take_pairs(fit: Fit, n_neighbors: int | str, step: str) -> np.ndarray:
 
 
 def warn_of_weak_pairs(fit: Fit, x: Array, explained: Callable[[np.ndarray], float]) -> None:
-    """`x` are the items as they were compared. `explained` is the share fitted of some pairs."""
+    """Warn of few pairs or of near copies. `explained` gives the share fitted of some pairs."""
     assert fit.indices is not None
     if fit.graph is None and len(fit.indices) < FEW_PAIRS:
         fit.warnings.append(
@@ -104,13 +103,11 @@ def solve(fit: Fit) -> None:
         basis = None  # it served only to find neighbours
     fit.span = fit_span(x, basis, fit.items.shape, indices, settings)
     usage = fit.span.usage
-    warn_of_weak_pairs(
-        fit,
-        fit.coordinates,
-        lambda rows: (
-            1 - float(np.median((usage.misfits[rows] / (usage.lengths[rows] + 1e-30)) ** 2))
-        ),
-    )
+
+    def explained(rows: np.ndarray) -> float:
+        return 1 - float(np.median((usage.misfits[rows] / (usage.lengths[rows] + 1e-30)) ** 2))
+
+    warn_of_weak_pairs(fit, fit.coordinates, explained)
 
 
 def choose_axes(fit: Fit) -> None:
@@ -129,7 +126,7 @@ STAGES: Stages = {
 
 
 def run(fit: Fit, stages: Stages = STAGES) -> Any:
-    """The model."""
+    """Run the stages in order, and return the model."""
     with within_gpu_memory():
         for stage in stages.values():
             stage(fit)

@@ -1,4 +1,4 @@
-"""Approximate neighbours: a Faiss inverted index on a projection shortlists, and we measure."""
+"""Approximate neighbours. A Faiss index shortlists candidates, whose distances we measure."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ SPARE = 12  # candidates beyond those asked for
 
 
 def approximate_nearest(x: np.ndarray, k: int, rows: slice) -> tuple[np.ndarray, np.ndarray]:
-    """As `nearest`. The index is seeded, so every shard builds the same one."""
+    """Return what `nearest` would, nearly. The index is seeded, so all shards build the same."""
     import faiss
 
     faiss.omp_set_num_threads(thread_count())

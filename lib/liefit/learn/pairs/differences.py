@@ -15,7 +15,7 @@ ENOUGH_PAIRS = 20_000
 MOST_NEIGHBORS = 4
 FARTHEST = 1.5  # times the distance to the nearest; a neighbour past it is likely unrelated
 DUPLICATE_SAMPLE = 200
-DUPLICATE_RANK = 12  # the neighbour that is past any burst
+DUPLICATE_RANK = 12  # a neighbour so far down the list is no near copy
 DUPLICATE_DISTANCE = 0.3  # of the distance to that one
 
 
@@ -37,7 +37,7 @@ class Pairs:
         return Pairs(self.points[rows, ...], self.differences[rows, ...])
 
     def straightened(self, apply: Callable[[Array], Array]) -> "Pairs":
-        """Midpoint pairs moved to where δ = B·point holds for x̄ = exp(B) x. `apply` is each B.
+        """Move midpoints to where δ = B·point holds for x̄ = exp(B) x. `apply` multiplies by B.
 
         The exact point is m - Bδ/12 + B³δ/720 - …, from δ = 2 tanh(B/2) m. The series diverges
         for a large B, so a pair whose terms do not shrink keeps fewer of them.
@@ -64,7 +64,7 @@ def neighbor_count(n_neighbors: int | str, n_items: int) -> int:
 
 
 def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
-    """(n_pairs, 2) indices of each item and its neighbours."""
+    """Return (n_pairs, 2) indices that pair each item with its neighbours."""
     count = neighbor_count(n_neighbors, len(graph.items))
     ends = graph.neighbors[:, :count]
     distances = graph.distances[:, :count]
@@ -80,7 +80,7 @@ def pair_indices(graph: Graph, n_neighbors: int | str, step: str) -> np.ndarray:
 
 
 def near_duplicate_pairs(x: Array, indices: np.ndarray) -> np.ndarray:
-    """Those of a sample of the pairs whose items are far closer than their other neighbours."""
+    """Sample the pairs, and return those whose items are far closer than other neighbours."""
     sample = np.unique(np.linspace(0, len(indices) - 1, DUPLICATE_SAMPLE).astype(int))
     starts, ends = (take(x, side) for side in indices[sample].T)
     around = nearest(x, min(DUPLICATE_RANK, x.shape[0] - 1), starts)[1][:, -1]
@@ -88,7 +88,7 @@ def near_duplicate_pairs(x: Array, indices: np.ndarray) -> np.ndarray:
 
 
 def gather(x: Array, indices: np.ndarray, step: str) -> tuple[Pairs, float]:
-    """The pairs in a unit that gives their differences a root mean square length of 1, and it."""
+    """Return the pairs scaled to a root mean square difference of 1, and the unit of that."""
 
     def between(rows: Any) -> Pairs:
         return Pairs.between(take(x, indices[rows, 0]), take(x, indices[rows, 1]), step)

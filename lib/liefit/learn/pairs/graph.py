@@ -9,7 +9,7 @@ from liefit.learn.pairs.neighbors import Graph, nearest
 
 
 def edges_of(graph: Graph) -> np.ndarray:
-    """(n_edges, 2), each once."""
+    """List each edge of the graph once, as (n_edges, 2) indices."""
     starts = np.repeat(graph.items, graph.neighbors.shape[1])
     return np.unique(np.sort([starts, graph.neighbors.ravel()], axis=0), axis=1).T
 
@@ -17,7 +17,7 @@ def edges_of(graph: Graph) -> np.ndarray:
 def least_squares(
     edges: np.ndarray, steps: np.ndarray, count: int, ridge: float, tolerance: float
 ) -> np.ndarray:
-    """(count, K) coordinates whose differences best match the steps.
+    """Return the (count, K) coordinates whose differences best match the steps.
 
     `ridge`, times the mean degree, keeps whole clusters from drifting, and centres each piece.
     """
@@ -29,13 +29,13 @@ def least_squares(
 
 
 def tree_edges(x: np.ndarray, graph: Graph) -> np.ndarray:
-    """(n - 1, 2): parents and children in a minimum spanning tree, from its root outwards."""
+    """List the (parent, child) edges of a minimum spanning tree, from its root outwards."""
     order, parents = csgraph.breadth_first_order(spanning_tree(x, graph), 0, directed=False)
     return np.stack([parents[order[1:]], order[1:]], axis=1)
 
 
 def summed(edges: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """(n, K): the steps added up along `tree_edges`."""
+    """Add up the steps along `tree_edges`, which gives (n, K) coordinates."""
     coordinates = np.zeros((len(edges) + 1, steps.shape[1]))
     for (parent, child), step in zip(edges, steps, strict=True):
         coordinates[child] = coordinates[parent] + step
@@ -43,7 +43,7 @@ def summed(edges: np.ndarray, steps: np.ndarray) -> np.ndarray:
 
 
 def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
-    """Of the neighbour graph, with its pieces joined by their shortest links."""
+    """Span the neighbour graph, after joining its pieces by their shortest links."""
     starts = np.repeat(graph.items, graph.neighbors.shape[1]).tolist()
     ends = graph.neighbors.ravel().tolist()
     lengths = graph.distances.ravel().tolist()
@@ -58,8 +58,8 @@ def spanning_tree(x: np.ndarray, graph: Graph) -> sparse.csr_array:
         for piece in np.argsort(np.bincount(pieces))[:-1]:
             inside = np.flatnonzero(pieces == piece)
             outside = np.flatnonzero(pieces != piece)
-            found, distances = nearest(x[outside], 1, x[inside])
+            neighbors, distances = nearest(x[outside], 1, x[inside])
             closest = distances.argmin()
             starts.append(inside[closest])
-            ends.append(outside[found[closest, 0]])
+            ends.append(outside[neighbors[closest, 0]])
             lengths.append(distances[closest, 0])

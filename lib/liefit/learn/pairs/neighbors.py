@@ -1,5 +1,6 @@
 """The neighbour graph, and the exact search for it, a block of items at a time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha1
@@ -30,14 +31,14 @@ class Graph:
 
     @classmethod
     def of_shards(cls, shards: Sequence[dict[str, Array]]) -> "Graph":
-        """From the fields of each."""
+        """Join the shards of a graph, each given as a dict of its fields."""
         names = ("items", "neighbors", "distances")
         arrays = {name: np.concatenate([part[name] for part in shards]) for name in names}
         return cls(**arrays, recall=float(np.mean([part["recall"] for part in shards])))
 
 
 def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first index of each distinct row, and for every row its place among those."""
+    """Return the first index of each distinct row, and every row's place among those."""
     places: dict[bytes, int] = {}
     # Adding zero turns -0.0 into 0.0.
     keys = (sha1(row + 0, usedforsecurity=False).digest() for row in x)
@@ -46,7 +47,7 @@ def distinct_rows(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def neighbor_graph(x: Array, k: int, search: str = "auto", part: tuple[int, int] = (0, 1)) -> Graph:
-    """Up to `k` neighbours of each item, exact duplicates counting as one.
+    """Find up to `k` neighbours of each item. Exact duplicates count as one item.
 
     `part` is the index and the count of shards, each of which asks for some of the items.
     """
@@ -60,29 +61,29 @@ def neighbor_graph(x: Array, k: int, search: str = "auto", part: tuple[int, int]
     recall = 1.0
     if search == "approximate" or (search == "auto" and on_host(x) and len(items) > EXACT_ITEMS):
         x = to_numpy(x)
-        found, distances = approximate_nearest(x, k, rows)
+        indices, distances = approximate_nearest(x, k, rows)
         recall = _recall(x, distances, rows)
     else:
-        found, distances = nearest(x, k, rows)
-    return Graph(items[rows], items[found], distances, recall)
+        indices, distances = nearest(x, k, rows)
+    return Graph(items[rows], items[indices], distances, recall)
 
 
 def nearest(
     x: Array, k: int, queries: Array | slice = slice(None)
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Indices into `x` and distances of each query's `k` nearest.
+    """Return the indices into `x` and the distances of each query's `k` nearest rows.
 
     A slice asks for those rows of `x`, none of which is its own neighbour.
     """
     selves = np.arange(x.shape[0])[queries] if isinstance(queries, slice) else None
     search = _search_by_bounds if on_host(x) else _search_by_products
-    found, squares = search(x, k, queries if selves is None else x[queries, :], selves)
-    return found, np.sqrt(squares)
+    indices, squares = search(x, k, queries if selves is None else x[queries, :], selves)
+    return indices, np.sqrt(squares)
 
 
 def _recall(x: np.ndarray, distances: np.ndarray, rows: slice) -> float:
-    """The share of true neighbours found, on a sample of the items. Ties count."""
-    stride = -(-len(distances) // RECALL_SAMPLE) or 1
+    """Measure the share of true neighbours found, on a sample of the items. Ties count."""
+    stride = math.ceil(len(distances) / RECALL_SAMPLE) or 1
     true = nearest(x, distances.shape[1], slice(rows.start, rows.stop, stride))[1]
     return float(np.mean(distances[::stride] <= true[:, -1:] * (1 + 1e-5))) if len(true) else 1.0
 
@@ -90,14 +91,14 @@ def _recall(x: np.ndarray, distances: np.ndarray, rows: slice) -> float:
 def _search_by_products(
     x: Array, k: int, asked: Array, selves: Array
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The plain search: shortlist by ‖y‖² - 2⟨q, y⟩, then rank by true differences."""
+    """Search on any device: shortlist by ‖y‖² - 2⟨q, y⟩, then rank by true differences."""
     xp = namespace(x)
     mean = xp.mean(x, axis=0)
     centred = x - mean
     norms = squared_norms(centred)
     columns = beside(np.arange(x.shape[0]), x)
-    shortlist = min(k + 4, x.shape[0] - (selves is not None))
-    found = []
+    shortlist = min(k + 4, x.shape[0] if selves is None else x.shape[0] - 1)
+    indices = []
     squares = []
     for rows in blocks(asked.shape[0], x.shape[0], 2**26):
         scores = norms - 2 * (asked[rows, :] - mean) @ centred.T
@@ -111,15 +112,15 @@ def _search_by_products(
             chosen.append(to_numpy(best))
             lengths.append(to_numpy(squared_norms(asked[rows, :] - xp.take(x, best, axis=0))))
         order = np.lexsort((chosen, lengths), axis=0)[:k]
-        found.append(np.take_along_axis(np.array(chosen), order, 0).T)
+        indices.append(np.take_along_axis(np.array(chosen), order, 0).T)
         squares.append(np.take_along_axis(np.array(lengths), order, 0).T)
-    return np.concatenate(found), np.concatenate(squares)
+    return np.concatenate(indices), np.concatenate(squares)
 
 
 def _search_by_bounds(
     x: Array, k: int, asked: Array, selves: Array
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The CPU search: a projection bounds each distance from below, so few need measuring."""
+    """Search on the CPU. A projection bounds each distance from below, so few are measured."""
     x = np.ascontiguousarray(x)
     asked = np.ascontiguousarray(asked, x.dtype)
     mean = row_mean(x)
@@ -128,7 +129,7 @@ def _search_by_bounds(
     asked_sketch, asked_norms = (
         _sketch(asked, mean, axes) if selves is None else (sketch[selves], norms[selves])
     )
-    found = np.zeros((len(asked), k), np.int64)
+    indices = np.zeros((len(asked), k), np.int64)
     squares = np.full((len(asked), k), np.inf, x.dtype)
     parts = list(blocks(len(asked), 1, 256))
 
@@ -139,14 +140,14 @@ def _search_by_bounds(
             np.matmul(-2 * asked_sketch[rows], sketch.T, out=bounds)
             if selves is not None:
                 bounds[np.arange(len(bounds)), selves[rows]] = np.inf
-            _measure(bounds, asked_norms[rows], norms, asked[rows], x, found[rows], squares[rows])
+            _measure(bounds, asked_norms[rows], norms, asked[rows], x, indices[rows], squares[rows])
 
     in_threads(search)
-    return found, squares
+    return indices, squares
 
 
 def _sketch_axes(x: np.ndarray, n_queries: int) -> np.ndarray | None:
-    """The axes that hold most of the variance, where finding them pays."""
+    """Return the axes that hold most of the variance, or None if they would save no time."""
     n, d = x.shape
     if not 64 < d <= EXACT_SIZE or min(n, n_queries) < 4 * d:
         return None
@@ -155,7 +156,7 @@ def _sketch_axes(x: np.ndarray, n_queries: int) -> np.ndarray | None:
 
 
 def _sketch(x: np.ndarray, mean: np.ndarray, axes: np.ndarray | None) -> tuple[Array, Array]:
-    """Short rows and their squared norms, lowered by more than rounding can add to a bound."""
+    """Return projected rows, and their squared norms less the most that rounding can add."""
     sketch = mapped(lambda rows: rows - mean if axes is None else (rows - mean) @ axes.T, x)
     norms = mapped(lambda rows: squared_norms(rows - mean), x)
     rounding = 4 * np.sqrt(x.shape[1] + 16) * np.finfo(x.dtype).eps * norms
@@ -169,12 +170,12 @@ def _measure(
     norms: Array,
     asked: Array,
     x: Array,
-    found: Array,
+    indices: Array,
     squares: Array,
 ) -> None:
     """Measure each item whose bound is under the k-th best distance so far, and keep the best."""
     for row in range(len(asked)):
-        best = found[row]
+        best = indices[row]
         lengths = squares[row]
         query = asked[row]
         for start in range(0, len(x), STRETCH):

@@ -10,7 +10,7 @@ POWER_ROUNDS = 3
 
 
 def _moments(x: Array) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and the covariance, in one pass."""
+    """Return the mean and the covariance, in one pass over the rows."""
     n, d = x.shape
     first = x[: min(512, x.shape[0]), :]
     xp = namespace(first)
@@ -25,11 +25,11 @@ def _moments(x: Array) -> tuple[np.ndarray, np.ndarray]:
         scatter = scatter + block.T @ block
     offset = to_numpy(sums).astype(float) / n
     covariance = to_numpy(scatter).astype(float) / n - np.outer(offset, offset)
-    return offset + shifted * to_numpy(origin), covariance
+    return offset + to_numpy(origin) if shifted else offset, covariance
 
 
 def _leading_span(x: Array, width: int, seed: int) -> tuple[Array, np.ndarray]:
-    """Columns from subspace iteration (Halko et al., 2011), and the covariance within them."""
+    """Return columns from subspace iteration (Halko et al., 2011), and the covariance in them."""
     mean = row_mean(x)
 
     def centred_blocks() -> Array:
@@ -46,7 +46,7 @@ def _leading_span(x: Array, width: int, seed: int) -> tuple[Array, np.ndarray]:
 def principal_axes(
     x: Array, count: int, seed: int = 0, exact_size: int = EXACT_SIZE
 ) -> tuple[Array, np.ndarray]:
-    """Up to `count` orthonormal rows along which `x` varies most, and the variance along each."""
+    """Return up to `count` orthonormal rows along which `x` varies most, and their variances."""
     n, d = x.shape
     row = x[:1, :]
     xp = namespace(row)
@@ -65,7 +65,7 @@ def principal_axes(
 
 
 def projection_basis(x: Array, n_components: int) -> Array:
-    """Orthonormal rows that span the mean and the first `n_components - 1` principal axes.
+    """Return orthonormal rows that span the mean and `n_components - 1` principal axes.
 
     Coordinates are not centred: without the mean, no matrix could add a constant pattern.
     """
@@ -84,13 +84,13 @@ def projection_basis(x: Array, n_components: int) -> Array:
 
 
 def inverse_root(moments: np.ndarray) -> np.ndarray:
-    """M^(-1/2) for each positive definite M of a stack."""
+    """Return M^(-1/2) for each positive definite M of a stack."""
     values, vectors = np.linalg.eigh(moments)
     return (vectors / np.sqrt(values)[..., None, :]) @ vectors.swapaxes(-1, -2)
 
 
 def whitening(x: Array, ridge: float = 1e-3) -> Array:
-    """W such that `x @ W` has the identity as its uncentred second moment.
+    """Return W such that `x @ W` has the identity as its uncentred second moment.
 
     The ridge, a share of the mean variance, bounds W where a pixel never changes.
     """

@@ -16,6 +16,7 @@ MOST_COLUMNS = 20  # of the metadata; those that the coordinates follow most are
 
 
 def plot_stability(table: pd.DataFrame, names: Sequence[str] | None = None) -> Figure:
+    """Draw a bar for each transformation, from the table that `stability` returns."""
     figure, (axes,) = panels(1, 1, 1.2 + 0.28 * len(table), 7)
     titles = _titles(table, names, table)
     colours = np.where(table.stable, COLOURS[0], "0.7")
@@ -31,6 +32,7 @@ def plot_stability(table: pd.DataFrame, names: Sequence[str] | None = None) -> F
 def plot_covariates(
     table: pd.DataFrame, names: Sequence[str] | None = None, stability: pd.DataFrame | None = None
 ) -> Figure:
+    """Draw how each coordinate follows each column, from the table that `covariates` returns."""
     relations = table.dropna(subset="transformation").astype({"transformation": int})
     if relations.empty:
         figure, (axes,) = panels(1, 1, 1, 6)
@@ -50,7 +52,7 @@ def plot_covariates(
     titles = _titles(relations, names, stability)
     short = [re.sub(r" \(.*\)", "", titles[k]) for k in grid]
     left.set_xticks(range(grid.shape[1]), short, rotation=50, ha="right", size=8)
-    shown = [plain(str(title)[:30]) + " *" * (title in classes) for title in grid.index]
+    shown = [plain(str(title)[:30]) + (" *" if title in classes else "") for title in grid.index]
     left.set_yticks(range(len(grid)), shown)
     left.set_title("Rank correlation with each axis\n(* classes: share of its variance)", size=9)
 

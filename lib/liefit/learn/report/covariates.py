@@ -1,4 +1,4 @@
-"""What a model's coordinates follow among the things known of each item. No fit sees those."""
+"""How a model's coordinates relate to the metadata of the items, which no fit sees."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -30,16 +30,17 @@ def covariates(
     held_out: ArrayLike | None = None,
     coordinates: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """Each coordinate against each column, and how well a ridge regression predicts each column.
+    """Relate each coordinate to each column, and test how well the items predict each column.
 
-    A column of numbers gets a rank correlation and R². One of classes gets the share of the
-    coordinate's variance that it explains beyond chance, and an accuracy.
+    The prediction is a ridge regression. A column of numbers gets a rank correlation and R². One of
+    classes gets the share of the coordinate's variance that it explains beyond chance, and an
+    accuracy.
 
     Args:
         metadata: A DataFrame or a dict of columns, with a row for each item. By default, `x`'s.
         classes: The columns whose numbers only name classes.
         held_out: Whether each item is one to test predictions on. By default a fifth are.
-        coordinates: Of `x`, if they are at hand.
+        coordinates: The result of `model.transform(x)`, if it is at hand.
     """
     model, x = model.in_frame(x)
     items = model.batch(x)
@@ -72,7 +73,7 @@ def covariates(
         undone = -places[chosen] * ~model.model_.steered
         after = model.move(before, undone.clip(-10, 10))
         images = {"before normalising": before, "after normalising": after}
-        return {when: _sketch(found, len(train)) for when, found in images.items()}
+        return {when: _sketch(batch, len(train)) for when, batch in images.items()}
 
     return relations(
         places, table, classes, lambda cells: _predictions(views(), cells.iloc[chosen], len(train))

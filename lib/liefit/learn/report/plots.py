@@ -50,7 +50,7 @@ def plot_traversals(
     stability: pd.DataFrame | None = None,
     only: Sequence[int] | None = None,
 ) -> Figure:
-    """A panel for each transformation, or those in `only`, with a row for each of `images`."""
+    """Draw a panel for each transformation, or those in `only`, with a row for each image."""
     titles = titles_of(names_of(model, names), stability)
     model, images = model.in_frame(images)
     shown = list(range(len(titles)) if only is None else only)
@@ -67,7 +67,7 @@ def sheet(
     groups: Sequence[tuple[str, int]] = (),
     large: bool = False,
 ) -> Figure:
-    """Of the transformations that have `titles`. `groups` are names and sizes of runs of items."""
+    """Draw the transformations that have `titles`. `groups` name and count runs of items."""
     strengths = np.linspace(-strength, strength, 2 * n_steps + 1)
     zoomed = large or model.crop
     shown = at_sheet_size(model, items) if zoomed else model.at_display_size(items)
@@ -75,7 +75,9 @@ def sheet(
     if len(model.item_shape_) == 1:
         return vector_sheet(strips, strengths, list(titles.values()))
     wrapped = list(map(_two_lines, titles.values()))
-    n_columns = 3 if large else 4 if len(titles) % 5 else 5
+    n_columns = 5 if len(titles) % 5 == 0 else 4
+    if large:
+        n_columns = 3
     shades = cropped(model, strips, 3) / _brightest(model, items)
     return traversal_sheet(
         shades, strengths, wrapped, groups, n_columns, [model.strength_unit], large
@@ -89,15 +91,17 @@ def at_sheet_size(model: Any, items: np.ndarray) -> np.ndarray:
 
 
 def cropped(model: Any, images: np.ndarray, rows_axis: int) -> np.ndarray:
-    """The part that was learned from. Round it the fields fade, which shows as a halo."""
+    """Cut out the part that was learned from. Round it the fields fade, which shows as a halo."""
     height, width = images.shape[rows_axis : rows_axis + 2]
-    box = np.multiply(model.crop or WHOLE, (width, height) * 2)
-    rows, columns = (slice(int(low), math.ceil(high)) for low, high in (box[1::2], box[::2]))
-    return images[(*[slice(None)] * rows_axis, rows, columns)]
+    left, top, right, bottom = model.crop or WHOLE
+    rows = slice(int(top * height), math.ceil(bottom * height))
+    columns = slice(int(left * width), math.ceil(right * width))
+    earlier_axes = [slice(None)] * rows_axis
+    return images[*earlier_axes, rows, columns]
 
 
 def heading_of(model: Any, score: pd.Series) -> str:
-    """Over a sheet. `score` is the row of `score_table`."""
+    """Return the heading of a sheet. `score` is the row of `score_table`."""
     method = f"The {score.family} family"
     if model.get_params().get("solver") == "adagrad":
         method = "The paper's algorithm"
@@ -114,7 +118,7 @@ def plot_fields(
     stability: pd.DataFrame | None = None,
     only: Sequence[int] | None = None,
 ) -> Figure:
-    """What each transformation, or each in `only`, does at `strength`, over the mean of `images`.
+    """Draw what each transformation, or each in `only`, does to the mean of `images`.
 
     Arrows are a warp's motion, and colour is shown at both ends. Shading is a gain of light, or for
     any other kind the change to the first image: red is brighter, and blue darker.
@@ -198,12 +202,12 @@ def plot_embedding(
     colours: Sequence[str] = (),
     coordinates: np.ndarray | None = None,
 ) -> Figure:
-    """Each image at two of its coordinates.
+    """Draw each image as a dot, at two of its coordinates.
 
     Args:
         colour: A number or a class for each image. A named Series titles the key.
-        colours: Of the classes, in their sorted order.
-        coordinates: Of `images`, if they are at hand.
+        colours: The colours of the classes, in their sorted order.
+        coordinates: The result of `model.transform(images)`, if it is at hand.
     """
     known = names_of(model, names)
     places = np.asarray(model.transform(images) if coordinates is None else coordinates)
@@ -218,11 +222,8 @@ def plot_embedding(
         raise ValueError(f"colour must have a value for each of the {len(points)} images")
     title = plain(str(values.name or ""))
     cells = values.astype(object).where(values.notna(), "").map(str).to_numpy()
-    if (
-        (numbers := numbers_of(cells.tolist())) is not None
-        and len(set(cells)) > 12
-        and values.dtype != "category"
-    ):
+    numbers = numbers_of(cells.tolist())
+    if numbers is not None and len(set(cells)) > 12 and values.dtype != "category":
         ramp = mpl.colormaps["viridis"].with_extremes(bad="0.8")
         dots = panel.scatter(*points.T, c=numbers, cmap=ramp, plotnonfinite=True, **style)
         figure.colorbar(dots, label=title, shrink=0.8)
@@ -251,7 +252,7 @@ def names_of(model: Any, names: Names, defaults: Sequence[str] | None = None) ->
 def titles_of(
     names: Sequence[str], stability: pd.DataFrame | None, notes: Sequence[str] = ()
 ) -> list[str]:
-    """Each transformation's number and name, over its note."""
+    """Return a title for each transformation: its number and name, over its note."""
     unstable = () if stability is None else set(stability.transformation[~stability.stable])
     marks = dict.fromkeys(unstable, ", unstable")
     marks |= {k: f", in a plane with {mate}" for k, mate in mates_in(stability).items()}
@@ -269,6 +270,6 @@ def _two_lines(title: str) -> str:
 
 
 def _brightest(model: Any, images: np.ndarray) -> float:
-    """What is drawn as white. Deep images seldom fill their range."""
+    """Return the value that is drawn as white. Images of 16 bits seldom fill their range."""
     white = model.model_.white_of(images)
     return white if white <= 255 else images.max()

@@ -19,7 +19,7 @@ from liefit.io.storage import PathLike, atomic
 from liefit.learn.pairs.pca import principal_axes
 
 SHEET_SIDE = 128
-LARGE_INCHES = 0.76  # which hold as many, at the style's resolution
+LARGE_INCHES = 0.76  # that hold SHEET_SIDE pixels, at the style's resolution
 EFFECTS_KEY = (
     '"+1.6 σ in 99%": from strength −2 to 2, the measure rises by 1.6 of its standard deviations '
     "on average, and rises in 99% of the images."
@@ -35,14 +35,15 @@ def traversal_sheet(
     units: Sequence[str] = ("strength",),
     large: bool = False,
 ) -> Figure:
-    """A panel for each of `strips`, of shape (panels, items, strengths, h, w[, c]).
+    """Draw a panel for each of `strips`, of shape (panels, items, strengths, h, w[, c]).
 
     `strengths` may have a row for each panel. `groups` are the names and sizes of runs of items.
     With `large`, the sheet grows until each image has `SHEET_SIDE` pixels.
     """
     count = len(strips)
     n_items, n_steps, height, width = strips[0].shape[:4]
-    n_columns -= count % n_columns == 1 and count > n_columns  # no row of one
+    if count > n_columns and count % n_columns == 1:
+        n_columns -= 1  # so that the last row has more than one panel
     n_columns = min(n_columns, count)
     n_rows = math.ceil(count / n_columns)
     panel_width = min(WIDTH / n_columns, 4.5)
@@ -77,7 +78,7 @@ def traversal_sheet(
 
 
 def vector_sheet(strips: np.ndarray, strengths: np.ndarray, titles: Sequence[str]) -> Figure:
-    """For (panels, items, strengths, d) vectors: their paths in a plane, and one item's values."""
+    """Draw (panels, items, strengths, d) vectors: their paths in a plane, and one item's values."""
     count, n_items, n_steps, d = strips.shape
     figure, axes = panels(2, count, 5.6, max(5, min(WIDTH, 3.2 * count)))
     centres = strips[0, :, n_steps // 2]
@@ -99,7 +100,7 @@ def vector_sheet(strips: np.ndarray, strengths: np.ndarray, titles: Sequence[str
 
 
 def write_animation(strip: np.ndarray, path: PathLike, title: str = "") -> None:
-    """A GIF of (items, strengths, …) going there and back."""
+    """Write a GIF in which (items, strengths, …) move there and back."""
     if strip.ndim == 3:
         frames = [_vector_frame(strip, step) for step in range(strip.shape[1])]
     else:

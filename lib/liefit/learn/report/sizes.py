@@ -1,4 +1,4 @@
-"""How much one deviation of a warp is, in pixels, degrees or per cent."""
+"""How large one standard deviation of a warp is, in pixels, degrees or per cent."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from liefit.imaging.filters import gradient
+from liefit.io.items import image_axes
 from liefit.learn.warp.fields import ACROSS, DOWN, LIGHT, THICKNESS
 from liefit.learn.warp.model import WarpModel
 from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
@@ -15,10 +16,10 @@ ANGLES = {"rotation": [[0, 0.5], [-0.5, 0]], "slant": [[0, 0], [1, 0]], "slope":
 
 
 def sizes(learner: Any, items: np.ndarray) -> pd.DataFrame:
-    """A row for each transformation. Sizes are root mean squares over where it shows in `items`."""
+    """Return a row for each transformation: its root mean square size where `items` show it."""
     rows: list[tuple[float, str]] = [(np.nan, "")] * len(learner.kinds_)
     if isinstance(model := learner.model_, WarpModel):
-        images = items.reshape(len(items), *(*model.item_shape, 1)[:3])
+        images = items.reshape(len(items), *image_axes(model.item_shape))
         features = model.features(images, model.white_of(images))
         edges = np.square(gradient(features[..., SHAPE])).sum(axis=(0, 1)) + 1e-12
         lit = np.square(features[..., BRIGHTNESS]).sum(axis=0) + 1e-12

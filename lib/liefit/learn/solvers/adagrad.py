@@ -1,5 +1,6 @@
 """The paper's optimisers: minibatch Adagrad, with a proximal step on Eq. 6 and plain on Eq. 3."""
 
+import math
 from typing import Protocol, cast
 
 import numpy as np
@@ -34,7 +35,7 @@ class Anchored(Protocol):
 
 
 class Schedule(Protocol):
-    """The settings that these optimisers read. Of a pair, the first is for Eq. 6."""
+    """The settings that these optimisers read. In each tuple the first value is for Eq. 6."""
 
     n_transformations: int
     n_epochs: tuple[int, int]
@@ -58,23 +59,24 @@ def as_published(
     rng: np.random.Generator,
     checkpoint: Checkpoint,
 ) -> tuple[Problem, State]:
-    """The paper's "Convex"; with the polish, its "Convex+Gradient", whose matrices are free."""
+    """Run the paper's "Convex", and with the polish its "Convex+Gradient" on free matrices."""
     family = cast(Anchored, problem.family)
     if saved := checkpoint.resume("gradient"):
-        strengths, coefficients = (like(saved[name], problem.energies) for name in "TA")
+        strengths, coefficients = (like(saved[name], problem.energies) for name in ("T", "A"))
     else:
         strengths, coefficients = solve_sampled(problem, settings, rng, checkpoint)
     if settings.polish:
         problem = Problem(family.freed(), pairs, problem.loss)
         if not saved:
             coefficients = problem.family.contract(family.expand(coefficients))
-        start = (strengths, coefficients)
-        _, coefficients = descend_jointly(problem, *start, settings, rng, checkpoint)
+        _, coefficients = descend_jointly(
+            problem, strengths, coefficients, settings, rng, checkpoint
+        )
     return problem, least_squares_state(problem, coefficients)
 
 
 def least_squares_state(problem: Problem, coefficients: Array) -> State:
-    """With each pair's best strengths, under a ridge that only keeps the solve definite."""
+    """Give each pair its best strengths, under a ridge that only keeps the solve definite."""
     ridge = 1e-4 * total(coefficients**2) / coefficients.shape[0] + 1e-12
     return problem.evaluate(coefficients, ridge)
 
@@ -82,7 +84,7 @@ def least_squares_state(problem: Problem, coefficients: Array) -> State:
 def solve_sampled(
     problem: Problem, settings: Schedule, rng: np.random.Generator, checkpoint: Checkpoint
 ) -> tuple[Array, Array]:
-    """Eq. 6 on the whole n × r matrix α. Returns its top K factors, T and A.
+    """Solve Eq. 6 on the whole n × r matrix α, and return its top K factors, T and A.
 
     One Adagrad sum serves all of α: with a step for each entry, the proximal step would have no
     closed form.
@@ -104,7 +106,7 @@ def solve_sampled(
         penalty *= AUTO_PENALTY if settings.penalty == "auto" else 1
     for epoch in trange(first, settings.n_epochs[0], desc="Eq. 6", disable=not settings.verbose):
         checkpoint.save("sampled", {"weights": weights}, progress=(penalty, squares, epoch))
-        for rows in np.array_split(rng.permutation(n), -(-n // PROXIMAL_ROWS)):
+        for rows in np.array_split(rng.permutation(n), math.ceil(n / PROXIMAL_ROWS)):
             overlaps = take(all_overlaps, rows)
             batch = take(weights, rows)
             residuals = take(problem.differences, rows) - (batch * overlaps) @ family.outputs
@@ -125,7 +127,7 @@ def solve_sampled(
 def _spectrum_at_zero(
     problem: Problem, overlaps: Array, count: int, rng: np.random.Generator
 ) -> Spectrum:
-    """Of the dual matrix, which is no larger than α here, and so can be formed."""
+    """Return the spectrum of the dual matrix, which is no larger than α and can be formed."""
     outputs = problem.family.outputs
     duals = mapped(lambda rows: _loss_gradient(rows, problem.loss) @ outputs.T, problem.differences)
     duals *= overlaps
@@ -144,7 +146,7 @@ def descend_jointly(
     rng: np.random.Generator,
     checkpoint: Checkpoint,
 ) -> tuple[Array, Array]:
-    """Eq. 3 in T and A together. Steps are relative to the size of each at the start."""
+    """Descend Eq. 3 in T and A together. Steps are relative to the size of each at the start."""
     xp = namespace(strengths)
     family = problem.family
     n = problem.n_pairs
@@ -161,7 +163,7 @@ def descend_jointly(
     for epoch in trange(first, settings.n_epochs[1], desc="Eq. 3", disable=not settings.verbose):
         arrays = {"T": strengths, "A": coefficients, "T²": t_squares, "A²": a_squares}
         checkpoint.save("gradient", arrays, progress=(steps, epoch))
-        for rows in np.array_split(rng.permutation(n), -(-n // GRADIENT_ROWS)):
+        for rows in np.array_split(rng.permutation(n), math.ceil(n / GRADIENT_ROWS)):
             features = take(problem.features, rows)
             t = take(strengths, rows)
             tangents = family.forward(family.expand(coefficients), features)
@@ -176,7 +178,7 @@ def descend_jointly(
 
 
 def _step(values: Array, squares: Array, descent: Array, size: float) -> None:
-    """Adagrad's, in place. On the CPU it is one pass over the arrays."""
+    """Take one Adagrad step in place. On the CPU it is one pass over the arrays."""
     if on_host(values):
         return _fused_step(values, squares, descent, values.dtype.type(size))
     squares += descent**2

@@ -33,8 +33,8 @@ class Certificate:
         return {name: cls(**fields) for name, fields in stored.items()}
 
     @classmethod
-    def of_all(cls, parts: list["Certificate"]) -> "Certificate | None":
-        """For problems that were solved apart: the widest gap, which bounds that of their sum."""
+    def combined(cls, parts: list["Certificate"]) -> "Certificate | None":
+        """Combine the certificates of separate problems. The widest gap bounds that of the sum."""
         if not parts:
             return None
         worst = max(parts, key=lambda part: part.gap)
@@ -48,7 +48,7 @@ class Certificate:
 def dual_spectrum(
     problem: Problem, state: State, start: Array, n_wanted: int, tolerance: float
 ) -> Spectrum:
-    """The top of MᵀM, until no value can exceed the first by a share of `tolerance`."""
+    """Find the top eigenvalues of MᵀM, until none can pass the first by a share `tolerance`."""
     weights = _shrinkage(problem, state) ** 2
 
     def unsettled(values: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -60,7 +60,7 @@ def dual_spectrum(
 
 
 def duality_gap(problem: Problem, state: State, spectrum: Spectrum) -> tuple[float, float]:
-    """The objective, and its relative distance from the lower bound."""
+    """Return the objective, and its relative distance from the lower bound."""
     sweep = state.sweep
     size = total(sweep.strengths**2) + total(state.coefficients**2)
     objective = state.loss + state.penalty * size / 2
@@ -73,7 +73,7 @@ def duality_gap(problem: Problem, state: State, spectrum: Spectrum) -> tuple[flo
 
 
 def _shrinkage(problem: Problem, state: State) -> Array:
-    """Brings back each u_i that rounding in ρ_i left outside the unit ball."""
+    """Return factors that bring back each u_i which rounding left outside the unit ball."""
     scales = state.sweep.scales
     xp = namespace(scales)
     if problem.loss == "squared":

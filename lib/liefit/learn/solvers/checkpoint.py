@@ -15,7 +15,7 @@ log = logging.getLogger("liefit")
 
 
 class Checkpoint:
-    """`key` names the data and settings: progress under any other key is ignored."""
+    """Progress in a file. `key` names the data and settings, and other progress is ignored."""
 
     def __init__(self, path: storage.PathLike | None = None, key: str = "") -> None:
         self._path = Path(path).expanduser() if path else None
@@ -34,11 +34,11 @@ class Checkpoint:
                 self._header = header
 
     def resume(self, stage: str) -> dict[str, Any]:
-        """What `save` last kept of `stage`, or nothing."""
+        """Return what `save` last kept of `stage`, or an empty dict."""
         return storage.section(stage, self._arrays) | self._header.get(stage, {})
 
     def save(self, stage: str, arrays: dict[str, Array], **values: Any) -> None:
-        """Writes at most once a minute. Only the latest stage is kept, with the finished ones."""
+        """Write the latest stage and the finished ones, at most once a minute."""
         if self._path and time.monotonic() - self._saved_at >= INTERVAL_S:
             kept: storage.Arrays = {}
             header: storage.Header = {"checkpoint": self._key}
@@ -49,7 +49,7 @@ class Checkpoint:
             self._saved_at = time.monotonic()
 
     def once(self, stage: str, work: Callable[[], Result]) -> Result:
-        """The arrays and the values that `work` gives, or that it gave before a kill."""
+        """Return the result of `work`, or the one that it gave before the fit was killed."""
         if stage in self._header:
             self._finished[stage] = (storage.section(stage, self._arrays), self._header[stage])
         else:

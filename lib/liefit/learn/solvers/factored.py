@@ -38,7 +38,7 @@ class Solution:
 def first_look(
     problem: Problem, count: int, penalty: float | str, rng: np.random.Generator
 ) -> tuple[Spectrum, float, float]:
-    """The dual matrix's spectrum at A = 0, λ_max, and the λ to start from."""
+    """Return the dual matrix's spectrum at A = 0, λ_max, and the λ to start from."""
     state = problem.evaluate(random_rows(problem, 0, rng), 1.0, keep_duals=True)
     start = random_rows(problem, count + SPARE, rng)
     spectrum = dual_spectrum(problem, state, start, count + 1, 1e-3)
@@ -46,7 +46,7 @@ def first_look(
 
 
 def penalties(spectrum: Spectrum, count: int, penalty: float | str) -> tuple[float, float]:
-    """λ_max and the λ to start from, given the spectrum at A = 0."""
+    """Return λ_max and the λ to start from, given the spectrum at A = 0."""
     singular = np.sqrt(np.maximum(spectrum.values, 0))
     largest = float(singular[0]) or 1.0
     if not isinstance(penalty, str):
@@ -71,13 +71,13 @@ def solve_trace_norm(
     report: Callable[[Certificate], None] = lambda certificate: None,
     checkpoint: Checkpoint | None = None,
 ) -> Solution:
-    """`penalty` is λ / λ_max, or "auto" for a λ at which the rank is at least K."""
+    """Solve the problem. `penalty` is λ / λ_max, or "auto" for a λ that gives rank K or more."""
     count = n_transformations
     tol = tol or TOLERANCES[problem.loss]
     checkpoint = checkpoint or Checkpoint()
     if saved := checkpoint.resume("convex"):
         coefficients, vectors = (like(saved[a], problem.energies) for a in ("factor", "vectors"))
-        spectrum = Spectrum(saved["values"], 0 * saved["values"], vectors)
+        spectrum = Spectrum(saved["values"], np.zeros_like(saved["values"]), vectors)
         largest, weight, first, gap, rng.bit_generator.state = saved["progress"]
     else:
         spectrum, largest, weight = first_look(problem, count, penalty, rng)
@@ -118,7 +118,7 @@ def solve_trace_norm(
 
 
 def _grown(coefficients: Array, spectrum: Spectrum, weight: float, tol: float, most: int) -> Array:
-    """With the singular vectors above λ that it lacks, up to `most` rows."""
+    """Add to the factor the singular vectors above λ that it lacks, up to `most` rows."""
     directions, values = unused(spectrum, coefficients)
     n_added = min(most - coefficients.shape[0], int(np.sum(values > weight * (1 + tol / 2))))
     added = at_rest(directions[:n_added, :], values[:n_added] - weight)
@@ -132,7 +132,7 @@ def _lanczos_start(
     n_spare: int,
     rng: np.random.Generator,
 ) -> Array:
-    """What the last look found, and always a random row, which can find what that missed."""
+    """Start from the last spectrum, and from a random row that can find what that missed."""
     known = unused(spectrum, coefficients)[0]
     known = known[: min(n_spare - 1, known.shape[0]), :]
     fresh = random_rows(problem, n_spare - known.shape[0], rng)
@@ -140,7 +140,7 @@ def _lanczos_start(
 
 
 def _lowered(weight: float, waiting: np.ndarray, n_rounds: int) -> float:
-    """Just under the `waiting` singular values: a long stride would let in dozens."""
+    """Lower λ to just under the `waiting` singular values. A long stride would admit dozens."""
     stride = min(0.1, 0.01 * (1 + n_rounds))
     return (1 - stride) * min([weight, *waiting.tolist()])
 
@@ -153,7 +153,7 @@ def _padded(
     weight: float,
     rng: np.random.Generator,
 ) -> Array:
-    """At least `count` rows. Those added are short, so that the polish may still use them."""
+    """Pad the factor to `count` rows with short ones, which the polish may still use."""
     missing = count - coefficients.shape[0]
     if missing <= 0:
         return coefficients

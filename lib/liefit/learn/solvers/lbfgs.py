@@ -13,7 +13,7 @@ BACKTRACKS = 12  # each at least halves the step
 
 
 def descend(problem: Problem, state: State, n_steps: int) -> State:
-    """Up to `n_steps` steps from `state`; fewer where rounding hides any further descent."""
+    """Take up to `n_steps` steps from `state`. Stop where rounding hides any further descent."""
     history: deque[tuple[Array, Array, Array]] = deque(maxlen=MEMORY)
     precondition = problem.preconditioner(state)
     for _ in range(n_steps):
@@ -33,7 +33,7 @@ def _direction(
     history: deque[tuple[Array, Array, Array]],
     precondition: Callable[[Array], Array],
 ) -> Array:
-    """The two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
+    """Apply the two-loop recursion (Nocedal and Wright, Algorithm 7.4)."""
     direction = -gradient
     shares = []
     for step, change, curvature in reversed(history):
@@ -64,7 +64,7 @@ def _line_search(problem: Problem, state: State, direction: Array) -> State | No
 
 
 def _dot(left: Array, right: Array) -> Array:
-    """It stays on a GPU, so that the two-loop recursion never waits for one."""
+    """Return the inner product. On a GPU it stays there, so that the recursion never waits."""
     if on_host(left):
         return float(np.sum(left * right))
     return namespace(left).sum(left * right)

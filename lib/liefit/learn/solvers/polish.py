@@ -20,7 +20,7 @@ EXACT = 1e-3  # the misfit, as a share of a pair's length, under which a lower r
 
 
 def pose(family: Family, pairs: Pairs, loss: str) -> Problem:
-    """The problem with the fastest passes that there are for this family and device."""
+    """Return the problem with the fastest passes that there are for this family and device."""
     return family.pose(pairs, loss)
 
 
@@ -37,7 +37,7 @@ def polish(
     for _ in range(MAX_ROUNDS):
         before = state.objective
         if midpoints is not None:
-            problem = pose(family, _straightened(midpoints, family, state), problem.loss)
+            problem = family.pose(_straightened(midpoints, family, state), problem.loss)
         state = problem.evaluate(balanced(state), penalty)
         state = descend(problem, state, ROUND)
         report(state)
@@ -47,7 +47,7 @@ def polish(
 
 
 def bent_by_ridge(problem: Problem, state: State) -> bool:
-    """Whether the ridge outweighs the loss, and yet the typical pair is not fitted exactly.
+    """Say whether the ridge outweighs the loss, although the typical pair is not fitted.
 
     On exact data the ridge evens out the strengths, and the generators bend to let it.
     """
@@ -56,7 +56,7 @@ def bent_by_ridge(problem: Problem, state: State) -> bool:
 
 
 def most_promising(problem: Problem, starts: list[Array], penalty: float) -> Array:
-    """Where the best of `starts` is after a round of descent."""
+    """Descend from each start for one round, and return where the best one ends."""
     states = (problem.evaluate(balanced(problem.evaluate(a, penalty)), penalty) for a in starts)
     ends = (descend(problem, state, ROUND) for state in states)
     return min(ends, key=lambda state: state.objective).coefficients

@@ -10,7 +10,7 @@ NEGLIGIBLE = 1e-4  # of the largest singular value of Z; single precision resolv
 
 
 def balanced(state: State, keep: np.ndarray | None = None) -> Array:
-    """The factor √S Vᵀ of Z = T A = U S Vᵀ: the same Z at the least penalty, strongest first."""
+    """Return the factor √S Vᵀ of Z = T A = U S Vᵀ, which gives that Z at the least penalty."""
     mixing, _ = _singular_mixing(state)
     return like(mixing if keep is None else mixing[keep], state.coefficients) @ state.coefficients
 
@@ -27,13 +27,13 @@ def _singular_mixing(state: State) -> tuple[np.ndarray, np.ndarray]:
 
 
 def still_needed(state: State) -> np.ndarray:
-    """Which rows of the balanced factor have not shrunk away."""
+    """Mark the rows of the balanced factor that have not shrunk away."""
     _, singular = _singular_mixing(state)
     return singular > NEGLIGIBLE * max(state.penalty * 1e-2, singular.max(initial=0))
 
 
 def unused(spectrum: Spectrum, coefficients: Array) -> tuple[Array, np.ndarray]:
-    """The singular vectors and values of M outside the span of the generators, largest first."""
+    """Return the singular vectors and values of M outside the generators' span, largest first."""
     overlap = to_numpy(spectrum.vectors @ orthonormal(coefficients).T).astype(float)
     shares, rotation = np.linalg.eigh(overlap @ overlap.T)
     outside = rotation[:, shares < 0.5]
@@ -43,5 +43,5 @@ def unused(spectrum: Spectrum, coefficients: Array) -> tuple[Array, np.ndarray]:
 
 
 def at_rest(directions: Array, excess: np.ndarray) -> Array:
-    """For tangents of unit length, a singular value s above λ settles at s - λ in Z."""
+    """Scale new rows to where they will settle: a singular value s above λ ends at s - λ."""
     return directions * like(np.sqrt(excess)[:, None], directions)

@@ -23,7 +23,7 @@ def top_spectrum(
     start: Array,
     unsettled: Callable[[np.ndarray, np.ndarray], np.ndarray],
 ) -> Spectrum:
-    """As many pairs as `start` has rows. Only those that `unsettled(values, errors)` marks cost."""
+    """Find as many eigenpairs as `start` has rows, refining those that `unsettled` marks."""
     xp = namespace(start)
     count = start.shape[0]
     basis = orthonormal(start)
@@ -52,7 +52,7 @@ def top_spectrum(
 
 
 def orthonormal(rows: Array, against: Array | None = None) -> Array:
-    """An orthonormal basis of what `rows` add to the orthonormal rows `against`."""
+    """Return an orthonormal basis of what `rows` add to the orthonormal rows `against`."""
     xp = namespace(rows)
     rows = rows / xp.sqrt(clip(squared_norms(rows), low=1e-30))[:, None]
     for _ in range(2):  # the second round removes the first one's rounding

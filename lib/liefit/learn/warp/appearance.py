@@ -30,24 +30,27 @@ def regress_appearance(
     causes: np.ndarray,
     size: tuple[int, ...],
 ) -> np.ndarray:
-    """(m, c, *size): the normalised images' log detail, for one deviation of each (n, m) cause."""
+    """Regress the normalised images' log detail on each of the (n, m) `causes`.
+
+    The result, (m, c, *size), is the change for one standard deviation of each cause.
+    """
     causes = ((causes - causes.mean(axis=0)) / (causes.std(axis=0) + 1e-12)).astype(np.float32)
     fade = resize(editor.fade, size).clip(0, 1)
     width = int((fade > 0.999).sum(axis=1).max())
     parts = list(blocks(len(images), math.prod(images.shape[1:]), 2**19))
 
     def sums(thread: int, n_threads: int) -> np.ndarray:
-        found = np.zeros((causes.shape[1] + 2, images.shape[3], *size), np.float32)
+        totals = np.zeros((causes.shape[1] + 2, images.shape[3], *size), np.float32)
         for rows in parts[thread::n_threads]:
             planes = planes_of(images[rows], size, editor.preprocessor.box)
             planes = planes / (white * editor.preprocessor.peak)
             back = editor.fields.motion(-coordinates[rows].astype(np.float32))
-            logs = np.log(np.maximum(_carried(planes, back), 0) + APPEARANCE_FLOOR)
+            logs = np.log(np.maximum(_displaced(planes, back), 0) + APPEARANCE_FLOOR)
             detail = logs - smoothed(logs, DETAIL * width)
-            found[:-2] += np.tensordot(causes[rows].T, detail, 1)
-            found[-2] += detail.sum(axis=0)
-            found[-1] += np.square(detail).sum(axis=0)
-        return found
+            totals[:-2] += np.tensordot(causes[rows].T, detail, 1)
+            totals[-2] += detail.sum(axis=0)
+            totals[-1] += np.square(detail).sum(axis=0)
+        return totals
 
     means = np.sum(in_threads(sums), axis=0) / len(images)
     slopes = means[:-2]
@@ -65,14 +68,14 @@ def gains(
     coordinates: np.ndarray,
     strengths: np.ndarray,
 ) -> np.ndarray:
-    """(n, c, h, w) log gains, carried from the average frame to each image's own after its move."""
+    """Return (n, c, h, w) log gains, taken from the average frame to each moved image's own."""
     used = amounts.any(axis=0)
     summed = np.tensordot(amounts[:, used], appearance[used].astype(np.float32), 1)
     way = compose(editor.fields.motion(strengths), editor.fields.motion(coordinates))
-    return _carried(summed, way)
+    return _displaced(summed, way)
 
 
-def _carried(planes: np.ndarray, displacement: np.ndarray) -> np.ndarray:
+def _displaced(planes: np.ndarray, displacement: np.ndarray) -> np.ndarray:
     size = planes.shape[2:]
     zoom = np.divide(size, displacement.shape[2:], dtype=np.float32)[:, None, None]
     moved = resample(planes.transpose(0, 2, 3, 1), resize(displacement * zoom, size))

@@ -96,9 +96,9 @@ class Augment(DualTransform):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__init__(p=state["p"])
-        vars(self).update(state)
-        self._mover = Mover.from_text(vars(self).pop("fields"))
-        self._draws = Draws(**vars(self).pop("draws"))
+        self.__dict__.update(state)
+        self._mover = Mover.from_text(self.__dict__.pop("fields"))
+        self._draws = Draws(**self.__dict__.pop("draws"))
 
     def _draw(self, forced: bool = False) -> np.ndarray:
         return self._draws.strengths(self.strength, 1 if forced else self.p)

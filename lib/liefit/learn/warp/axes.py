@@ -9,7 +9,7 @@ from scipy.linalg import block_diag, null_space
 from liefit.learn.linear.disentangle import decorrelate
 from liefit.learn.warp import colour, registration
 from liefit.learn.warp.fields import COMPONENTS, LIGHT, Fields
-from liefit.learn.warp.names import Name, describe, numbered, of_colour
+from liefit.learn.warp.names import Name, describe, describe_colour, numbered
 from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
 
 LEAST_DEVIATION = 1e-4  # of a coordinate that nothing moves, so that it can still be divided by
@@ -25,7 +25,7 @@ class Axes:
     unmixing: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # (B, K)
 
     def beside(self, other: "Axes") -> "Axes":
-        """With axes of further coordinates."""
+        """Join these axes with those of further coordinates."""
         return Axes(
             block_diag(self.mixing, other.mixing),
             np.r_[self.shares, other.shares],
@@ -35,7 +35,7 @@ class Axes:
         )
 
     def arranged(self, kinds: Container[str], drift: np.ndarray | None) -> "Axes":
-        """Those of these kinds, the largest first, each pointing as `drift` does."""
+        """Keep the axes of these kinds, put the largest first, and point each as `drift` does."""
         order = [k for k in np.argsort(-self.shares, kind="stable") if self.kinds[k] in kinds]
         backward = np.zeros(len(self.kinds), bool) if drift is None else drift @ self.unmixing < 0
         signs = np.where(backward, -1, 1)
@@ -58,28 +58,32 @@ def choose(
     colours: Axes | None = None,
     kinds: Container[str] = tuple(COMPONENTS),
 ) -> Axes:
-    """The fields' axes among those of colour, in their final order."""
-    found = _of_fields(fields, features, coordinates, placed, steady)
-    return (found.beside(colours) if colours else found).arranged(kinds, drift)
+    """Choose the fields' axes, and put them in their final order among those of colour."""
+    chosen = _field_axes(fields, features, coordinates, placed, steady)
+    if colours:
+        chosen = chosen.beside(colours)
+    return chosen.arranged(kinds, drift)
 
 
-def _of_fields(
+def _field_axes(
     fields: Fields, features: np.ndarray, coordinates: np.ndarray, placed: np.ndarray, steady: bool
 ) -> Axes:
-    """Theorem 3.4 within each kind, on the `coordinates` and not on the pairs' strengths.
+    """Apply Theorem 3.4 within each kind, to the `coordinates` and not the pairs' strengths.
 
     Neighbours differ by small leftovers in every direction; the coordinates hold the large factors.
-    Each axis is scaled so that the `placed` features have deviation 1.
+    Each axis is scaled so that the `placed` features have a standard deviation of 1.
     """
     kind_of = {component: kind for kind, parts in COMPONENTS.items() for component in parts}
     kinds = np.array([kind_of[used.argmax()] for used in fields.used])
     grams = [registration.metric(fields, features, plane) for plane in (SHAPE, BRIGHTNESS)]
     mixing = np.eye(len(fields))
-    for kind in set(kinds) - ({"motion"} if steady else set()):
+    for kind in set(kinds):
+        if steady and kind == "motion":
+            continue
         block = np.ix_(kinds == kind, kinds == kind)
         own = coordinates[:, kinds == kind]
         if kind == "light":
-            mixing[block] = _of_light(Fields(fields.values[kinds == kind]), features, own)
+            mixing[block] = _light_axes(Fields(fields.values[kinds == kind]), features, own)
         else:
             mixing[block] = decorrelate(own, grams[SHAPE][block])
     mixing /= np.linalg.norm(mixing, axis=1, keepdims=True)
@@ -91,17 +95,18 @@ def _of_fields(
     return Axes(mixing, explained, kinds.tolist(), names, np.linalg.inv(mixing))
 
 
-def of_casts(casts: np.ndarray, gram: np.ndarray, count: int) -> Axes:
-    """The same theorem for colour, whose few coordinates need no pairs to be found."""
-    units, deviations = (part[:count] for part in colour.principal(casts, gram))
-    names, signs = zip(*(of_colour(unit, gram) for unit in units), strict=True)
+def colour_axes(casts: np.ndarray, gram: np.ndarray, count: int) -> Axes:
+    """Apply Theorem 3.4 to colour, whose few coordinates can be found without pairs."""
+    units, deviations = colour.principal(casts, gram)
+    units, deviations = units[:count], deviations[:count]
+    names, signs = zip(*(describe_colour(unit, gram) for unit in units), strict=True)
     mixing = units * (signs * np.maximum(deviations, LEAST_DEVIATION))[:, None]
     explained = np.diag(mixing @ gram @ mixing.T)
     return Axes(mixing, explained, ["colour"] * count, list(names), gram @ mixing.T / explained)
 
 
-def _of_light(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-    """A lamp's brightness, side and height are axes of their own, where the fields can make them.
+def _light_axes(fields: Fields, features: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+    """Give a lamp's brightness, side and height their own axes, where the fields can make them.
 
     A lamp at either side darkens the whole, so an axis with some brightness in it would rise and
     fall again as the lamp goes round. Side and height often vary alike, and could then mix anyhow.

@@ -13,12 +13,12 @@ from liefit.backend import Array, clip, like, namespace
 
 FLOOR = 0.01  # of the peak; under it a channel is mostly noise
 RIDGE = 1e-3  # an image of one shade cannot tell a stain from a white balance
-VISIBLE = 0.03  # the least deviation of a log gain that is worth a transformation unasked
+VISIBLE = 0.03  # the least standard deviation of a log gain that kinds="auto" will learn
 LEAST_EVEN = 0.25  # of an axis's square, the share that changes the mean colour
 
 
 def casts(planes: np.ndarray) -> np.ndarray:
-    """(n, 2 c): the gains that would give grey images these (n, c, h, w) planes' colours."""
+    """Return the (n, 2 c) gains that would give grey images the (n, c, h, w) planes' colours."""
     terms, weighted = _terms(planes)
     logs = np.log(planes.reshape(*planes.shape[:2], -1) + FLOOR)
     chroma = logs - logs.mean(axis=1, keepdims=True)
@@ -27,21 +27,21 @@ def casts(planes: np.ndarray) -> np.ndarray:
 
 
 def metric(planes: np.ndarray) -> np.ndarray:
-    """(2 c, 2 c): the mean products of the gains' tangents."""
+    """Return the (2 c, 2 c) mean products of the gains' tangents."""
     terms, weighted = _terms(planes)
     gram = _with_ridge((weighted @ terms.mT).mean(axis=0, dtype=float))
     return np.kron(gram, np.eye(planes.shape[1]) / planes.shape[1])
 
 
-def principal(found: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows along which the casts `found` vary most, each a log gain of 1; and their deviations."""
+def principal(gains: np.ndarray, gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the unit directions in which the `gains` vary most, and their standard deviations."""
     root = np.linalg.cholesky(gram / (gram[0, 0] * len(gram) / 2))
-    variances, axes = np.linalg.eigh(root.T @ np.cov(found.T, bias=True) @ root)
+    variances, axes = np.linalg.eigh(root.T @ np.cov(gains.T, bias=True) @ root)
     return axes.T[::-1] @ np.linalg.inv(root), np.sqrt(variances[::-1].clip(0))
 
 
 def n_worth_learning(planes: np.ndarray) -> int:
-    """The leading axes that show. One that tints light and dark parts apart looks unreal."""
+    """Count the leading axes that are visible. One that tints light and dark apart is unreal."""
     gram = metric(planes)
     units, deviations = principal(casts(planes), gram)
     mean_gains = units @ gram[:, : planes.shape[1]] / gram[0, 0]
@@ -50,7 +50,7 @@ def n_worth_learning(planes: np.ndarray) -> int:
 
 
 def tinted(images: Array, gains: np.ndarray, peak: float) -> Array:
-    """(n, H, W, c) images, by (n, 2, c) gains."""
+    """Apply (n, 2, c) gains to (n, H, W, c) images."""
     xp = namespace(images)
     darkness = _darkness(images / peak, 3)
     # A channel at a time, since NumPy broadcasts slowly along so short an axis.
@@ -65,7 +65,7 @@ def _darkness(shades: Array, axis: int) -> Array:
 
 
 def _terms(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, 2, pixels): the two parts; and the same, weighted by how much a gain shows there."""
+    """Return the two parts of a gain, (n, 2, pixels), plain and weighted by how much they show."""
     rows = planes.reshape(*planes.shape[:2], -1)
     darkness = _darkness(rows, 1)
     terms = np.stack([np.ones_like(darkness), darkness], axis=1)

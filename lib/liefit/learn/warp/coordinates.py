@@ -20,12 +20,12 @@ from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
 from liefit.learn.warp.registration import Linear
 from liefit.learn.warp.settings import WarpSettings
 
-SKETCH_SIZE = 50  # principal components in which neighbours are found; 100 did no better
+SKETCH_SIZE = 50  # principal components in which neighbours are found
 SKETCH_SAMPLE = 3000
-RIDGE = 0.01  # on digits, 0.002 was worse
+RIDGE = 0.01  # keeps clusters of images from drifting apart; tuned on digits
 SCENE_RIDGE = 1e-4  # one scene has no clusters to hold, and a ridge would shrink its motions
 TOLERANCE = 1e-5
-RENEWALS = 2  # of the graph, among normalised features; on digits a third gains nothing
+RENEWALS = 2  # of the graph, among normalised features
 SHORTCUT_SAMPLE = 400
 SHORTCUT_TRIAL = 150  # edges; where none of these is sound, no more are tried
 N_HUBS = 16
@@ -36,16 +36,16 @@ LIGHT_ROUNDS = 6
 LONGEST_STEP = 2  # of a log gain in one round
 LLOYD_ROUNDS = 4
 REFERENCE_PIXELS = 2**20  # of all prototypes together
-# Tuned on training digits. From the nearest alone, half as many again were misread.
+# The nearest prototype alone often misplaces an image. These are tuned on training digits.
 PROTOTYPES_TRIED = 6
 TEMPLATES_TRIED = 4
 SHARPNESS = 6
 NEAR_SHARE = 0.03  # of the prototypes
-DIGIT_PIXELS = 1024  # past this half as many are tried, which on faces placed them as well
+DIGIT_PIXELS = 1024  # larger images are placed as well by half as many tries
 
 
 def compared(features: Array) -> Array:
-    """(n, d): the rows by which neighbours are chosen."""
+    """Return the (n, d) rows by which neighbours are chosen."""
     return namespace(features).reshape(features[..., SHAPE], (features.shape[0], -1))
 
 
@@ -59,12 +59,12 @@ def sketched(features: Array) -> Array:
 
 
 def needed(fields: Fields, features: Array) -> Array:
-    """Without their brightness, if no field is of light."""
+    """Drop the brightness from the features, unless some field is of light."""
     return features if LIGHT in fields.components else features[..., :BRIGHTNESS]
 
 
 def over_edges(fields: Fields, features: Array, edges: np.ndarray, rounds: int = 1) -> np.ndarray:
-    """(n, K) coordinates whose differences best match the strengths on the edges."""
+    """Return the (n, K) coordinates whose differences best match the strengths on the edges."""
     steps = registration.strengths(fields, features, features, edges, rounds)
     return least_squares(edges, steps, features.shape[0], RIDGE, TOLERANCE)
 
@@ -72,7 +72,7 @@ def over_edges(fields: Fields, features: Array, edges: np.ndarray, rounds: int =
 def over_graph(
     fields: Fields, features: Array, edges: np.ndarray, search: str = "auto"
 ) -> np.ndarray:
-    """As `over_edges`, and then again among the normalised features, whose neighbours are truer."""
+    """Solve over the edges, and again among the normalised features, whose neighbours are truer."""
     coordinates = _with_shortcuts(fields, features, edges)
     for _ in range(RENEWALS):
         normalised = registration.normalised(fields, features, coordinates)
@@ -85,7 +85,7 @@ def over_graph(
 
 
 def with_light_from_mean(fields: Fields, features: Array, coordinates: np.ndarray) -> np.ndarray:
-    """The same, but for light: a Poisson regression of each image's brightness on the mean's.
+    """Replace the coordinates of light by a Poisson regression of each image on the mean.
 
     A shadow's edge passes for a motion between neighbours, so that a graph loses track of a lamp.
     """
@@ -96,15 +96,15 @@ def with_light_from_mean(fields: Fields, features: Array, coordinates: np.ndarra
 
     def work(rows: slice) -> np.ndarray:
         seen = np.maximum(still[rows, ..., BRIGHTNESS], 0) + registration.DARK
-        found = np.zeros((len(seen), len(lights)), np.float32)
+        amounts = np.zeros((len(seen), len(lights)), np.float32)
         for _ in range(LIGHT_ROUNDS):
-            roots = np.sqrt(mean * np.exp(lights.summed(found, LIGHT)))
+            roots = np.sqrt(mean * np.exp(lights.summed(amounts, LIGHT)))
             tangent, misfit = np.reshape([roots, seen / roots - roots], (2, len(seen), -1))
             gram, pull = registration.moments(lights, Linear({LIGHT: tangent}, misfit))
             step = (np.linalg.pinv(gram, rcond=1e-4, hermitian=True) @ pull[..., None])[..., 0]
             longest = np.abs(lights.summed(step, LIGHT)).max(axis=(1, 2))
-            found += step / np.maximum(longest / LONGEST_STEP, 1)[:, None]
-        return found
+            amounts += step / np.maximum(longest / LONGEST_STEP, 1)[:, None]
+        return amounts
 
     changed = coordinates.copy()
     changed[:, lit] = in_blocks(work, len(still), mean.size)
@@ -121,15 +121,15 @@ def _with_shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> np.nd
 
 
 def shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Long edges that the fields explain, and their strengths.
+    """Find long edges that the fields explain, and return them with their strengths.
 
     Images of one scene form chains, whose links are mostly noise and which the ridge would shrink.
     """
     some = np.random.default_rng(0).permutation(np.unique(edges))[:SHORTCUT_SAMPLE]
     hubs = some[:N_HUBS]
     rows = compared(take(features, some))
-    found = nearest(rows[: len(hubs), :], min(HUBS_TRIED, len(hubs)), rows)[0]
-    far = np.stack([hubs[found].ravel(), some.repeat(found.shape[1])], axis=1)
+    near_hubs = nearest(rows[: len(hubs), :], min(HUBS_TRIED, len(hubs)), rows)[0]
+    far = np.stack([hubs[near_hubs].ravel(), some.repeat(near_hubs.shape[1])], axis=1)
     for tried in (far[HUBS_TRIED * len(hubs) :][:SHORTCUT_TRIAL], far):
         if len(tried):
             leaps, after = registration.tried(fields, features, features, tried, SHORTCUT_ROUNDS)
@@ -141,7 +141,7 @@ def shortcuts(fields: Fields, features: Array, edges: np.ndarray) -> tuple[np.nd
 
 
 def embed(fields: Fields, features: np.ndarray, method: str) -> np.ndarray:
-    """From the images' own neighbours. Duplicates share their place."""
+    """Return coordinates from the images' own neighbours. Duplicates share their place."""
     first, places = distinct_rows(compared(features))
     if len(first) == 1:
         return np.zeros((len(features), len(fields)))
@@ -164,7 +164,7 @@ class ReferenceSet:
     templates: np.ndarray  # (m', h, w, planes), normalised
 
     @classmethod
-    def of(
+    def from_features(
         cls,
         fields: Fields,
         features: Array,
@@ -180,38 +180,39 @@ class ReferenceSet:
         return cls(_averaged(groups, features), groups @ coordinates, templates)
 
     def place(self, fields: Fields, features: Array) -> np.ndarray:
-        """(n, K): from the nearest prototypes, and once normalised from the templates."""
+        """Return (n, K) coordinates: from the nearest prototypes, then refined on the templates."""
         features = needed(fields, features)
         thinning = 1 if math.prod(fields.size) <= DIGIT_PIXELS else 2
-        known = (like(self.prototypes, features), self.coordinates)
-        rough = _from_nearest(fields, *known, features, PROTOTYPES_TRIED // thinning)
+        prototypes = like(self.prototypes, features)
+        count = PROTOTYPES_TRIED // thinning
+        rough = _from_nearest(fields, prototypes, self.coordinates, features, count)
         normalised = registration.normalised(fields, features, rough)
+        templates = like(self.templates, features)
         origins = np.zeros((len(self.templates), len(fields)))
-        known = (like(self.templates, features), origins)
-        return rough + _from_nearest(fields, *known, normalised, TEMPLATES_TRIED // thinning)
+        count = TEMPLATES_TRIED // thinning
+        return rough + _from_nearest(fields, templates, origins, normalised, count)
 
     def fits(self, features: np.ndarray) -> np.ndarray:
-        """How well edges correlate with near prototypes'; less if a turned copy's do better.
+        """Correlate each image's edges with near prototypes', less if a turned copy does better.
 
-        Not with the nearest, since strays have prototypes of their own.
+        The very nearest is left out, since stray images have prototypes of their own.
         """
         known = _unit_edges(self.prototypes[..., SHAPE].astype(np.float32))
         rank = round((1 - NEAR_SHARE) * (len(known) - 1))
 
         def work(rows: slice) -> np.ndarray:
             turned = (np.rot90(features[rows, ..., SHAPE], k, (1, 2)) for k in range(4))
-            found = np.concatenate([_unit_edges(resize(x, features.shape[1:3])) for x in turned])
-            near = np.partition(found @ known.T, rank)[:, rank].reshape(4, -1)
+            edges = np.concatenate([_unit_edges(resize(x, features.shape[1:3])) for x in turned])
+            near = np.partition(edges @ known.T, rank)[:, rank].reshape(4, -1)
             return near[0] - 2 * (near.max(axis=0) - near[0])
 
         return in_blocks(work, len(features), 4 * math.prod(features.shape[1:3]))
 
 
 def _unit_edges(shapes: np.ndarray) -> np.ndarray:
-    """At every other pixel, which is enough and four times as fast."""
-    rows = edge_planes(np.ascontiguousarray(shapes[:, None]))[..., ::2, ::2].reshape(
-        len(shapes), -1
-    )
+    """Return edges as unit rows, at every other pixel, which is enough and four times as fast."""
+    planes = edge_planes(np.ascontiguousarray(shapes[:, None]))
+    rows = planes[..., ::2, ::2].reshape(len(shapes), -1)
     centred = rows - rows.mean(axis=1, keepdims=True)
     return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12)
 
@@ -219,19 +220,19 @@ def _unit_edges(shapes: np.ndarray) -> np.ndarray:
 def _from_nearest(
     fields: Fields, known: Array, coordinates: np.ndarray, features: Array, count: int
 ) -> np.ndarray:
-    """Each of the `count` nearest known images gives a place. Those that fit best count most."""
+    """Average the places that the `count` nearest known images give, weighted by their fit."""
     count = min(count, len(coordinates))
-    found = nearest(compared(known), count, compared(features))[0]
-    indices = np.stack([found.ravel(), np.arange(len(found)).repeat(count)], axis=1)
+    neighbors = nearest(compared(known), count, compared(features))[0]
+    indices = np.stack([neighbors.ravel(), np.arange(len(neighbors)).repeat(count)], axis=1)
     steps, misfits = registration.tried(fields, known, features, indices, 1)
     misfits = misfits.reshape(-1, count, 1) + 1e-12
     weights = (misfits.min(axis=1, keepdims=True) / misfits) ** SHARPNESS
-    places = coordinates[found] + steps.reshape(*found.shape, -1)
+    places = coordinates[neighbors] + steps.reshape(*neighbors.shape, -1)
     return (places * weights).sum(axis=1) / weights.sum(axis=1)
 
 
 def _averaging(features: np.ndarray, count: int, rng: np.random.Generator) -> sparse.csr_array:
-    """Rows that average k-means clusters. A cluster of one would be a training image, and goes."""
+    """Return rows that average k-means clusters. A cluster of one training image is dropped."""
     rows = sketched(features)
     centres = rows[rng.permutation(len(rows))[:count]]
     for _ in range(LLOYD_ROUNDS):
@@ -244,6 +245,6 @@ def _averaging(features: np.ndarray, count: int, rng: np.random.Generator) -> sp
 
 
 def _averaged(means: sparse.csr_array, features: np.ndarray) -> np.ndarray:
-    """In the precision of a model file."""
+    """Average the features, in the precision of a model file."""
     rows = means @ features.reshape(len(features), -1)
     return rows.reshape(-1, *features.shape[1:]).astype(np.float16)

@@ -32,7 +32,7 @@ CLEAN = 2.5  # the strength up to which a move looks like a real image
 
 @dataclass(frozen=True)
 class Editor:
-    """All that moving needs: no training image, and nothing of any one size."""
+    """All that a move needs. It holds no training image, and suits images of any size."""
 
     fields: Fields  # on the crop and its margin
     preprocessor: Preprocessor  # onto the same grid
@@ -65,7 +65,7 @@ class Editor:
         clip: bool = True,
         seen: np.ndarray | None = None,
     ) -> Array:
-        """(n, H, W, c) floats by (n, K) strengths.
+        """Move (n, H, W, c) float images by (n, K) strengths.
 
         Args:
             look: A log gain, (n, c, h', w').
@@ -94,7 +94,7 @@ class Editor:
         return moved if look is None else self._with_appearance(moved, look, white, limits)
 
     def tinted(self, images: Array, strengths: np.ndarray, white: float, clip: bool) -> Array:
-        """After the colour alone. It reaches past the crop, as a white balance does."""
+        """Change the colour alone. That reaches past the crop, as a white balance does."""
         if self.tints is None or self.tints.shape[2] != images.shape[3]:
             return images
         if not (gains := np.tensordot(strengths, self.tints, 1)).any():
@@ -108,23 +108,23 @@ class Editor:
     def move_alpha(
         self, alpha: np.ndarray, strengths: np.ndarray, white: float, seen: np.ndarray
     ) -> np.ndarray:
-        """(n, H, W) opacities, displaced as the images `seen` are."""
+        """Displace (n, H, W) opacities as the images `seen` are displaced."""
         displacement = self._displacement(self.fields, strengths, seen, white)
         return resample(alpha[..., None], self.enlarged(displacement, alpha.shape[1:]))[..., 0]
 
     def move_mask(self, masks: np.ndarray, strengths: np.ndarray, fill: Any = None) -> np.ndarray:
-        """(n, H, W, …) of any type, by the nearest pixel."""
+        """Move (n, H, W, …) masks of any type, reading the nearest pixel."""
         size = masks.shape[1:3]
         return nearest(masks, pixel_grid(*size) + self.shifts(strengths, size), fill)
 
     def shifts(self, strengths: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-        """(n, 2, H, W): the displacement of the motion alone, on images of `size`."""
+        """Return the (n, 2, H, W) displacement of the motion alone, on images of `size`."""
         return self.enlarged(self.fields.motion(strengths), size)
 
     def move_points(
         self, points: np.ndarray, strengths: np.ndarray, size: tuple[int, ...]
     ) -> np.ndarray:
-        """(n, p, 2) as (x, y), with the first pixel's centre at 0."""
+        """Move (n, p, 2) points, given as (x, y) with the first pixel's centre at 0."""
         starts = points[..., ::-1]
         forward = self.fields.motion(-strengths)
         ends = guess = starts + self._read(forward, starts, size)
@@ -135,7 +135,7 @@ class Editor:
         return ends[..., ::-1]
 
     def enlarged(self, displacement: Array, size: tuple[int, ...]) -> Array:
-        """From the grid's pixels to those of whole images of `size`."""
+        """Convert a displacement from the grid's pixels to those of whole images of `size`."""
         zoom = like(self._zoom(size)[:, None, None], displacement)
         return self._spread(displacement * zoom, size)
 
@@ -147,7 +147,7 @@ class Editor:
         return fields.displacement(strengths, shapes)
 
     def _limits(self, images: Array, white: float) -> Array:
-        """Each image's own range, which the cubic would overshoot; and white."""
+        """Return each image's own range, which the cubic would overshoot, and white."""
         xp = namespace(images)
         highest = xp.max(images, axis=(1, 2, 3))
         top = bounded(highest, low=white * max(1, self.preprocessor.peak))
@@ -156,7 +156,7 @@ class Editor:
     def _with_appearance(
         self, moved: Array, look: np.ndarray, white: float, limits: Array
     ) -> Array:
-        """A channel at a time, to spare the memory of large photographs."""
+        """Apply the appearance a channel at a time, to spare memory on large photographs."""
         xp = namespace(moved)
         for c in range(moved.shape[3]):
             logs = look[:, c] if look.shape[1] == moved.shape[3] else look.mean(axis=1)
@@ -172,7 +172,7 @@ class Editor:
     def _within_headroom(
         self, gain: Array, images: Array, white: float, displacement: Array
     ) -> Array:
-        """A log gain, eased where its region nears white, so that the detail there survives."""
+        """Ease a log gain where its region nears white, so that the detail there survives."""
         xp = namespace(gain)
         brightest = reduce(np.maximum, np.moveaxis(to_numpy(images), 3, 0))[..., None]
         shades = self.preprocessor.planes(brightest, white)[:, 0]
@@ -189,15 +189,16 @@ class Editor:
         return resize(planes, size, inverse(self.preprocessor.box))
 
     def _zoom(self, size: tuple[int, ...]) -> np.ndarray:
-        """An image's pixels to one of the grid's, down and across."""
+        """Return how many of an image's pixels one of the grid's covers, down and across."""
         left, top, right, bottom = self.preprocessor.box
         return np.multiply(size, (bottom - top, right - left)) / self.preprocessor.size
 
     def _read(
         self, displacement: np.ndarray, places: np.ndarray, size: tuple[int, ...]
     ) -> np.ndarray:
-        """`enlarged`, at (n, p, 2) places given down and across."""
-        corner = np.multiply(size, self.preprocessor.box[1::-1])
+        """Read the `enlarged` displacement at (n, p, 2) places, given down and across."""
+        left, top, _, _ = self.preprocessor.box
+        corner = np.multiply(size, (top, left))
         on_grid = np.nan_to_num((places + 0.5 - corner) / self._zoom(size) - 0.5)
         down, across = (
             weights_at(on_grid[..., axis].ravel(), side).reshape(*places.shape[:2], side)
@@ -208,6 +209,6 @@ class Editor:
 
 
 def _faded_ones(side: int, margin: int) -> np.ndarray:
-    """It reaches zero two pixels early, where a cubic would still read it."""
+    """Return ones that fade over a margin, to zero two pixels early, as a cubic reads that far."""
     ramp = np.sin(np.pi / 2 * np.arange(-1, margin - 1).clip(0) / (margin - 1)) ** 2
     return np.concatenate([ramp, np.ones(side), ramp[::-1]], dtype=np.float32)

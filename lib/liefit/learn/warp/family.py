@@ -28,7 +28,7 @@ SHARED_MOMENT = 0.3  # of the mean, so that a field stays small where images hav
 
 
 def smooth_functions(height: int, width: int) -> np.ndarray:
-    """Orthonormal rows: the affine functions, and a Gaussian kernel's leading eigenfunctions."""
+    """Return orthonormal rows: the affine functions and a Gaussian kernel's top eigenfunctions."""
 
     def modes(side: int) -> tuple[np.ndarray, np.ndarray]:
         gaps = np.subtract.outer(np.arange(side), np.arange(side)) / (LENGTH * max(height, width))
@@ -120,7 +120,7 @@ class MomentProblem(Problem):
         return (vectors @ duals.T * weights) @ duals
 
     def _gram(self, generators: Array) -> Array:
-        """(n, K, K), from its upper triangle."""
+        """Return each pair's (K, K) Gram matrix, computing only the upper triangle."""
         xp = namespace(generators)
         count = generators.shape[0]
         first, second, places = _triangle(count)
@@ -161,7 +161,7 @@ class MomentProblem(Problem):
 
 
 def _triangle(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The upper triangle's rows and columns, and the place in it of each entry of the square."""
+    """Return the upper triangle's rows and columns, and each entry's place in that triangle."""
     first, second = np.triu_indices(count)
     places = np.empty((count, count), int)
     places[first, second] = places[second, first] = np.arange(len(first))

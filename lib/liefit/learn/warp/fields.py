@@ -17,7 +17,11 @@ COMPONENTS = {"motion": [DOWN, ACROSS], "light": [LIGHT], "thickness": [THICKNES
 
 @dataclass(frozen=True)
 class Fields:
-    """At strength 1: velocity and radius in the grid's pixels, log gain, and half a variance."""
+    """The K fields, each with five components.
+
+    At strength 1 these are a velocity down and across and a radius of thickening, in the grid's
+    pixels; a log gain of light; and half the variance of a blur.
+    """
 
     values: Array  # (K, 5, h, w)
 
@@ -30,7 +34,7 @@ class Fields:
 
     @cached_property
     def used(self) -> np.ndarray:
-        """(K, 5): which components each field has."""
+        """Which of the five components each field has, as (K, 5) booleans."""
         return to_numpy(namespace(self.values).any(self.values != 0, axis=(2, 3)))
 
     @property
@@ -45,18 +49,18 @@ class Fields:
         return Fields(xp.tensordot(like(mixing, self.values), self.values, axes=1))
 
     def summed(self, strengths: Array, component: int | slice) -> Array:
-        """(n, h, w), or (n, components, h, w) for a slice, from (n, K) strengths."""
+        """Weigh one component of the fields by (n, K) strengths. A slice takes several."""
         xp = namespace(strengths)
         values = self.values[:, component, ...]
         rows = xp.reshape(values, (len(self), math.prod(values.shape[1:])))
         return xp.reshape(strengths @ rows, (strengths.shape[0], *values.shape[1:]))
 
     def motion(self, strengths: Array, halvings: int = HALVINGS) -> Array:
-        """Where each pixel is read from. The opposite strengths give where it goes to."""
+        """Return where each pixel is read from. The opposite strengths give where it goes to."""
         return flow(self.summed(-strengths, slice(DOWN, ACROSS + 1)), halvings)
 
     def displacement(self, strengths: Array, shapes: Array, halvings: int = HALVINGS) -> Array:
-        """Motion and thickness together. `shapes` are (n, h, w), and only thickness reads them.
+        """Combine motion and thickness. `shapes` are (n, h, w), and only thickness reads them.
 
         Thickness is a flow along the image's own normals. That dilates or erodes an edge as a disc
         does, but it keeps a stroke's ridge, so that a thin one does not fade and can be restored.
@@ -71,7 +75,7 @@ class Fields:
     def blurred(
         self, planes: Array, strengths: Array, zoom: float = 1, within: Array = 1.0
     ) -> Array:
-        """(n, c, h, w) planes that have `zoom` pixels to one of the grid's."""
+        """Blur (n, c, h, w) planes that have `zoom` pixels to one of the grid's."""
         if not self.acts(BLUR, strengths):
             return planes
         times = strengths @ self.values[:, BLUR, self.size[0] // 2, self.size[1] // 2]
@@ -79,7 +83,7 @@ class Fields:
 
 
 def unit_tangents(shapes: Array, components: list[int]) -> dict[int, Array]:
-    """For each of these components, the (n, h, w) tangent of a field of ones."""
+    """For each of these components, return the (n, h, w) tangent of a field of ones."""
     down, across = filters.gradient(shapes)
     tangents = {DOWN: -down, ACROSS: -across, LIGHT: shapes}
     if THICKNESS in components:

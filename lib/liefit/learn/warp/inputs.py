@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from liefit.io.items import as_numbers
+from liefit.io.items import as_numbers, image_axes
 from liefit.learn.strengths import checked_strengths
 from liefit.learn.warp.preprocessor import require_light
 
@@ -15,10 +15,10 @@ MOST_STRENGTH = 50
 
 
 def as_images(x: Any, item_shape: tuple[int, ...], any_proportions: bool = False) -> np.ndarray:
-    """(n, H, W, c) in their own type, at any size with the model's proportions."""
+    """Return (n, H, W, c) images in their own type, at any size with the model's proportions."""
     images = as_numbers(x)
     given = images.shape
-    channels = (*item_shape, 1)[2]
+    channels = image_axes(item_shape)[2]
     if images.ndim == 2 and images.shape[1] == math.prod(item_shape):
         images = images.reshape(-1, *item_shape)
     if images.ndim == 3 and channels == 1:
@@ -35,7 +35,7 @@ def as_images(x: Any, item_shape: tuple[int, ...], any_proportions: bool = False
 
 
 def has_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> bool:
-    """Either size may have been rounded to whole pixels."""
+    """Say whether an image has the model's proportions, allowing for rounding to pixels."""
     height, width = size
     rounding = max(0.5 / min(size), 0.5 / min(item_shape[:2]))
     off = abs(math.log(width / height * item_shape[0] / item_shape[1]))
@@ -51,15 +51,17 @@ def require_proportions(size: Sequence[int], item_shape: tuple[int, ...]) -> Non
 
 
 def as_strengths(strengths: Any, names: Sequence[str], n_items: int) -> np.ndarray:
-    """(n, K), within the limit."""
+    """Return (n, K) strengths, and refuse any past the limit."""
     amounts = checked_strengths(strengths, names, n_items)
     if np.abs(amounts).max(initial=0) > MOST_STRENGTH:
-        raise ValueError(f"the strength is too large: the limit is {MOST_STRENGTH} deviations")
+        raise ValueError(
+            f"the strength is too large: the limit is {MOST_STRENGTH} standard deviations"
+        )
     return np.broadcast_to(amounts, (n_items, len(names))).astype(np.float32)
 
 
 def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
-    """Numbers, with NaN for no label, and words for the ends. Two classes go in sorted order."""
+    """Return numbers (NaN for no label) and words for the two ends. Two classes are sorted."""
     import pandas as pd
 
     from liefit.io.metadata import classes_of, parsed
@@ -73,11 +75,8 @@ def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
     ends = ("less", "more")
     if words:
         classes = sorted(set(given.dropna()), key=str.casefold)
-        classes = (
-            sorted(set(words), key=str.casefold)
-            if len(classes) > 2 and np.isnan(numbers).all()
-            else classes
-        )
+        if len(classes) > 2 and np.isnan(numbers).all():
+            classes = sorted(set(words), key=str.casefold)  # without the words that mean a blank
         if len(classes) != 2:
             raise ValueError(
                 f"labels must be numbers or two classes, got {classes[:5]}; a blank is no label"

@@ -1,4 +1,4 @@
-"""The estimator for images: it checks its input, and runs the stages."""
+"""`WarpLearner`, which checks its input and runs the stages of a fit."""
 
 import os
 from collections import Counter
@@ -17,7 +17,7 @@ from liefit.backend import blocks
 from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest
 from liefit.io.collection import Collection
 from liefit.io.dataset import Dataset
-from liefit.io.items import Items, as_numbers
+from liefit.io.items import Items, as_numbers, image_axes
 from liefit.io.pixels import with_channels, working_size
 from liefit.io.storage import Arrays, Header, PathLike
 from liefit.learn.estimator import Learner
@@ -43,7 +43,7 @@ class WarpLearner(Learner[WarpModel]):
 
     Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
     images' proportions, in units of 1, 255 or 65,535. They return floats at that size, in those
-    units. A strength is in deviations of the training images.
+    units. A strength is in standard deviations of the training images' coordinates.
 
     Args:
         n_transformations: K, where `kinds` is "auto".
@@ -110,41 +110,42 @@ class WarpLearner(Learner[WarpModel]):
         look: bool | None = None,
         clip: bool = True,
     ) -> np.ndarray:
-        """`x` moved along one transformation, by one strength or by one for each image."""
+        """Move `x` along one transformation, by one strength or by one for each image."""
         return self.move(x, {index_of(k, self.names_): strength}, look=look, clip=clip)
 
     def move(
         self, x: ArrayLike, strengths: Strengths, *, look: bool | None = None, clip: bool = True
     ) -> np.ndarray:
-        """`x` moved by (K,) or (n, K) strengths, or by {name: strength}.
+        """Move `x` by (K,) or (n, K) strengths, or by {name: strength}.
 
         `look` adds the appearance that goes with each; by default only steered ones have theirs.
         `clip` keeps the result between black and white.
         """
-        if listed := self._apart(x := self._read(x)):
+        x = self._read(x)
+        if listed := self._mixed_sizes(x):
             amounts = as_strengths(strengths, self.names_, len(listed))
             each = zip(listed, amounts, strict=True)
-            return cast(
-                Any, [self.move(image[None], by, look=look, clip=clip)[0] for image, by in each]
-            )
+            results = [self.move(image[None], by, look=look, clip=clip)[0] for image, by in each]
+            return cast(Any, results)
         images, white = self._checked(x)
         amounts = as_strengths(strengths, self.names_, len(images))
         moved = self.model_.move(images, white, amounts, look, clip, self._moving_device)
         return moved.reshape(np.shape(getattr(x, "images", x)))
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """(n, K) coordinates, each image on its own."""
+        """Return (n, K) coordinates. Each image is placed on its own."""
         learner, X = self.in_frame(X)
         return learner.model_.place(*learner._checked(X))
 
     def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
-        """`x` with every learned factor, or those of a name or a kind, at the average."""
+        """Bring every learned factor of `x`, or those of a name or a kind, to the average."""
         keys = [only] if isinstance(only, str | int | np.integer) else only
-        learner, aligned = self.in_frame(x := self._read(x))
+        x = self._read(x)
+        learner, aligned = self.in_frame(x)
         return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
 
     def fits(self, x: ArrayLike) -> np.ndarray:
-        """(n,), up to 1. The images that fit worst are unlike the training images, or turned."""
+        """Say how like the training images each image is, up to 1. A turned image fits badly."""
         if (reference := self._fitted.reference) is None:
             raise ValueError(NO_REFERENCE)
         return reference.fits(self._features(x))
@@ -152,7 +153,7 @@ class WarpLearner(Learner[WarpModel]):
     def move_mask(
         self, masks: ArrayLike, strengths: Strengths, *, images: Any = None, fill: Any = None
     ) -> np.ndarray:
-        """(n, h, w) or (n, h, w, c) labels after the motion alone, in their own type.
+        """Move (n, h, w) or (n, h, w, c) labels by the motion alone, keeping their type.
 
         What comes from beyond the border is `fill`, or else repeats the border. A model that aligns
         needs their `images` too, to know where each lies.
@@ -181,7 +182,7 @@ class WarpLearner(Learner[WarpModel]):
         *,
         images: Any = None,
     ) -> np.ndarray:
-        """Where the motion takes (n, p, 2) points, as (x, y) pixels of images of `size` (h, w)."""
+        """Move (n, p, 2) points, given as (x, y) pixels of images of `size` (h, w)."""
         places = np.asarray(points, float)
         if places.ndim != 3 or places.shape[2] != 2:
             raise ValueError(f"expected points of shape (n, p, 2), got {places.shape}")
@@ -189,9 +190,8 @@ class WarpLearner(Learner[WarpModel]):
         amounts = as_strengths(strengths, self.names_, len(places))
         if self.model_.aligner:
             sides = self.item_shape_[:2]
-            poses = np.array(
-                [at.matrix(sides)[1::-1, [1, 0, 2]] for at in self.model_.posed(_needed(images))]
-            )
+            matrices = np.array([pose.matrix(sides) for pose in self.model_.posed(_needed(images))])
+            poses = matrices[:, [1, 0]][:, :, [1, 0, 2]]  # from (down, across) to (x, y)
             within = (places - poses[:, None, :, 2]) @ np.linalg.inv(poses[..., :2]).mT
             ends = self.model_.editor.move_points(within, amounts, sides)
             return ends @ poses[..., :2].mT + poses[:, None, :, 2]
@@ -199,7 +199,7 @@ class WarpLearner(Learner[WarpModel]):
         return self.model_.editor.move_points(places, amounts, sides)
 
     def steer(self, x: ArrayLike, labels: ArrayLike, name: str = "steered") -> Self:
-        """A new model with one more transformation, which raises the label and adds its appearance.
+        """Return a model with one more transformation, which raises a label and adds its look.
 
         Labels are numbers, or two classes of which the later in the alphabet is the high end.
         """
@@ -207,12 +207,10 @@ class WarpLearner(Learner[WarpModel]):
         images, white = learner._checked(x)
         numbers, ends = as_labels(labels, len(images))
         known = ~np.isnan(numbers)
+        model = learner.model_.steered_by(images[known], white, numbers[known], name, ends)
         steered = copy(self)
-        steered.model_ = learner.model_.steered_by(images[known], white, numbers[known], name, ends)
-        steered.model_ = replace(
-            steered.model_, aligner=self.model_.aligner, settings=self.model_.settings
-        )
-        return steered.rename({})
+        steered.model_ = replace(model, aligner=self.model_.aligner, settings=self.model_.settings)
+        return steered.rename({})  # which refuses a name that is taken
 
     def rename(self, names: Mapping[Key, str]) -> Self:
         """Give transformations your own names, which `save` keeps."""
@@ -220,7 +218,7 @@ class WarpLearner(Learner[WarpModel]):
         return self
 
     def tangents(self, x: ArrayLike) -> np.ndarray:
-        """(n, K, *image_shape): the derivative of the unclipped `move` at strength 0."""
+        """Return the derivative of the unclipped `move` at strength 0: (n, K, *image_shape)."""
         images = as_numbers(x).astype(float)
         steps = TANGENT_STEP * np.eye(len(self.names_))
         moved = partial(self.move, images, clip=False)
@@ -228,17 +226,18 @@ class WarpLearner(Learner[WarpModel]):
         return np.stack(changes, axis=1) / (2 * TANGENT_STEP)
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """(n, K): how far along each learned transformation y[i] lies from x[i]."""
-        (starts, before), (ends, after) = map(self._features_and_casts, (x, y))
+        """Return the (n, K) strengths of the learned transformations from each x[i] to y[i]."""
+        starts, before = self._features_and_casts(x)
+        ends, after = self._features_and_casts(y)
         if len(starts) != len(ends):
             raise ValueError(f"x and y must be as many images, got {len(starts)} and {len(ends)}")
         model = self.model_
         both = np.arange(len(starts)).repeat(2).reshape(-1, 2)
-        found = registration.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
-        return np.c_[found, after - before] @ model.unmixing * ~model.steered
+        amounts = registration.strengths(model.fitted, starts, ends, both, PAIR_ROUNDS)
+        return np.c_[amounts, after - before] @ model.unmixing * ~model.steered
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
-        """The share of X's squared nearest-neighbour differences that the tangents explain.
+        """Return the share of X's squared nearest-neighbour differences that is explained.
 
         It is taken on what the fit sees, and always grows with K.
         """
@@ -253,7 +252,7 @@ class WarpLearner(Learner[WarpModel]):
 
     @property
     def n_iter_(self) -> int:
-        """Steps of the longest convex stage."""
+        """The number of steps of the longest convex stage."""
         return self.certificate_.n_steps if self.certificate_ else 0
 
     def __sklearn_tags__(self) -> Tags:
@@ -266,29 +265,28 @@ class WarpLearner(Learner[WarpModel]):
         x = self._read(x)
         if not self._fitted.aligner:
             return self, x
-        batches = [image[None] for image in self._apart(x)] or [x]
-        found = []
+        batches = [image[None] for image in self._mixed_sizes(x)] or [x]
+        parts = []
         for images, white in map(self._checked, batches):
-            found.append(self.model_.aligned(images) * (self.model_.preprocessor.white / white))
-        aligned = np.concatenate(found).reshape(-1, *self.item_shape_)
-        return self.from_model(self.model_.in_frame), replace(x, images=aligned) if isinstance(
-            x, Dataset
-        ) else aligned
+            parts.append(self.model_.aligned(images) * (self.model_.preprocessor.white / white))
+        aligned = np.concatenate(parts).reshape(-1, *self.item_shape_)
+        learner = self.from_model(self.model_.in_frame)
+        return learner, replace(x, images=aligned) if isinstance(x, Dataset) else aligned
 
     def _read(self, x: Any) -> Any:
-        """For a model that aligns, files keep their own sizes."""
+        """Read a path. For a model that aligns, the files keep their own sizes."""
         if not (self._fitted.aligner and isinstance(x, str | os.PathLike)):
             return super()._read(x)
         pictures = Collection.of(x)
-        channels = (*self.item_shape_, 1)[2]
+        channels = image_axes(self.item_shape_)[2]
         return pictures.map(lambda _, picture: with_channels(pictures.shades(picture), channels))
 
-    def _apart(self, x: Any) -> list[np.ndarray]:
-        """Images of several sizes, which only a model that aligns can take."""
+    def _mixed_sizes(self, x: Any) -> list[np.ndarray]:
+        """List images of several sizes, which only a model that aligns takes; otherwise none."""
         listed = self._fitted.aligner and isinstance(x, list | tuple)
-        return (
-            list(map(np.asarray, x)) if listed and len({np.shape(image) for image in x}) > 1 else []
-        )
+        if listed and len({np.shape(image) for image in x}) > 1:
+            return [np.asarray(image) for image in x]
+        return []
 
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return at_size(items, working_size(items.shape[1:], self.max_side))
@@ -297,7 +295,7 @@ class WarpLearner(Learner[WarpModel]):
         return enlarged(items, side)
 
     def scored_rows(self, items: np.ndarray) -> np.ndarray:
-        images = items.reshape(len(items), *(*self.item_shape_, 1)[:3])
+        images = items.reshape(len(items), *image_axes(self.item_shape_))
         features = self.model_.features(images, self.model_.preprocessor.white)
         plane = BRIGHTNESS if set(self.kinds_) <= {"light", "colour"} else SHAPE
         return features[..., plane].reshape(len(items), -1)
@@ -324,7 +322,7 @@ class WarpLearner(Learner[WarpModel]):
         return np.c_[places, casts - casts.mean(axis=0)] @ self.model_.unmixing
 
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
-        """(n, H, W, c), and white in their units."""
+        """Return (n, H, W, c) images, and the value of white in their units."""
         self._check_columns(x)
         array = as_numbers(x)
         if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:

@@ -25,7 +25,7 @@ FORMAT = 2
 ALIGNED_FORMAT = COLOUR_FORMAT = 3
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
-MOST_UNDONE = 10  # deviations; a coordinate past it is of an image unlike any that was learned from
+MOST_UNDONE = 10  # standard deviations; an image past it is unlike any that was learned from
 NO_REFERENCE = "this model keeps no reference set; fit it with a larger n_reference"
 # Each attribute's key in the file.
 ARRAYS = {name: name for name in ("axes", "centre", "shares")}
@@ -66,9 +66,9 @@ class WarpModel:
     def editor(self) -> Editor:
         mixing, tints = np.hsplit(self.axes, [len(self.fitted)])
         editor = Editor.around(self.fitted.mixed(mixing), self.preprocessor)
-        return (
-            replace(editor, tints=tints.reshape(len(tints), 2, -1)) if self.has_colour else editor
-        )
+        if not self.has_colour:
+            return editor
+        return replace(editor, tints=tints.reshape(len(tints), 2, -1))
 
     @property
     def has_colour(self) -> bool:
@@ -80,7 +80,7 @@ class WarpModel:
 
     @property
     def certificate(self) -> Certificate | None:
-        return Certificate.of_all(list(self.certificates.values()))
+        return Certificate.combined(list(self.certificates.values()))
 
     @property
     def bit_depth(self) -> int | None:
@@ -94,20 +94,19 @@ class WarpModel:
 
     @cached_property
     def in_frame(self) -> "WarpModel":
-        """For images that lie on the template already."""
-        return replace(
-            self, aligner=None, settings=self.settings.model_copy(update={"align": False})
-        )
+        """The model without its aligner, for images that lie on the template already."""
+        settings = self.settings.model_copy(update={"align": False})
+        return replace(self, aligner=None, settings=settings)
 
     def within(self, window: Box) -> "WarpModel":
-        """For images of which that part lies as the training images do. Fields go on past it."""
+        """Return the model for images whose `window` lies as the training images do."""
         model = replace(self, preprocessor=self.preprocessor.within(window))
         grid = self.editor.preprocessor.within(window)
         vars(model)["editor"] = replace(self.editor, preprocessor=grid)
         return model
 
     def aligned_by(self, stored: tuple[dict, dict] | None) -> "WarpModel":
-        """With an aligner, from its file's arrays and header."""
+        """Return the model with an aligner, given the arrays and the header of that one's file."""
         if not stored:
             return self
         from liefit.align.model import AlignerModel  # which most edits need not wait for
@@ -121,20 +120,19 @@ class WarpModel:
         return Posed.each(self.aligner, images)
 
     def aligned(self, images: Any) -> np.ndarray:
-        """(n, h, w, c) in the frame of the fields, from (H, W, c) images."""
+        """Bring (H, W, c) images into the frame of the fields, as (n, h, w, c)."""
         if not self.aligner:
             return images
-        return np.array(
-            [at.onto(images[i], self.item_shape[:2]) for i, at in enumerate(self.posed(images))]
-        )
+        size = self.item_shape[:2]
+        return np.array([pose.onto(images[i], size) for i, pose in enumerate(self.posed(images))])
 
     def features(self, images: np.ndarray, white: float) -> np.ndarray:
         images = self.aligned(images)
-        of = self.preprocessor.features
-        return in_blocks(lambda rows: of(images[rows], white), len(images), images[0].size)
+        features = self.preprocessor.features
+        return in_blocks(lambda rows: features(images[rows], white), len(images), images[0].size)
 
     def place(self, images: np.ndarray, white: float) -> np.ndarray:
-        """(n, K) coordinates of (n, H, W, c) images."""
+        """Return the (n, K) coordinates of (n, H, W, c) images."""
         if self.reference is None:
             raise ValueError(NO_REFERENCE)
         images = self.aligned(images)
@@ -142,7 +140,7 @@ class WarpModel:
         return (np.c_[places, self.casts(images, white)] - self.centre) @ self.unmixing
 
     def casts(self, images: np.ndarray, white: float) -> np.ndarray:
-        """The fitted coordinates that follow the fields', of images in their frame."""
+        """Return the coordinates of colour, for images that lie in the frame of the fields."""
         if not self.has_colour:
             return np.empty((len(images), 0), np.float32)
         return self.preprocessor.casts(images, white)
@@ -150,7 +148,7 @@ class WarpModel:
     def undoing(
         self, images: np.ndarray, white: float, only: Sequence[object] | None
     ) -> np.ndarray:
-        """(n, K) strengths that bring the learned factors, or those named, to the average."""
+        """Return (n, K) strengths that bring the learned factors, or `only`, to the average."""
         return self.back_from(self.place(images, white), only)
 
     def back_from(self, places: np.ndarray, only: Sequence[object] | None) -> np.ndarray:
@@ -167,7 +165,7 @@ class WarpModel:
         device: str = "cpu",
         seen: np.ndarray | None = None,
     ) -> np.ndarray:
-        """(n, H, W, c) images, as floats. By default only steered ones add their appearance."""
+        """Move (n, H, W, c) images. By default only steered moves add their appearance."""
         strengths = strengths.astype(np.float32)
         if self.aligner:
             return self._move_in_place(images, white, strengths, look, clip, seen)
@@ -201,8 +199,8 @@ class WarpModel:
         colourless = replace(self.in_frame)  # colour is for the whole image, not the frame alone
         vars(colourless)["editor"] = replace(self.editor, tints=None)
 
-        def one(index: int, at: Any) -> np.ndarray:
-            judged = None if seen is None else at.onto(seen[index], at.size)[None]
+        def one(index: int, pose: Any) -> np.ndarray:
+            judged = None if seen is None else pose.onto(seen[index], pose.size)[None]
             move = partial(
                 colourless.move,
                 white=white,
@@ -213,28 +211,27 @@ class WarpModel:
             )
             floats = images[[index]].astype(np.result_type(images, np.float32))
             tinted = self.editor.tinted(floats, strengths[[index]], white, clip)[0]
-            moved = at.changed(tinted, lambda image: move(image[None])[0])
+            moved = pose.changed(tinted, lambda image: move(image[None])[0])
             return moved.clip(0, max(white, images[index].max())) if clip else moved
 
-        return np.array(
-            [one(*both) for both in enumerate(self.posed(images if seen is None else seen))]
-        )
+        poses = self.posed(images if seen is None else seen)
+        return np.array([one(index, pose) for index, pose in enumerate(poses)])
 
     def sources(self, images: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-        """(n, 2, H, W): with an aligner, the place that the motion reads each pixel from."""
+        """For a model that aligns, return the (n, 2, H, W) places that pixels are read from."""
         grid = np.moveaxis(pixel_grid(*images.shape[1:3]), 0, 2)
 
-        def one(amounts: np.ndarray, at: Any) -> np.ndarray:
-            shifts = self.editor.shifts(amounts[None], at.size)[0]
-            turned = np.moveaxis(shifts, 0, 2) @ at.matrix(at.size)[:2, :2].T.astype(np.float32)
-            return np.moveaxis(at.changed(grid, lambda places: places + turned), 2, 0)
+        def one(amounts: np.ndarray, pose: Any) -> np.ndarray:
+            shifts = self.editor.shifts(amounts[None], pose.size)[0]
+            turned = np.moveaxis(shifts, 0, 2) @ pose.matrix(pose.size)[:2, :2].T.astype(np.float32)
+            return np.moveaxis(pose.changed(grid, lambda places: places + turned), 2, 0)
 
         return np.array(list(map(one, strengths.astype(np.float32), self.posed(images))))
 
     def steered_by(
         self, images: np.ndarray, white: float, labels: np.ndarray, name: str, ends: tuple[str, str]
     ) -> "WarpModel":
-        """With one more transformation, whose unit is a deviation of the (n,) numeric `labels`."""
+        """Add a transformation whose unit is a standard deviation of the (n,) numeric `labels`."""
         placed = self.place(images, white) * ~self.steered
         centred = placed - placed.mean(axis=0)
         labels = (labels - labels.mean()) / labels.std()
@@ -269,7 +266,7 @@ class WarpModel:
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint", "align"}),
             "lens": asdict(self.preprocessor),
-            "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
+            "certificates": {kind: asdict(part) for kind, part in self.certificates.items()},
         }
         if self.aligner:
             parts, about = self.aligner.to_file()

@@ -22,7 +22,7 @@ PLACES |= {"the left": (None, -1), "the right": (None, 1)}
 PLACES |= {f"the {a} {b}": (ROWS[a], COLUMNS[b]) for a in ROWS for b in COLUMNS}
 PLACES["the centre"] = PLACES.pop("the middle middle")
 LOCAL_LIGHT = {("light", "dark", "bright"): (1,)}
-REACH = 0.7  # of a place, in deviations of where the images' content lies
+REACH = 0.7  # of a place, in standard deviations of where the images' content lies
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ CASTS = {Name("warmth", "cool", "warm"): (1, 0, -1), Name("tint", "green", "mage
 def describe(
     fields: Fields, kinds: Sequence[str], features: np.ndarray
 ) -> tuple[list[Name], np.ndarray]:
-    """Each field's name, and -1 where the field runs from that name's high end to its low one."""
+    """Name each field. Its sign is -1 if it runs from that name's high end to the low one."""
     slopes = np.stack(filters.gradient(features[..., SHAPE]), axis=1)
     edges = np.einsum("nayx,nbyx->abyx", slopes, slopes, dtype=float)
     visible = {"motion": edges + ANY_DIRECTION / 2 * np.eye(2)[..., None, None] * np.trace(edges)}
@@ -67,9 +67,10 @@ def describe(
     return names, signs
 
 
-def of_colour(gains: np.ndarray, gram: np.ndarray) -> tuple[Name, int]:
-    """As `describe`, for (2 c,) gains of colour."""
-    for name, channels in CASTS.items() if len(gains) == 6 else ():
+def describe_colour(gains: np.ndarray, gram: np.ndarray) -> tuple[Name, int]:
+    """Name (2 c,) gains of colour, with a sign as `describe` gives."""
+    casts = CASTS if len(gains) == 6 else {}  # only red, green and blue have named casts
+    for name, channels in casts.items():
         even = np.r_[channels, 0, 0, 0]
         cosine = even @ gram @ gains / np.sqrt((even @ gram @ even) * (gains @ gram @ gains))
         if abs(cosine) >= LEAST_COSINE:
@@ -78,7 +79,7 @@ def of_colour(gains: np.ndarray, gram: np.ndarray) -> tuple[Name, int]:
 
 
 def numbered(names: Sequence[Name]) -> list[Name]:
-    """With a number on each title that an earlier one has, or that says nothing."""
+    """Add a number to each title that repeats an earlier one, or that says nothing."""
     seen: Counter[str] = Counter()
     distinct = []
     for k, name in enumerate(names):
@@ -94,21 +95,21 @@ def numbered(names: Sequence[Name]) -> list[Name]:
 def _likest(
     field: np.ndarray, kind: str, metric: np.ndarray, taken: list[Name]
 ) -> tuple[Name, int]:
-    """By the cosine of the (c, h, w) field with each action, in a (c, c, h, w) metric."""
+    """Find the action with the largest cosine to the (c, h, w) field, in a (c, c, h, w) metric."""
     weights = np.trace(metric) / np.trace(metric).sum()
     y, x = (grid - np.sum(grid * weights) for grid in np.indices(weights.shape))
 
     def product(first: np.ndarray, second: np.ndarray) -> float:
         return np.einsum("ayx,abyx,byx->", first, metric, second)
 
-    found = []
+    candidates = []
     for name, action, local in _actions(kind, y, x, weights):
-        pattern = np.array([part + 0 * y for part in action])
+        pattern = np.array([np.broadcast_to(part, y.shape) for part in action])
         lengths = np.sqrt(product(pattern, pattern) * product(field, field)) + 1e-60
         cosine = product(pattern, field) / lengths
         merit = (1 if local else WHOLE_BONUS) * (REPEAT_HANDICAP if name in taken else 1)
-        found.append((abs(cosine) * merit, cosine, name))
-    _, cosine, name = max(found, key=lambda entry: entry[0])
+        candidates.append((abs(cosine) * merit, cosine, name))
+    _, cosine, name = max(candidates, key=lambda entry: entry[0])
     if abs(cosine) < LEAST_COSINE:
         name = Name(UNNAMED[kind], "less", "more")
     return name, 1 if cosine >= 0 else -1
@@ -117,7 +118,7 @@ def _likest(
 def _actions(
     kind: str, y: np.ndarray, x: np.ndarray, weights: np.ndarray
 ) -> Iterator[tuple[Name, tuple, bool]]:
-    """Each with whether it is local. `y` and `x` are pixels from the content's centre."""
+    """Yield each action, and whether it is local. `y` and `x` count from the content's centre."""
     tall, wide = (np.sqrt(np.sum(grid**2 * weights)) + 1e-9 for grid in (y, x))
     whole = _motions(y, x, tall, wide) if kind == "motion" else _lights(y / tall, x / wide)
     for words, action in whole.items():
@@ -125,8 +126,11 @@ def _actions(
     for place, (row, column) in PLACES.items():
         down = y - (row or 0) * tall
         across = x - (column or 0) * wide
-        squares = (row is not None) * (down / tall) ** 2
-        squares = squares + (column is not None) * (across / wide) ** 2
+        squares = np.zeros_like(y)
+        if row is not None:
+            squares += (down / tall) ** 2
+        if column is not None:
+            squares += (across / wide) ** 2
         window = np.exp(-squares / (2 * REACH**2))
         local = _local_motions(down, across) if kind == "motion" else LOCAL_LIGHT
         for (title, low, high), action in local.items():
@@ -135,7 +139,7 @@ def _actions(
 
 
 def _local_motions(y: np.ndarray, x: np.ndarray) -> dict[tuple[str, str, str], tuple]:
-    """Each as its velocity down and across."""
+    """List the motions that may be local, each as its velocity down and across."""
     return {
         ("shift", "left", "right"): (0, 1),
         ("lift", "down", "up"): (-1, 0),

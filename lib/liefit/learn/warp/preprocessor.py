@@ -14,10 +14,10 @@ from liefit.learn.warp import colour
 
 SHAPE, BRIGHTNESS = range(2)  # the planes of an image's features
 CONTRAST_RADIUS = 1 / 16  # of the longer side
-# A plain ground takes a quarter of four images in five.
+# A ground is plain if it covers a quarter of the image, in four images out of five.
 GROUND_TOLERANCE = 0.05  # of an image's contrast
 GROUND_SHARE = 0.25
-UNEVEN_INK = 0.12  # the deviation of the ink's level, over its mean. It parts digits from clothes
+UNEVEN_INK = 0.12  # the ink's standard deviation over its mean; it tells digits from clothes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Preprocessor:
     def suited_to(
         cls, sample: np.ndarray, max_side: int, crop: Box | None, bit_depth: int | None = None
     ) -> "Preprocessor":
-        """From some (n, H, W, c) training images."""
+        """Choose the working size, the units and the ground, from some (n, H, W, c) images."""
         require_light(sample)
         left, top, right, bottom = box = crop or WHOLE
         sides = np.multiply(sample.shape[1:3], (bottom - top, right - left))
@@ -50,20 +50,22 @@ class Preprocessor:
         return cls(size, tuple(stored["box"]), ground, stored["white"], stored["peak"])
 
     def within(self, window: Box) -> "Preprocessor":
-        """For images of which that part lies as the training images do."""
-        corner = np.array(window[:2] * 2)
-        left, top, right, bottom = corner + self.box * (window[2:] * 2 - corner)
-        return replace(self, box=(left, top, right, bottom))
+        """Return the preprocessor for images whose `window` lies as the training images do."""
+        x, y = window[:2]
+        width, height = window[2] - x, window[3] - y
+        left, top, right, bottom = self.box
+        box = (x + left * width, y + top * height, x + right * width, y + bottom * height)
+        return replace(self, box=box)
 
     def white_of(self, images: np.ndarray, bit_depth: int | None = None) -> float:
         return white_of(images, self.white, self.peak, bit_depth)
 
     def planes(self, images: np.ndarray, white: float) -> np.ndarray:
-        """(n, c, h, w), about 0 to 1."""
+        """Return (n, c, h, w) planes at the working size, with values from about 0 to 1."""
         return np.maximum(planes_of(images, self.size, self.box), 0) / np.float32(white * self.peak)
 
     def features(self, images: np.ndarray, white: float) -> np.ndarray:
-        """(n, h, w, 2), from (n, H, W, c) images."""
+        """Return the shape and the brightness of (n, H, W, c) images, as (n, h, w, 2)."""
         planes = self.planes(images, white)
         brightness = planes.mean(axis=1)
         if self.ground is None:
@@ -74,13 +76,13 @@ class Preprocessor:
         return np.stack([ink / (ink.max(axis=(1, 2), keepdims=True) + 1e-6), brightness], axis=-1)
 
     def casts(self, images: np.ndarray, white: float) -> np.ndarray:
-        """(n, 2 c), from (n, H, W, c) images."""
+        """Return the (n, 2 c) colour casts of (n, H, W, c) images."""
         return in_blocks(
             lambda rows: colour.casts(self.planes(images[rows], white)), len(images), images[0].size
         )
 
     def kinds(self, sample: np.ndarray, count: int) -> dict[str, int]:
-        """How to share `count` transformations. By variance alone, light would take them all."""
+        """Share `count` transformations among the kinds. By variance, light would take all."""
         planes = self.planes(sample, self.white)
         if self.ground is None:
             counts = {"light": (count + 1) // 4}
@@ -96,7 +98,7 @@ class Preprocessor:
 
 
 def require_light(images: np.ndarray) -> None:
-    """Noise and resizing leave a few values a little under zero; subtracting a mean leaves more."""
+    """Refuse images whose mean was subtracted. Noise and resizing leave fewer values below 0."""
     lowest = float(images.min())
     if lowest < 0 and (
         -lowest > 0.5 * images.max() or -images[images < 0].sum() > 0.25 * images[images > 0].sum()
@@ -116,5 +118,5 @@ def _plain_ground(planes: np.ndarray) -> tuple[float, ...] | None:
 
 
 def _ink(planes: np.ndarray, ground: tuple[float, ...]) -> np.ndarray:
-    """The distance from the ground's colour, so that dark and light strokes are seen alike."""
+    """Return the distance from the ground's colour, so that dark and light strokes look alike."""
     return np.sqrt(np.mean((planes - np.array(ground, np.float32)[:, None, None]) ** 2, axis=1))

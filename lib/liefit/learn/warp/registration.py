@@ -14,7 +14,7 @@ from liefit.learn.families.passes.strengths import solve_strengths
 from liefit.learn.warp.fields import LIGHT, Fields, unit_tangents
 from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
 
-RIDGE = 0.02  # on digits, anything from 0.02 to 0.3 does about as well
+RIDGE = 0.02  # on the strengths; the result hardly depends on it
 DARK = 0.02  # added to a brightness before its logarithm is taken
 
 
@@ -27,7 +27,7 @@ class Linear:
 
 
 def moved(fields: Fields, features: Array, strengths: Array, halvings: int = HALVINGS) -> Array:
-    """(n, h, w, planes) features after (n, K) strengths."""
+    """Move (n, h, w, planes) features by (n, K) strengths."""
     xp = namespace(features)
     features = resample(features, fields.displacement(strengths, features[..., SHAPE], halvings))
     features = xp.moveaxis(fields.blurred(xp.moveaxis(features, 3, 1), strengths), 1, 3)
@@ -37,19 +37,19 @@ def moved(fields: Fields, features: Array, strengths: Array, halvings: int = HAL
 
 
 def halfway(fields: Fields, starts: Array, ends: Array, strengths: Array) -> tuple[Array, Array]:
-    """Each side in one midpoint step, which is enough between neighbours."""
+    """Move both sides half way, each in one midpoint step, which is enough between neighbours."""
     return moved(fields, starts, strengths / 2, 0), moved(fields, ends, -strengths / 2, 0)
 
 
-def of_shape(starts: Array, ends: Array, components: list[int]) -> Linear:
+def shape_differences(starts: Array, ends: Array, components: list[int]) -> Linear:
     first = starts[..., SHAPE]
     second = ends[..., SHAPE]
     tangents = unit_tangents((first + second) / 2, components)
     return Linear({c: _flat(tangent) for c, tangent in tangents.items()}, _flat(second - first))
 
 
-def of_light(starts: Array, ends: Array) -> Linear:
-    """Exact for a gain of any size. A pixel that is black in either image counts for nothing."""
+def light_differences(starts: Array, ends: Array) -> Linear:
+    """Linearise a gain, exactly at any size. A pixel that is black in either image is ignored."""
     xp = namespace(starts)
     first, second = (clip(_flat(features[..., BRIGHTNESS]), low=0.0) for features in (starts, ends))
     middle = xp.sqrt(first * second)
@@ -57,7 +57,7 @@ def of_light(starts: Array, ends: Array) -> Linear:
 
 
 def moments(fields: Fields, pairs: Linear) -> tuple[Array, Array]:
-    """JᵀJ (n, K, K) and Jᵀδ (n, K), as one product for each pair of components."""
+    """Return JᵀJ (n, K, K) and Jᵀδ (n, K), by one product for each pair of components."""
     xp = namespace(pairs.differences)
     count = len(fields)
     values = xp.reshape(fields.values, (count, 5, -1))
@@ -77,7 +77,7 @@ def moments(fields: Fields, pairs: Linear) -> tuple[Array, Array]:
 
 
 def regress(fields: Fields, pairs: Linear, taken: Array = None) -> Array:
-    """(n, K) strengths under the unsquared loss, for pairs that have `taken` behind them."""
+    """Return (n, K) strengths under the unsquared loss, for pairs already moved by `taken`."""
     xp = namespace(pairs.differences)
     gram, projections = moments(fields, pairs)
     energies = squared_norms(pairs.differences)
@@ -94,25 +94,25 @@ def regress(fields: Fields, pairs: Linear, taken: Array = None) -> Array:
 
 
 def align(fields: Fields, starts: Array, ends: Array, rounds: int) -> Array:
-    """(n, K). The fields' tangents should be about as long as a typical difference."""
+    """Return (n, K) strengths. The tangents should be about as long as a typical difference."""
     components = [c for c in fields.components if c != LIGHT]
-    found = None
+    amounts = None
     met = (starts, ends)
     for turn in range(rounds if components else 0):
         if turn:
-            met = halfway(fields, starts, ends, found)
-        found = regress(fields, of_shape(*met, components), found)
+            met = halfway(fields, starts, ends, amounts)
+        amounts = regress(fields, shape_differences(*met, components), amounts)
     if LIGHT not in fields.components:
-        return found
+        return amounts
     # Light comes last, where the images have met, since an edge out of place would pass for it.
-    light = regress(fields, of_light(*met))
-    return light if found is None else found + light
+    light = regress(fields, light_differences(*met))
+    return light if amounts is None else amounts + light
 
 
 def strengths(
     fields: Fields, starts: Array, ends: Array, indices: np.ndarray, rounds: int
 ) -> np.ndarray:
-    """(n, K), from starts[indices[:, 0]] to ends[indices[:, 1]]."""
+    """Return the (n, K) strengths from starts[indices[:, 0]] to ends[indices[:, 1]]."""
 
     def work(rows: slice) -> Array:
         return align(fields, take(starts, indices[rows, 0]), take(ends, indices[rows, 1]), rounds)
@@ -123,15 +123,15 @@ def strengths(
 def tried(
     fields: Fields, starts: Array, ends: Array, indices: np.ndarray, rounds: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`strengths`, and the squared difference in shape that is left after them."""
+    """Return the `strengths`, and the squared difference in shape that is left after them."""
 
     def work(rows: slice) -> Array:
         pairs = (take(starts, indices[rows, 0]), take(ends, indices[rows, 1]))
-        found = align(fields, *pairs, rounds)
+        amounts = align(fields, *pairs, rounds)
         first, second = (side[..., : SHAPE + 1] for side in pairs)
-        first, second = halfway(fields, first, second, found)
+        first, second = halfway(fields, first, second, amounts)
         left = squared_norms(_flat(second - first))
-        return namespace(found).concat([found, left[:, None]], axis=1)
+        return namespace(amounts).concat([amounts, left[:, None]], axis=1)
 
     results = to_numpy(in_blocks(work, len(indices), math.prod(fields.size))).astype(float)
     return results[:, :-1], results[:, -1]
@@ -139,27 +139,34 @@ def tried(
 
 def normalised(fields: Fields, features: Array, coordinates: np.ndarray) -> Array:
     back = like(-coordinates, features)
-    sizes = (len(coordinates), math.prod(fields.size))
-    return in_blocks(lambda rows: moved(fields, features[rows, ...], back[rows, :]), *sizes)
+
+    def work(rows: slice) -> Array:
+        return moved(fields, features[rows, ...], back[rows, :])
+
+    return in_blocks(work, len(coordinates), math.prod(fields.size))
 
 
 def explained(fields: Fields, starts: np.ndarray, ends: np.ndarray) -> float:
-    """The share of the squared differences in the tangents' span: of shape, unless all is light."""
+    """Return the share of the squared differences in shape that the tangents span.
+
+    If all fields are of light, the differences are those in brightness.
+    """
     components = [c for c in fields.components if c != LIGHT]
 
     def work(rows: slice) -> np.ndarray:
         met = (starts[rows], ends[rows])
-        pairs = of_shape(*met, components) if components else of_light(*met)
+        pairs = shape_differences(*met, components) if components else light_differences(*met)
         gram, projections = (a.astype(float) for a in moments(fields, pairs))
-        found = np.linalg.pinv(gram, rcond=1e-6, hermitian=True) @ projections[:, :, None]
-        return np.c_[(found[:, :, 0] * projections).sum(axis=1), squared_norms(pairs.differences)]
+        amounts = np.linalg.pinv(gram, rcond=1e-6, hermitian=True) @ projections[:, :, None]
+        spanned = (amounts[:, :, 0] * projections).sum(axis=1)
+        return np.c_[spanned, squared_norms(pairs.differences)]
 
     part, whole = in_blocks(work, len(starts), math.prod(fields.size)).sum(axis=0)
     return float(part / (whole or 1))
 
 
 def metric(fields: Fields, features: Array, plane: int) -> np.ndarray:
-    """(K, K): the mean products of the tangents on one plane of the features."""
+    """Return the (K, K) mean products of the tangents on one plane of the features."""
     tangents = unit_tangents(features[..., plane], fields.components)
     ones = np.stack([to_numpy(_flat(tangent)) for tangent in tangents.values()]).astype(float)
     products = np.einsum("anp,bnp->abp", ones, ones) / ones.shape[1]

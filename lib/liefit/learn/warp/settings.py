@@ -39,7 +39,7 @@ class WarpSettings(SolverSettings):
 
     @property
     def reading_side(self) -> int:
-        """Enough for the fit and the appearance."""
+        """The longer side at which to read images: enough for the fit and for the appearance."""
         left, top, right, bottom = self.crop or (0, 0, 1, 1)
         share = max(right - left, bottom - top)
         return math.ceil(max(self.max_side / share, APPEARANCE_SIDE / min(1, 1.7 * share)))

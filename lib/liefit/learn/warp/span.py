@@ -25,7 +25,7 @@ from liefit.learn.warp.fields import ACROSS, COMPONENTS, DOWN, Fields
 from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
 from liefit.learn.warp.settings import SINGLE_KINDS, WarpSettings
 
-MOST_PAIRS = 5000  # a field has about a hundred numbers, and more pairs did not improve them
+MOST_PAIRS = 5000  # enough for a field, which has about a hundred numbers
 MOST_VALUES = 2**24  # of those pairs together
 REFITS = 2  # Gauss-Newton rounds after the convex stage
 REFIT_STEPS = 6
@@ -40,7 +40,7 @@ def fit_fields(
     settings: WarpSettings,
     checkpoint: Checkpoint,
 ) -> tuple[Fields, dict[str, Certificate]]:
-    """The fields in the order motion, thickness, blur, light; and each smooth kind's certificate.
+    """Fit the fields (motion, thickness, blur, light), with each smooth kind's certificate.
 
     Within a kind their tangents are orthogonal, and as long as a typical difference.
     """
@@ -52,8 +52,8 @@ def fit_fields(
 
     def learn(kind: str, work: Callable[..., tuple[Fields, Certificate]], known: Fields) -> Fields:
         def run() -> Result:
-            found, certificate = work(known, features, indices, solver(kinds[kind]), checkpoint)
-            return {"values": found.values}, asdict(certificate)
+            fields, certificate = work(known, features, indices, solver(kinds[kind]), checkpoint)
+            return {"values": fields.values}, asdict(certificate)
 
         arrays, certificate = checkpoint.once(kind, run)
         certificates[kind] = Certificate(**certificate)
@@ -74,7 +74,7 @@ def _solver_settings(settings: WarpSettings, count: int) -> Settings:
 
 def _constants(kinds: list[str], starts: Array, ends: Array) -> Fields:
     components = [COMPONENTS[kind][0] for kind in kinds]
-    pairs = registration.of_shape(starts, ends, components)
+    pairs = registration.shape_differences(starts, ends, components)
     values = np.zeros((len(kinds), 5, *starts.shape[1:3]), np.float32)
     for k, component in enumerate(components):
         values[k, component] = _length(pairs.differences) / _length(pairs.tangents[component])
@@ -91,7 +91,7 @@ def _with_motion(
     xp = namespace(features)
     features = features[..., : SHAPE + 1]
     starts, ends = (take(features, side) for side in indices.T)
-    plain = registration.of_shape(starts, ends, MOTION + constants.components)
+    plain = registration.shape_differences(starts, ends, MOTION + constants.components)
     unit = _length(plain.differences)
     left = plain.differences
     for component in constants.components:  # or motion would be spent on imitating them
@@ -124,13 +124,13 @@ def _solved(
 
 
 def _straightened(fields: Fields, starts: Array, ends: Array, rounds: int, rows: slice) -> Array:
-    """(n, 3, d): two slopes where the pairs meet, and the difference that motion should explain."""
+    """Return (n, 3, d): two slopes where the pairs meet, and the difference for motion to fit."""
     xp = namespace(starts)
-    found = registration.align(fields, starts[rows, ...], ends[rows, ...], rounds)
-    sides = registration.halfway(fields, starts[rows, ...], ends[rows, ...], found)
-    met = registration.of_shape(*sides, MOTION)
+    amounts = registration.align(fields, starts[rows, ...], ends[rows, ...], rounds)
+    sides = registration.halfway(fields, starts[rows, ...], ends[rows, ...], amounts)
+    met = registration.shape_differences(*sides, MOTION)
     slopes = xp.stack([met.tangents[c] for c in MOTION], axis=1)
-    velocity = xp.reshape(fields.summed(found, slice(DOWN, ACROSS + 1)), slopes.shape)
+    velocity = xp.reshape(fields.summed(amounts, slice(DOWN, ACROSS + 1)), slopes.shape)
     differences = met.differences + xp.sum(velocity * slopes, axis=1)
     return xp.concat([slopes, differences[:, None, :]], axis=1)
 
@@ -145,7 +145,7 @@ def _with_light(
         met = (starts[rows, ...], ends[rows, ...])
         if len(known):
             met = registration.halfway(known, *met, registration.align(known, *met, REFITS))
-        linear = registration.of_light(*met)
+        linear = registration.light_differences(*met)
         return xp.stack([*linear.tangents.values(), linear.differences], axis=1)
 
     rows = in_blocks(aligned, starts.shape[0], math.prod(known.size))
@@ -172,5 +172,5 @@ def _whitened(
 
 
 def _length(rows: Array) -> float:
-    """The root mean square."""
+    """Return the root mean square length of the rows."""
     return math.sqrt(total(squared_norms(rows)) / rows.shape[0]) or 1.0

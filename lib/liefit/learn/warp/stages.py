@@ -1,9 +1,9 @@
-"""The stages of `fitting.stages`, for a warp fit."""
+"""The stages of a warp fit, which match those of `linear.stages`."""
 
 import logging
 import math
 from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from tqdm import tqdm
@@ -11,6 +11,7 @@ from tqdm import tqdm
 from liefit.backend import to_device, to_numpy
 from liefit.backend.streaming import mapped, spaced, subset
 from liefit.backend.threads import in_blocks
+from liefit.io.items import image_axes
 from liefit.io.storage import Arrays, Header
 from liefit.learn.linear import stages
 from liefit.learn.linear.planning import require_gpu_bytes
@@ -50,7 +51,7 @@ class Span:
 
     @property
     def certificate(self) -> Certificate | None:
-        return Certificate.of_all(list(self.certificates.values()))
+        return Certificate.combined(list(self.certificates.values()))
 
     def to_file(self) -> tuple[Arrays, Header]:
         arrays = {"fields": self.fields.values, "coordinates": self.coordinates}
@@ -58,24 +59,30 @@ class Span:
             "directed": self.directed,
             "steady": self.steady,
             "certificate": self.certificate and asdict(self.certificate),
-            "certificates": {kind: asdict(found) for kind, found in self.certificates.items()},
+            "certificates": {kind: asdict(part) for kind, part in self.certificates.items()},
         }
         return arrays | {"indices": self.indices}, header
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> "Span":
         certificates = Certificate.by_name(header["certificates"])
-        found = (Fields(arrays["fields"]), arrays["coordinates"], arrays["indices"])
-        return cls(*found, header["directed"], certificates, header.get("steady", False))
+        return cls(
+            Fields(arrays["fields"]),
+            arrays["coordinates"],
+            arrays["indices"],
+            header["directed"],
+            certificates,
+            header["steady"],
+        )
 
 
 class Fit(stages.Fit):
     def images(self, rows: slice | np.ndarray) -> np.ndarray:
-        """(n, H, W, c)."""
-        return self.items.rows[rows].reshape(-1, *(*self.items.shape, 1)[:3])
+        """Return some of the training images, as (n, H, W, c)."""
+        return self.items.rows[rows].reshape(-1, *image_axes(self.items.shape))
 
-    def some(self, count: int) -> np.ndarray:
-        """The indices of a sample. It is not evenly spaced, which a sequence could beat with."""
+    def sample_indices(self, count: int) -> np.ndarray:
+        """Choose images at random. Even spacing could fall in step with a sequence."""
         count = min(count, SAMPLE_VALUES // math.prod(self.items.shape) + 1)
         return np.sort(np.random.default_rng(0).permutation(len(self.items.rows))[:count])
 
@@ -88,7 +95,7 @@ class Fit(stages.Fit):
             )
         if math.prod(self.items.shape) == 1:
             raise ValueError("an image of one pixel has no shape to learn from (n_features=1)")
-        sample = self.images(self.some(SAMPLE))
+        sample = self.images(self.sample_indices(SAMPLE))
         settings = self.settings
         depth = self.items.bit_depth
         return Preprocessor.suited_to(sample, settings.max_side, settings.crop, depth)
@@ -97,18 +104,18 @@ class Fit(stages.Fit):
     def kinds(self) -> dict[str, int]:
         kinds = self.settings.kinds
         if kinds == "auto":
-            sample = self.images(self.some(SAMPLE))
+            sample = self.images(self.sample_indices(SAMPLE))
             kinds = self.preprocessor.kinds(sample, self.settings.n_transformations)
-        channels = (*self.items.shape, 1)[2]
+        channels = image_axes(self.items.shape)[2]
         if kinds.get("colour", 0) > 2 * (channels - 1):
-            has = "grey images have none" if channels == 1 else f"{channels} channels have"
-            most = "" if channels == 1 else f" at most {2 * (channels - 1)}"
-            raise ValueError(f"kinds: too many transformations of colour; {has}{most}")
+            limit = f"{channels} channels have at most {2 * (channels - 1)}"
+            limit = "grey images have none" if channels == 1 else limit
+            raise ValueError(f"kinds: too many transformations of colour; {limit}")
         return {kind: count for kind, count in kinds.items() if count}
 
     @cached_property
     def field_kinds(self) -> dict[str, int]:
-        """Colour is no field. Alone, it has the cheapest one beside it, to place the images by."""
+        """The kinds that are fields. Colour is none, so alone it gets a blur to place images by."""
         return {kind: n for kind, n in self.kinds.items() if kind != "colour"} or {"blur": 1}
 
     def casts(self, indices: np.ndarray) -> np.ndarray:
@@ -117,8 +124,11 @@ class Fit(stages.Fit):
     @cached_property
     def features(self) -> np.ndarray:
         preprocessor = self.preprocessor
-        of = partial(preprocessor.features, white=preprocessor.white)
-        return in_blocks(lambda rows: of(self.images(rows)), *self.items.rows.shape)
+
+        def work(rows: slice) -> np.ndarray:
+            return preprocessor.features(self.images(rows), preprocessor.white)
+
+        return in_blocks(work, *self.items.rows.shape)
 
 
 def plan(fit: Fit) -> None:
@@ -161,20 +171,20 @@ def solve(fit: Fit) -> None:
         and fit.kinds.get("motion", 0) > FEW_MOTIONS
         and "thickness" not in fit.kinds
     ):
-        keep_leading = fit.preprocessor.ground is None  # on faces, a second was seldom stable
+        keep_leading = fit.preprocessor.ground is None  # on faces, only the first is stable
         steady = steadied(fields, features, edges_of(fit.graph), fit.indices, keep_leading)
         fields = steady or fields
     with tqdm(desc="coordinates", total=1, disable=not settings.verbose) as progress:
         if fit.graph is None:
-            found = coordinates.over_edges(fields, features, fit.indices, PAIR_ROUNDS)
+            places = coordinates.over_edges(fields, features, fit.indices, PAIR_ROUNDS)
         else:
-            found = coordinates.over_graph(fields, features, edges_of(fit.graph), settings.search)
+            places = coordinates.over_graph(fields, features, edges_of(fit.graph), settings.search)
             if "light" in fit.kinds and fit.preprocessor.ground is None:
-                found = coordinates.with_light_from_mean(fields, features, found)
+                places = coordinates.with_light_from_mean(fields, features, places)
         progress.update()
     checkpoint.discard()
     fields = Fields(to_numpy(fields.values))
-    fit.span = Span(fields, found, fit.indices, fit.graph is None, certificates, bool(steady))
+    fit.span = Span(fields, places, fit.indices, fit.graph is None, certificates, bool(steady))
 
     def explained(rows: np.ndarray) -> float:
         starts, ends = fit.features[fit.span.indices[spaced(rows, SAMPLE)].T]
@@ -195,7 +205,7 @@ def choose_axes(fit: Fit) -> None:
     reference = None
     placed = known
     if settings.n_reference:
-        reference = coordinates.ReferenceSet.of(
+        reference = coordinates.ReferenceSet.from_features(
             span.fields, subset(features, paired), known, settings.n_reference, rng
         )
         placed = reference.place(span.fields, features[sample])
@@ -205,22 +215,23 @@ def choose_axes(fit: Fit) -> None:
     colours = None
     centre = placed.mean(axis=0)
     if count := fit.kinds.get("colour"):
-        some = len(fit.some(PLACED_SAMPLE))
-        casts = fit.casts(sample[:some])
-        planes = fit.preprocessor.planes(fit.images(fit.some(SAMPLE)), fit.preprocessor.white)
-        colours = axes.of_casts(casts, colour.metric(planes), count)
+        n_casts = len(fit.sample_indices(PLACED_SAMPLE))
+        casts = fit.casts(sample[:n_casts])
+        images = fit.images(fit.sample_indices(SAMPLE))
+        planes = fit.preprocessor.planes(images, fit.preprocessor.white)
+        colours = axes.colour_axes(casts, colour.metric(planes), count)
         centre = np.r_[centre, casts.mean(axis=0)]
         if drift is not None:
-            before, after = map(fit.casts, spaced(span.indices, some).T)
+            before, after = map(fit.casts, spaced(span.indices, n_casts).T)
             drift = np.r_[drift, (after - before).mean(axis=0)]
     seen = fit.features[sample[:SAMPLE]]
     chosen = axes.choose(span.fields, seen, known, placed, drift, span.steady, colours, fit.kinds)
 
-    gains = np.zeros((len(chosen.kinds), 1, 1, 1), np.float16)  # it cannot be placed without them
+    gains = np.zeros((len(chosen.kinds), 1, 1, 1), np.float16)  # no appearance without a reference
     if reference:
         own = slice(len(span.fields))  # colour has no appearance
         editor = Editor.around(span.fields.mixed(chosen.mixing[:, own]), fit.preprocessor)
-        few = sample[: len(fit.some(APPEARANCE_SAMPLE))]
+        few = sample[: len(fit.sample_indices(APPEARANCE_SAMPLE))]
         scores = (placed[: len(few)] - centre[own]) @ chosen.unmixing[own]
         size = appearance.appearance_size(editor, fit.items.shape)
         white = fit.preprocessor.white

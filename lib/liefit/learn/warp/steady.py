@@ -17,36 +17,36 @@ from liefit.learn.warp.preprocessor import SHAPE
 
 # Tuned on other clothes and faces than those reported.
 N_COSINES = 8  # along each side
-STIFFNESS = 0.3  # of the Hessian's largest eigenvalue; with less, fewer came back
+STIFFNESS = 0.3  # of the Hessian's largest eigenvalue; with less, fewer axes are stable
 ROUNDS = 2
 MOST_IMAGES = 4000
 SAMPLE = 500
-LEAST_EXPLAINED = 0.7  # of what the pairs' own fields explain of them, or those stay
+LEAST_EXPLAINED = 0.7  # of what the pairs' own fields explain; under it, those fields are kept
 
 
 def steadied(
     fields: Fields, features: Array, edges: np.ndarray, indices: np.ndarray, keep_leading: bool
 ) -> Fields | None:
-    """With the motions replaced, or all but the leading one; or None if that loses too much."""
+    """Replace the motions, or all but the leading one. Return None if that loses too much."""
     values = to_numpy(fields.values)
     count = int(fields.used[:, DOWN].sum())
     shapes = features[..., : SHAPE + 1]
     some = to_numpy(spaced(shapes, MOST_IMAGES))
     sample = spaced(some, SAMPLE)
-    found = _main_warps(some, count)
+    warps = _main_warps(some, count)
     motions = Fields(values[:count])
     gram = registration.metric(motions, sample, SHAPE)
     if keep_leading:
         places = coordinates.over_edges(Fields(like(motions.values, shapes)), shapes, edges)
         kept = motions.mixed(decorrelate(places, gram)[:1]).values
-        products = registration.metric(Fields(np.r_[kept, found]), sample, SHAPE)
+        products = registration.metric(Fields(np.r_[kept, warps]), sample, SHAPE)
         alike = products[0, 1:] ** 2 / products.diagonal()[1:]
-        found = np.r_[kept, np.delete(found, np.nan_to_num(alike).argmax(), axis=0)]
-    products = registration.metric(Fields(found), sample, SHAPE)
+        warps = np.r_[kept, np.delete(warps, np.nan_to_num(alike).argmax(), axis=0)]
+    products = registration.metric(Fields(warps), sample, SHAPE)
     if np.linalg.matrix_rank(products, rtol=1e-6) < count:
         return None
     orthonormal = np.linalg.inv(np.linalg.cholesky(products))
-    steady = Fields(found).mixed(orthonormal * np.sqrt(gram.diagonal().mean()))
+    steady = Fields(warps).mixed(orthonormal * np.sqrt(gram.diagonal().mean()))
     pairs = [to_numpy(take(shapes, side)) for side in spaced(indices, SAMPLE).T]
     after, before = (registration.explained(one, *pairs) for one in (steady, motions))
     if after < LEAST_EXPLAINED * before:
@@ -55,7 +55,7 @@ def steadied(
 
 
 def _main_warps(shapes: np.ndarray, count: int) -> np.ndarray:
-    """Principal components, by Gauss-Newton steps on the mean's slopes, as the aligner takes."""
+    """Return the principal components of the warps onto the mean, found by Gauss-Newton steps."""
     basis = _smooth_motions(*shapes.shape[1:3])
     velocities = basis.values[:, [DOWN, ACROSS]].reshape(len(basis), 2, -1)
     weights = np.zeros((len(shapes), len(basis)), np.float32)
@@ -73,7 +73,7 @@ def _main_warps(shapes: np.ndarray, count: int) -> np.ndarray:
 
 
 def _smooth_motions(height: int, width: int) -> Fields:
-    """Products of cosines, each as large as the prior expects it."""
+    """Return products of cosines as fields, each as large as the prior expects it."""
     down, across = (cosines(side, N_COSINES)[:-1] for side in (height, width))
     squares = np.arange(N_COSINES) ** 2
     waves = np.einsum("iy,jx,ij->ijyx", down, across, 1 / (1 + np.add.outer(squares, squares) / 4))

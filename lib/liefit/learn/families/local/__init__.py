@@ -69,7 +69,8 @@ class Local(Family):
         first = pairs.differences[:1, :]
         if is_cupy_array(first):
             return GpuStencilProblem(self, pairs, loss)
-        return (StencilProblem if on_host(first) else Problem)(self, pairs, loss)
+        kind = StencilProblem if on_host(first) else Problem
+        return kind(self, pairs, loss)
 
     def features(self, points: Array) -> Array:
         return points
@@ -118,7 +119,7 @@ class Local(Family):
         return follow(self.surroundings, weights, points, n_steps, bounds)
 
     def _patches(self, points: Array) -> Array:
-        """(d, 9, n)."""
+        """Return each pixel's surroundings in each point, as (d, 9, n)."""
         xp = namespace(points)
         patches = xp.take(points.T, xp.reshape(self.surroundings.T, (-1,)), axis=0)
         return xp.reshape(patches, (points.shape[1], 9, points.shape[0]))

@@ -4,6 +4,7 @@ Pairs are packed in tiles of shape (d, LANES), so that each inner loop runs over
 pixel's weights in registers, and a pixel that is blank throughout a tile is skipped.
 """
 
+import math
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -83,14 +84,15 @@ class StencilProblem(Problem):
 
 
 def _by_rarest_pixel(differences: np.ndarray) -> np.ndarray:
-    """An order that gathers the few pairs which touch the margins into few tiles."""
+    """Order the pairs so that the few which touch the margins fall into few tiles."""
     rarest_first = np.argsort((spaced(differences, 4000) != 0).sum(axis=0), kind="stable")
     rarest = mapped(lambda rows: (rows != 0).take(rarest_first, axis=1).argmax(axis=1), differences)
     return np.argsort(rarest, kind="stable")
 
 
 def _tiled(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
-    tiles = allocate((-(-len(rows) // LANES), rows.shape[1], LANES), np.empty(0, np.float32))
+    n_tiles = math.ceil(len(rows) / LANES)
+    tiles = allocate((n_tiles, rows.shape[1], LANES), np.empty(0, np.float32))
     for index, tile in enumerate(tiles):
         block = rows[order[index * LANES : (index + 1) * LANES]]
         tile[:, : len(block)] = block.T
@@ -103,7 +105,7 @@ def _by_pixel(generators: np.ndarray) -> np.ndarray:
 
 @inlined
 def _nine(table: Array, row: int) -> Array:
-    """As a tuple, which the compiler keeps in registers."""
+    """Return a row of nine values as a tuple, which the compiler keeps in registers."""
     v = table[row]
     return v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7], v[8]
 
@@ -117,7 +119,7 @@ def _tangent(w: Array, x: Array, at: Array, i: int) -> Array:
 
 @kernel
 def _moments(pixels: Array, around: Array, x: Array, weights: Array, delta: Array) -> Array:
-    """JᵀJ (its lower triangle) and Jᵀδ. Four pixels at a time spare the sums most loads."""
+    """Return JᵀJ (its lower triangle) and Jᵀδ. Taking four pixels at a time saves loads."""
     count = weights.shape[1]
     sums = np.zeros((count + 1, count, LANES), np.float32)
     rows = np.zeros((count + 1, 4, LANES), np.float32)
@@ -176,7 +178,7 @@ def _residuals(
 
 @kernel
 def _correlate(pixels: Array, around: Array, x: Array, weights: Array, duals: Array) -> Array:
-    """Jᵀu."""
+    """Return Jᵀu."""
     products = np.zeros((weights.shape[1], LANES), np.float32)
     for pixel in pixels:
         at = _nine(around, pixel)

@@ -35,7 +35,7 @@ class GpuStencilProblem(GpuProblem):
         return self._adjoint(self._correlate(generators, duals) * weights, duals)
 
     def _images(self, generators: Array) -> tuple[Array, Array, Array]:
-        """What a kernel needs to form a tangent."""
+        """Return the arrays that a kernel needs to form a tangent."""
         return self.around, self.features, generators.transpose(2, 0, 1)
 
     def _correlate(self, generators: Array, columns: Array) -> Array:

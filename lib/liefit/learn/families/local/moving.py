@@ -13,7 +13,7 @@ def follow(
     n_steps: np.ndarray,
     bounds: tuple[float, float] | None,
 ) -> np.ndarray:
-    """`weights` are (n, 9, d) and `n_steps` (n,); or one of each, for all the (n, d) `points`."""
+    """Move the (n, d) `points`. `weights` are (n, 9, d) and `n_steps` (n,), or one of each."""
     low, high = np.array(bounds or (-np.inf, np.inf), points.dtype)
     moved = np.array(points, order="C")
     weights = np.ascontiguousarray(weights, points.dtype)
@@ -22,16 +22,16 @@ def follow(
 
 
 def tangents(surroundings: np.ndarray, generators: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(n, K, d)."""
+    """Return the (n, K, d) tangents at the points."""
     dtype = np.result_type(generators, points)
-    found = np.empty((len(points), len(generators), points.shape[1]), dtype)
+    out = np.empty((len(points), len(generators), points.shape[1]), dtype)
     given = (np.ascontiguousarray(array, dtype) for array in (generators, points))
-    _tangents(surroundings, *_layout(surroundings), *given, found)
-    return found
+    _tangents(surroundings, *_layout(surroundings), *given, out)
+    return out
 
 
 def _layout(surroundings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each neighbour's usual offset, and the pixels at which some neighbour lies elsewhere."""
+    """Return each neighbour's usual offset, and the pixels at which one lies elsewhere."""
     lags = surroundings - np.arange(surroundings.shape[1])
     offsets = np.median(lags, axis=1).astype(np.int64)
     return offsets, np.flatnonzero((lags != offsets[:, None]).any(axis=0)).astype(np.uint64)

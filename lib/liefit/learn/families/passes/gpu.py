@@ -1,5 +1,6 @@
 """The passes on a GPU, through the kernels of kernels.cu."""
 
+import math
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -16,8 +17,8 @@ BLOCK = 64  # threads; small, so that 20,000 pairs reach every multiprocessor
 LANES = 32
 
 
-def options(rank: int, itemsize: int) -> tuple[str, ...]:
-    """The same for every rank, so that the kernels compile once."""
+def options(itemsize: int) -> tuple[str, ...]:
+    """Return the compiler's flags. The rank is not among them, so the kernels compile once."""
     values: dict[str, object] = {"REAL": "float" if itemsize == 4 else "double", "LANES": LANES}
     values |= {"FLOOR": FLOOR, "TINY": TINY, "SETTLED": SETTLED}
     return tuple(f"-D{name}={value}" for name, value in values.items())
@@ -56,11 +57,11 @@ class GpuProblem(Problem):
         return namespace(self.energies).empty(shape, dtype=self.energies.dtype)
 
     def _launch(self, name: str, rank: int, n_threads: int, *arguments: Any) -> None:
-        """A kernel sees bare pointers, so it gets contiguous arrays and 64-bit scalars."""
+        """Run a kernel. It sees bare pointers, so it gets contiguous arrays and 64-bit scalars."""
         xp = namespace(self.energies)
         scalars = {int: np.int64, float: np.float64}
         arguments = (n_threads, rank, *arguments)
         passed = tuple(scalars.get(type(a), xp.ascontiguousarray)(a) for a in arguments)
         if n_threads:
-            kernel = compiled(options(rank, self.energies.itemsize)).get_function(name)
-            kernel((-(-n_threads // BLOCK),), (BLOCK,), passed)
+            kernel = compiled(options(self.energies.itemsize)).get_function(name)
+            kernel((math.ceil(n_threads / BLOCK),), (BLOCK,), passed)

@@ -56,7 +56,7 @@ class Problem:
         self.differences = whole(pairs.differences)
 
     def running(self) -> AbstractContextManager[Any]:
-        """What a solver works within."""
+        """Return the context that a solver should work within."""
         return nullcontext()
 
     def evaluate(self, coefficients: Array, penalty: float, keep_duals: bool = False) -> State:
@@ -94,7 +94,7 @@ class Problem:
         return Sweep(strengths, scales, squares, overlaps, pull, duals)
 
     def fit_block(self, tangents: Array, rows: slice, penalty: float) -> tuple[Array, Array, Array]:
-        """The strengths, ρ and residuals of some pairs."""
+        """Return the strengths, ρ and residuals of some pairs."""
         differences = self.differences[rows, :]
         gram, projections = moments(tangents, differences)
         energies = self.energies[rows]
@@ -107,7 +107,7 @@ class Problem:
         return self.family.preconditioner(weighted, self.features, state.penalty)
 
     def normal_product(self, vectors: Array, duals: Array, weights: Array) -> Array:
-        """`vectors @ Mᵀ diag(weights) M`, where row i of M is Φ_i* u_i."""
+        """Return `vectors @ Mᵀ diag(weights) M`, where row i of M is Φ_i* u_i."""
         generators = self.family.expand(vectors)
         return self.family.contract(self.normal_sweep(generators, duals, weights))
 

@@ -19,14 +19,14 @@ TINY = 1e-12
 def solve_strengths(
     gram: Array, projections: Array, energies: Array, penalty: float, loss: str
 ) -> tuple[Array, Array]:
-    """t (n, K) and ρ (n,) from JᵀJ (n, K, K), Jᵀδ (n, K) and ‖δ‖² (n,)."""
+    """Solve for t (n, K) and ρ (n,), given JᵀJ (n, K, K), Jᵀδ (n, K) and ‖δ‖² (n,)."""
     if not on_host(gram):
         return solve_by_eigenvalues(gram, projections, energies, penalty, NEWTON_ROUNDS[loss])
     strengths = np.empty_like(projections)
     scales = np.empty_like(energies)
     for rows in blocks(len(gram), 1, 256):
         lanes = [np.ascontiguousarray(a[rows].T, float) for a in (gram, projections, energies)]
-        solved, scales[rows] = solve_in_lanes(*lanes[:3], penalty, NEWTON_ROUNDS[loss])
+        solved, scales[rows] = solve_in_lanes(*lanes, penalty, NEWTON_ROUNDS[loss])
         strengths[rows] = solved.T
     return strengths, scales
 
@@ -34,7 +34,7 @@ def solve_strengths(
 def solve_by_eigenvalues(
     gram: Array, projections: Array, energies: Array, penalty: float, rounds: int
 ) -> tuple[Array, Array]:
-    """The plain version, on any device."""
+    """Solve on any device, by each pair's eigenvalues."""
     xp = namespace(gram)
     dtype = gram.dtype
     gram, projections, energies = (xp.astype(a, xp.float64) for a in (gram, projections, energies))
@@ -62,7 +62,7 @@ def solve_by_eigenvalues(
 def solve_in_lanes(
     gram: Array, projections: Array, energies: Array, penalty: float, rounds: int
 ) -> tuple[Array, Array]:
-    """The CPU version, by Cholesky. Pairs run along the last axis, so each loop vectorises."""
+    """Solve on the CPU, by Cholesky. Pairs run along the last axis, so each loop vectorises."""
     count, n = projections.shape
     scale = np.ones(n)
     floor = np.empty(n)
@@ -98,7 +98,7 @@ def solve_in_lanes(
 
 @compiled()
 def _factorise(gram: Array, penalty: float, scale: Array, factor: Array) -> None:
-    """The lower Cholesky factor of gram + λρI, with reciprocals on its diagonal."""
+    """Write the lower Cholesky factor of gram + λρI, with reciprocals on its diagonal."""
     entry = np.empty(len(scale))
     for k in range(len(gram)):
         for j in range(k + 1):

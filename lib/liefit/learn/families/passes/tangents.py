@@ -9,7 +9,7 @@ FEW = 16  # tangents; for more, a call of BLAS for each pair is faster than our 
 
 
 def moments(tangents: Array, differences: Array) -> tuple[Array, Array]:
-    """JᵀJ (n, K, K) and Jᵀδ (n, K), in the precision of the (n, d) `differences`."""
+    """Return JᵀJ (n, K, K) and Jᵀδ (n, K), in the precision of the (n, d) `differences`."""
     if on_host(tangents) and tangents.shape[1] <= FEW:
         return _moments(np.ascontiguousarray(tangents), np.ascontiguousarray(differences))
     tangents = like(tangents, differences)
@@ -17,7 +17,7 @@ def moments(tangents: Array, differences: Array) -> tuple[Array, Array]:
 
 
 def combined(strengths: Array, tangents: Array) -> Array:
-    """(n, d): J t."""
+    """Return J t, the (n, d) sum of each pair's tangents times its strengths."""
     if strengths.shape[1] == 1:  # for which NumPy's product is six times slower
         return strengths * tangents[:, 0, :]
     return (strengths[:, None, :] @ tangents)[:, 0, :]
