@@ -101,6 +101,7 @@ def test_integers_give_the_model_of_their_floats(blobs):
 @pytest.mark.parametrize("family", ["local", "dense"])
 @pytest.mark.parametrize("case", ["duplicates", "blank", "constant", "few", "colour", "bool"])
 def test_awkward_images_work(case, family, blobs):
+    blobs = blobs[:, ::2, ::2]  # a dense generator has the square of the pixels
     x = {
         "duplicates": np.concatenate([blobs[:40]] * 3),
         "blank": np.concatenate([blobs[:40], 0 * blobs[:3], 0 * blobs[:1] + 1]),

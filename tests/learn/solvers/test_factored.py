@@ -12,7 +12,6 @@ from liefit.learn.pairs.differences import Pairs
 from liefit.learn.solvers.adagrad import solve_sampled
 from liefit.learn.solvers.checkpoint import Checkpoint
 from liefit.learn.solvers.factored import TOLERANCES, solve_trace_norm
-from liefit.learn.solvers.polish import pose
 
 losses = pytest.mark.parametrize("loss", ["squared", "norm"])
 
@@ -39,7 +38,7 @@ def explicit_maps(family, pairs):
 @pytest.mark.parametrize("fraction", [0.3, 0.7])
 def test_objective_and_bound_enclose_cvxpy(name, loss, fraction, rng):
     family, pairs = small(name, rng)
-    solution = solve_trace_norm(pose(family, pairs, loss), 2, fraction, rng)
+    solution = solve_trace_norm(family.pose(pairs, loss), 2, fraction, rng)
     maps = explicit_maps(family, pairs)
     deltas = pairs.differences
 
@@ -62,7 +61,8 @@ def test_objective_and_bound_enclose_cvxpy(name, loss, fraction, rng):
 
 @losses
 def test_an_early_stop_still_bounds_the_optimum(loss, rng):
-    problem = pose(*small("dense", rng, 80), loss)
+    family, pairs = small("dense", rng, 80)
+    problem = family.pose(pairs, loss)
     early = solve_trace_norm(problem, 2, 0.3, rng, max_iter=1).certificate
     optimum = solve_trace_norm(problem, 2, 0.3, rng).certificate.objective
     assert not early.converged
@@ -71,7 +71,8 @@ def test_an_early_stop_still_bounds_the_optimum(loss, rng):
 
 @losses
 def test_the_full_penalty_gives_zero(loss, rng):
-    assert solve_trace_norm(pose(*small("dense", rng), loss), 2, 1.0, rng).certificate.rank == 0
+    family, pairs = small("dense", rng)
+    assert solve_trace_norm(family.pose(pairs, loss), 2, 1.0, rng).certificate.rank == 0
 
 
 @losses
@@ -118,7 +119,8 @@ def test_strengths_minimise_the_unsquared_loss(rng):
 
 
 def test_the_papers_algorithm_nears_the_certified_solution(rng):
-    problem = pose(*small("sampled", rng, 200), "squared")
+    family, pairs = small("sampled", rng, 200)
+    problem = family.pose(pairs, "squared")
     best = solve_trace_norm(problem, 1, 0.7, rng).coefficients[0]
     settings = Settings(n_transformations=1, penalty=0.7, n_epochs=(300, 1))
     result = solve_sampled(problem, settings, rng, Checkpoint())[1][0]
