@@ -62,7 +62,7 @@ class WarpLearner(Learner[WarpModel]):
     """
 
     clean_strength = _most_drawn = CLEAN
-    strength_unit = "deviations"
+    strength_unit = "standard deviations"
     fixed_margin = 0.8  # fixed directions also fit what no warp can, such as hair
     leaves_cores_idle = True
 
