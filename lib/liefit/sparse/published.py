@@ -59,7 +59,8 @@ def _dominated(moments: np.ndarray, least: float, ratio: float) -> tuple[np.ndar
     rests = moments - (moments @ tops) * tops.mT
     # This takes the second eigenvalue too small, and so spares most of the exact ones.
     rows = np.flatnonzero((sizes > least) & (sizes > ratio * _by_powers(rests, 6)[1]))
-    seconds = _sizes(np.linalg.eigvalsh(moments[rows]))[:, 1]
+    descending = -np.sort(-np.abs(np.linalg.eigvalsh(moments[rows])))
+    seconds = descending[:, 1] if moments.shape[1] > 1 else 0
     rows = rows[sizes[rows] > ratio * seconds]
     return rows, tops[rows, :, 0]
 
@@ -87,21 +88,6 @@ def weighted_moments(y: np.ndarray, weights: np.ndarray, supports: np.ndarray) -
         entries = by_entry[supports[rows]]
         moments[rows] = (entries * weights[rows, None]) @ entries.mT
     return moments
-
-
-def top_directions(
-    moments: np.ndarray, supports: np.ndarray, n: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the eigenvalues' sizes, largest first, and the top vector among all `n` entries."""
-    values, vectors = np.linalg.eigh(moments)
-    top = np.abs(values).argmax(axis=1)
-    directions = np.zeros((len(moments), n), moments.dtype)
-    np.put_along_axis(directions, supports, vectors[np.arange(len(top)), :, top], axis=1)
-    return _sizes(values), directions
-
-
-def _sizes(values: np.ndarray) -> np.ndarray:
-    return np.pad(-np.sort(-np.abs(values)), ((0, 0), (0, 1)))
 
 
 def descend(y: np.ndarray, atoms: np.ndarray, m: int, k: int, r: int) -> np.ndarray:

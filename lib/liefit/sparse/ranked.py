@@ -4,7 +4,7 @@ import numpy as np
 
 from liefit.backend import blocks, squared_norms
 from liefit.sparse.atoms import as_atoms, distinct
-from liefit.sparse.published import top_directions, weighted_moments
+from liefit.sparse.published import weighted_moments
 
 PAIRS_AN_ATOM = 12
 MOST_SAMPLES = 12_000
@@ -57,4 +57,8 @@ def _shared_atoms(
     shared = moment[supports[:, :, None], supports[:, None]]
     gaussian = overlap[:, :, None] * shared + cross + cross.mT
     excess = weighted_moments(y, weights, supports) - gaussian
-    return top_directions(excess, supports, y.shape[1])[1]
+    values, vectors = np.linalg.eigh(excess)
+    top = np.abs(values).argmax(axis=1)
+    atoms = np.zeros((len(excess), y.shape[1]), excess.dtype)
+    np.put_along_axis(atoms, supports, vectors[np.arange(len(top)), :, top], axis=1)
+    return atoms
