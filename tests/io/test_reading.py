@@ -215,6 +215,7 @@ def test_metadata_labels_files_by_name(tmp_path):
         ("a.csv", b"x,y\n1,2\nabout 3,4\n", "line 3: 'about 3' under 'x' is not a number"),
         ("a.csv", b'x,y,label\n1,2,a\n3,4,"b\n5,6,c\n', "line 3: a quote is never closed"),
         ("a.csv", b"x,y\n", "no rows"),
+        ("a.csv", b"Inf,2\n3,4\n", "infinity"),
         ("a.csv", b"x,y\n1,nan\n3,4\n", "NaN"),
         ("a.npz", b"PK\3\4", "cannot read"),
         ("a.zip", b"junk", "as a zip"),

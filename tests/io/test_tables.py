@@ -106,6 +106,7 @@ def test_numbers_as_people_write_them():
         [1200.5, -2.5, -3, -4, 1000, np.nan],
     )
     assert numbers_of(["1", "left"]) is None
+    assert numbers_of(["1_2", "1_3"]) is None
 
 
 def test_a_stray_comma_changes_no_other_number():

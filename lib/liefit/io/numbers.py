@@ -6,10 +6,9 @@ from contextlib import suppress
 from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
 
 NO_ENTRY = ("", "na", "n/a", "#n/a", "nan")
-NO_NUMBER = re.compile(r"|na|n/a|nan|null|none|[-–—?]|#[a-z/0]+[!?]?", re.IGNORECASE)
+NO_NUMBER = re.compile(r"|na|n/a|nan|-?inf|null|none|[-–—?]|#[a-z/0]+[!?]?", re.IGNORECASE)
 WITH_POINT = re.compile(r"[-+]?(?=\.?\d)(\d*|[1-9]\d{0,2}(,\d\d\d?)*,\d{3})(\.\d*)?([eE][-+]?\d+)?")
 WITH_COMMA = re.compile(r"[-+]?(?=,?\d)(\d*|[1-9]\d{0,2}(\.\d\d\d?)*\.\d{3})(,\d*)?([eE][-+]?\d+)?")
 LARGE = re.compile(r"[-+]?[1-9](\d\d|\d*[.,]\d{3}[.,])")  # 100 or more
@@ -25,9 +24,8 @@ def parsed(cells: Sequence[str], nearby: Collection[str] = ()) -> tuple[np.ndarr
     Each number shows its own decimal mark, except for one like 1,250. That follows the rest of its
     column, or else the marks that the `nearby` columns show.
     """
-    if "," not in nearby:
-        with suppress(ValueError):  # most columns are plain, and a table of pixels has millions
-            return pd.to_numeric(np.array(cells, object)).astype(float), []
+    with suppress(ValueError):
+        return _plain_numbers(cells, nearby), []
     texts = [_tidied(cell) for cell in cells]
     marks = [_decimal_mark(text) for text in texts]
     shown = set(marks) & {".", ","} or set(nearby)
@@ -49,6 +47,16 @@ def parsed(cells: Sequence[str], nearby: Collection[str] = ()) -> tuple[np.ndarr
 def marks_shown(cells: Iterable[str]) -> set[str]:
     """Return the decimal marks that these cells use beyond doubt."""
     return {_decimal_mark(_tidied(cell)) for cell in cells} & {".", ","}
+
+
+def _plain_numbers(cells: Sequence[str], nearby: Collection[str]) -> np.ndarray:
+    """Convert a column quickly, if it has no mark but the one that its whole table uses."""
+    text = "".join(cells)
+    if "_" in text or ("." in text and "," in nearby):  # Python would read the name 1_2 as 12
+        raise ValueError("the column is not plain")
+    if set(nearby) == {","}:
+        cells = [cell.replace(",", ".") for cell in cells]
+    return np.array(cells, float)
 
 
 def _tidied(cell: str) -> str:

@@ -39,7 +39,7 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """Return these columns as (n_rows, n_columns) numbers, with NaN for no entry."""
-        nearby = marks_shown(set(self.cells[columns].head(SAMPLED_ROWS).to_numpy().flat))
+        nearby = marks_shown(set(self.cells.head(SAMPLED_ROWS)[columns].to_numpy().flat))
         numbers = np.empty((len(self.cells), len(columns)))
         for place, column in enumerate(columns):
             cells, title = self.cells[column], self.titles[column]
