@@ -15,6 +15,7 @@ from liefit.backend.streaming import allocate
 Result = TypeVar("Result")
 CACHED_VALUES = 2**18  # in a block whose temporaries stay in the cache
 GPU_VALUES = 2**24
+UNTHREADED = ("disabled", "sequential")  # in the words of OpenBLAS and BLIS, and of MKL
 
 
 @cache
@@ -24,8 +25,10 @@ def _blas() -> ThreadpoolController:
 
 @cache
 def thread_count() -> int:
-    """As many as BLAS was given, so that OMP_NUM_THREADS and a scheduler's limit hold here too."""
-    return min((pool["num_threads"] for pool in _blas().info()), default=os.cpu_count() or 1)
+    """Return as many as BLAS was given, so that OMP_NUM_THREADS and a scheduler's limit hold."""
+    # A BLAS that was built without threads, such as the one that cvxpy loads, says nothing of that.
+    pools = [pool for pool in _blas().info() if pool.get("threading_layer") not in UNTHREADED]
+    return min((pool["num_threads"] for pool in pools), default=os.cpu_count() or 1)
 
 
 def serial_blas() -> AbstractContextManager[Any]:
@@ -35,7 +38,7 @@ def serial_blas() -> AbstractContextManager[Any]:
 
 
 def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
-    """`work(thread, n_threads)` on every thread. Unlike Numba's own pool, this survives a fork."""
+    """Call `work(thread, n_threads)` on every thread. Unlike Numba's pool, this survives a fork."""
     count = thread_count()
     return for_each(lambda thread: work(thread, count), range(count))
 
@@ -43,7 +46,7 @@ def in_threads(work: Callable[[int, int], Result]) -> list[Result]:
 def for_each(
     work: Callable[[Any], Result], parts: Sequence[Any], threaded: bool = True
 ) -> list[Result]:
-    """What `work` gives for each part, in order."""
+    """Return what `work` gives for each part, in order."""
     if not threaded or len(parts) < 2 or thread_count() == 1:
         return list(map(work, parts))
     with serial_blas(), ThreadPoolExecutor(thread_count()) as pool:
@@ -51,7 +54,7 @@ def for_each(
 
 
 def in_blocks(work: Callable[[slice], Array], n_rows: int, row_values: int) -> Array:
-    """The rows that `work` gives for each block, joined. On the CPU, every thread takes some."""
+    """Join the rows that `work` gives for each block. On the CPU, every thread takes some."""
     first = work(slice(0, 1))  # also compiles, before any thread needs it
     if n_rows == 1:
         return first
