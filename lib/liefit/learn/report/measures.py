@@ -7,7 +7,7 @@ MOST_COLUMNS = 50
 
 
 def general_measures(items: np.ndarray, layout: bool = True) -> pd.DataFrame:
-    """A column for each measure of an image. For vectors, their own first columns."""
+    """Return a column for each measure of an image. Vectors give their own first columns."""
     if items.ndim == 2:
         return pd.DataFrame(items[:, :MOST_COLUMNS]).add_prefix("column ")
     grey = items.mean(axis=3) if items.ndim == 4 else items
@@ -16,14 +16,19 @@ def general_measures(items: np.ndarray, layout: bool = True) -> pd.DataFrame:
         columns = {"sharpness": -blur(centred), "contrast": grey.std(axis=(1, 2))}
         columns["brightness"] = grey.mean(axis=(1, 2))
         if layout:
-            columns |= _layout(np.hypot(*np.gradient(grey, axis=(1, 2))))
+            columns |= _layout(np.hypot(_slope(grey, 1), _slope(grey, 2)))
         if layout and items.shape[3:] == (3,):
             columns["warmth"] = (items[..., 0] - items[..., 2]).mean(axis=(1, 2))
     return pd.DataFrame(columns).replace([np.inf, -np.inf], np.nan)
 
 
+def _slope(images: np.ndarray, axis: int) -> np.ndarray:
+    """Return the gradient along an axis, which is zero where there is only one pixel."""
+    return np.gradient(images, axis=axis) if images.shape[axis] > 1 else np.zeros_like(images)
+
+
 def _layout(edges: np.ndarray) -> dict[str, np.ndarray]:
-    """Where an image's edges lie, which does not depend on whether its ground is dark or light."""
+    """Measure where an image's edges lie, whether its ground is dark or light."""
     columns = {"slant": slant(edges)}
     for axis, place, extent in ((1, "rightward", "width"), (2, "downward", "height")):
         weights = edges.sum(axis=axis) / edges.sum(axis=(1, 2))[:, None]
@@ -34,7 +39,7 @@ def _layout(edges: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def slant(images: np.ndarray) -> np.ndarray:
-    """-μ₁₁ / μ₀₂ of the grey levels: positive where the top leans to the right."""
+    """Return -μ₁₁ / μ₀₂ of the grey levels, which is positive where the top leans to the right."""
     weights = images / images.sum(axis=(1, 2), keepdims=True)
     y = np.arange(images.shape[1])
     x = np.arange(images.shape[2])
@@ -44,7 +49,7 @@ def slant(images: np.ndarray) -> np.ndarray:
 
 
 def blur(images: np.ndarray) -> np.ndarray:
-    """-log(gradient energy / image energy)."""
+    """Return -log(gradient energy / image energy)."""
 
     def energy(values: np.ndarray) -> np.ndarray:
         return np.square(values).reshape(len(values), -1).sum(axis=1)
