@@ -20,8 +20,8 @@ rows = alignment.compare(*data, n_sources, job.settings["seed"], job.site["devic
 tables = [pd.DataFrame(rows).assign(data=title)]
 if job.settings["portraits"]:
     data = alignment.read_portraits(data_dir / "portraits")
-    found = {"no alignment": alignment.unaligned(*data, n_sources)}
-    found["liefit"] = alignment.by_aligner(*data, n_sources, features="pretrained")
-    table = pd.DataFrame(found.values(), pd.Index(found, name="method")).reset_index()
+    errors = {"no alignment": alignment.unaligned(*data, n_sources)}
+    errors["liefit"] = alignment.by_aligner(*data, n_sources, features="pretrained")
+    table = pd.DataFrame(errors.values(), pd.Index(errors, name="method")).reset_index()
     tables.append(table.assign(case="portraits", data="YouTube Faces, with Udacity's landmarks"))
 job.write_table(pd.concat(tables))

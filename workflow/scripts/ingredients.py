@@ -17,11 +17,13 @@ if study == "samples":
     table = pd.concat(run(both, recipe="one", n_faces=count) for count in counts)
 elif study == "noise":
     table = pd.concat(
-        run(both + ["WarpLearner's field"] * (noise == 1e-2), recipe="one", noise=noise)
+        run([*both, "WarpLearner's field"] if noise == 1e-2 else both, recipe="one", noise=noise)
         for noise in (1e-4, 1e-3, 1e-2)
     )
 else:
-    size = job.settings["size"] - (study == "other") * (1 - job.settings["size"] % 2)  # odd
+    size = job.settings["size"]
+    if study == "other" and size % 2 == 0:
+        size -= 1  # this study needs an odd size
     table = run(INGREDIENTS[study], recipe=study, size=size)
     study = "ingredients"
 job.write_table(table.assign(study=study, data=job.dataset.title))

@@ -15,13 +15,15 @@ data_dir = Path(job.site["data_dir"])
 try:
     fetch(source, data_dir, job.site["mirrors"])
 except Unreachable as error:
-    files = ", ".join(file.name for file in source.files[:4]) + ", …" * (len(source.files) > 4)
+    files = ", ".join(file.name for file in source.files[:4])
+    if len(source.files) > 4:
+        files += ", …"
     folder = data_dir / source.name
     remedy = f"Run the target `download` with a network, or put {files} into {folder}."
     if job.site["stand_ins"] == "never":
         raise Unreachable(f"{error}, and stand_ins is 'never'. {remedy}") from error
     job.log.warning("using a %s, as %s. %s", source.stand_in_title, error, remedy)
 
-found = survey(source, data_dir)
-receipt = {"stand_in": found is None, "survey": found, "revision": job.settings["revision"]}
+sizes = survey(source, data_dir)
+receipt = {"stand_in": sizes is None, "survey": sizes, "revision": job.settings["revision"]}
 write_text(job.output[0], json.dumps(receipt))

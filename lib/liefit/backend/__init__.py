@@ -35,19 +35,19 @@ def to_numpy(array: Array) -> np.ndarray:
 
 
 def beside(values: Any, reference: Array, dtype: Any = None) -> Array:
-    """`values` on the device of `reference`."""
+    """Put `values` on the device of `reference`."""
     device = None if on_host(reference) else array_api_compat.device(reference)
     return namespace(reference).asarray(values, dtype=dtype, device=device)
 
 
 def like(values: Any, reference: Array) -> Array:
-    """`values` on the device of `reference`, and of its type."""
+    """Put `values` on the device of `reference`, and give them its type."""
     return beside(values, reference, reference.dtype)
 
 
 @cache
 def _cupy() -> Any:
-    """CuPy, if it has a GPU to work on. It installs and imports without one."""
+    """Return CuPy, if it has a GPU to work on. It installs and imports without one."""
     try:
         cupy = import_module("cupy")
     except (ImportError, TypeError):  # absent, or built for another Python or other CUDA bindings
@@ -73,7 +73,7 @@ def to_device(array: np.ndarray, device: str) -> Array:
 
 
 def free_gpu_bytes(device: str) -> int | None:
-    """None if the work is on the CPU."""
+    """Return the GPU's free memory, or None if the work is on the CPU."""
     if device == "cpu" or not (cupy := _cupy()):
         return None
     return cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().total_bytes()
@@ -105,7 +105,7 @@ def take(rows: Array, indices: np.ndarray) -> Array:
 
 
 def blocks(n_rows: int, row_values: int, budget: int = BLOCK_VALUES) -> Iterator[slice]:
-    """Consecutive rows that together hold about `budget` values."""
+    """Return consecutive rows that together hold about `budget` values."""
     size = max(1, budget // max(1, row_values))
     for start in range(0, n_rows, size):
         yield slice(start, min(start + size, n_rows))
@@ -118,6 +118,6 @@ def squared_norms(rows: Array) -> Array:
 
 
 def total(values: Array) -> float:
-    """A sum in double precision, which objectives need even where the data is single."""
+    """Sum in double precision, which objectives need even where the data is single."""
     xp = namespace(values)
     return float(xp.sum(values, dtype=xp.float64))

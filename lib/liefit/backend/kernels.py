@@ -11,7 +11,7 @@ intrinsic: Any = extending.intrinsic  # its annotations count the typing context
 
 
 def compiled(fastmath: bool | set[str] = True) -> Callable[[Callable[..., Any]], Any]:
-    """A decorator. The code is kept on disk, unless there is nowhere to write it."""
+    """Return a decorator that compiles. The code is kept on disk, where it can be written."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
@@ -25,7 +25,7 @@ def compiled(fastmath: bool | set[str] = True) -> Callable[[Callable[..., Any]],
 
 @intrinsic
 def mixed_runs(typing_context: Any, flat: Any, starts: Any, weights: Any, channels: Any) -> Any:
-    """In a kernel: Σ_i weights[i] · flat[starts[i] : starts[i] + 4 · len(channels)], as a tuple.
+    """Give a kernel Σ_i weights[i] · flat[starts[i] : starts[i] + 4 · len(channels)], as a tuple.
 
     Numba vectorises no loop so short, so this asks LLVM for the vector operations.
     """

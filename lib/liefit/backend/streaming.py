@@ -31,13 +31,13 @@ class LazyRows:
 
 
 def lazy(compute: Callable[[Any], Array], n_rows: int) -> Array:
-    """The rows that `compute` gives for a slice or for indices: an array, if they are few."""
+    """Return the rows that `compute` gives for a slice or indices: as an array, if they are few."""
     rows = LazyRows(compute, n_rows)
     return whole(rows) if math.prod(rows.shape) <= HELD_VALUES else rows
 
 
 def allocate(shape: tuple[int, ...], reference: Array) -> Array:
-    """Zeros like `reference`. Large ones live in a nameless file under TMPDIR."""
+    """Return zeros like `reference`. Large ones live in a nameless file under TMPDIR."""
     if not on_host(reference) or math.prod(shape) <= HELD_VALUES:
         return namespace(reference).zeros(shape, dtype=reference.dtype, device=reference.device)
     size = math.prod(shape) * reference.dtype.itemsize
@@ -57,7 +57,7 @@ def whole(rows: Array) -> Array:
 
 
 def mapped(function: Callable[[Array], Array], rows: Array) -> Array:
-    """`function` of every row, a block at a time."""
+    """Apply `function` to every row, a block at a time."""
     result = None
     for part in tall_blocks(rows):
         block = function(rows[part, ...])
@@ -82,7 +82,7 @@ def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def tall_blocks(rows: Array) -> list[slice]:
-    """Of at least 512 rows where memory allows, so that matrix products on them run at speed."""
+    """Cut into blocks of at least 512 rows where memory allows, for fast matrix products."""
     n = rows.shape[0]
     d = math.prod(rows.shape[1:])
     return list(blocks(n, d, min(max(2**21, 512 * d), HELD_VALUES)))
@@ -95,7 +95,7 @@ def row_mean(rows: Array) -> Array:
 
 
 def spaced(rows: Array, count: int) -> Array:
-    """Up to `count` evenly spaced rows."""
+    """Return up to `count` evenly spaced rows."""
     return rows[:: -(-rows.shape[0] // count), ...]
 
 

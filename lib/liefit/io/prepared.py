@@ -34,7 +34,7 @@ class Prepared:
 
     @classmethod
     def split(cls, data: Dataset, title: str, limits: dict[str, Any] | None = None) -> "Prepared":
-        """The user's items, with some held out. `limits` are `n_samples` and `n_held_out`."""
+        """Hold some of the user's items out. `limits` are `n_samples` and `n_held_out`."""
         if (count := len(data.names)) < 8:
             raise ValueError(
                 f"too few items: {title} has {count}, and 8 are needed; `liefit align` takes 2"
@@ -104,7 +104,7 @@ class Prepared:
         return self.floats(slice(self.n_train, count and self.n_train + count))
 
     def examples(self, count: int) -> np.ndarray:
-        """Held-out items, taking each label once before any twice."""
+        """Return held-out items, taking each label once before any twice."""
         return self.floats(self.n_train + varied(self.held_out_labels(), count))
 
     def held_out_labels(self, count: int | None = None) -> np.ndarray:
@@ -112,14 +112,14 @@ class Prepared:
 
 
 def chosen(n_items: int, n_apart: int, options: dict[str, Any]) -> tuple[np.ndarray, int]:
-    """The first training items, then the first of the `n_apart` last; and how many of those."""
+    """Return the indices of the items to keep, and how many at their end are held out."""
     n_train = min(n_items - n_apart, options.get("n_samples") or n_items)
     n_held_out = min(n_apart, options.get("n_held_out") or n_apart)
     return np.r_[:n_train, n_items - n_apart : n_items - n_apart + n_held_out], n_held_out
 
 
 def linked(count: int, pairs: np.ndarray) -> np.ndarray:
-    """For each item, the number of the piece that pairs join it into."""
+    """Return for each item the number of the piece that pairs join it into."""
     from scipy.sparse import coo_array, csgraph
 
     graph = coo_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), (count, count))
@@ -127,7 +127,7 @@ def linked(count: int, pairs: np.ndarray) -> np.ndarray:
 
 
 def shuffled(count: int, pairs: np.ndarray | None) -> np.ndarray:
-    """A fixed random order, in which each piece stays whole, so that a cut parts few pairs."""
+    """Return a fixed random order that keeps each piece whole, so that a cut parts few pairs."""
     rng = np.random.default_rng(0)
     if pairs is None:
         return rng.permutation(count)
@@ -138,7 +138,7 @@ def shuffled(count: int, pairs: np.ndarray | None) -> np.ndarray:
 
 
 def among(pairs: np.ndarray | None, kept: np.ndarray) -> np.ndarray | None:
-    """The pairs with both items among those `kept`, as places in it."""
+    """Return the pairs with both items among those `kept`, as places in it."""
     if pairs is None:
         return None
     places = np.full(max(pairs.max(initial=0), kept.max(initial=0)) + 1, -1)
@@ -147,7 +147,7 @@ def among(pairs: np.ndarray | None, kept: np.ndarray) -> np.ndarray | None:
 
 
 def varied(labels: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` indices, taking each label once before any twice."""
+    """Return the first `count` indices, taking each label once before any twice."""
     counters: dict[str, Iterator[int]] = defaultdict(itertools.count)
     repeats = [next(counters[label]) for label in labels]
     return np.argsort(repeats, kind="stable")[:count]

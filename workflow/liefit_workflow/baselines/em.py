@@ -11,7 +11,7 @@ from liefit.learn.families.passes.tangents import moments
 def em_steps(
     problem: Problem, count: int, ridge: float, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """The dense coefficients and the noise variance, after each iteration."""
+    """Return the dense coefficients and the noise variance, after each iteration."""
     z = problem.features
     deltas = problem.differences
     n, d = z.shape

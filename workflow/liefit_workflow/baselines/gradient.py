@@ -12,12 +12,12 @@ RESTARTS = 3
 
 
 def gradient_descent(problem: Problem, settings: Settings, rng: np.random.Generator) -> State:
-    """The restart that ends at the least loss."""
+    """Return the restart that ends at the least loss."""
     count = settings.n_transformations
     ends = []
     for _ in range(RESTARTS):
         coefficients = random_rows(problem, count, rng) / problem.family.size**0.5
         strengths = like(0.1 * rng.standard_normal((problem.n_pairs, count)), coefficients)
-        found = descend_jointly(problem, strengths, coefficients, settings, rng, Checkpoint())[1]
-        ends.append(least_squares_state(problem, found))
+        _, learned = descend_jointly(problem, strengths, coefficients, settings, rng, Checkpoint())
+        ends.append(least_squares_state(problem, learned))
     return min(ends, key=lambda state: state.loss)

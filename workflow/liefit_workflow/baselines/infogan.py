@@ -59,7 +59,7 @@ def _logits(layers: Layers, x: Any, batch_norm: bool = False) -> Any:
 
 
 def _folded(layers: Layers, x: Any) -> Layers:
-    """With the statistics of the inputs `x` in its weights, in place of each batch's own."""
+    """Fold the statistics of the inputs `x` into the weights, in place of each batch's own."""
     layers = dict(layers)
     for i in range(2):
         outputs = dense(layers, i, x)
@@ -71,13 +71,13 @@ def _folded(layers: Layers, x: Any) -> Layers:
 
 
 def _drawn(rng: np.random.Generator, *shape: int) -> tuple[np.ndarray, ...]:
-    """Noise, classes and codes. JAX's own generator would take seconds to compile."""
+    """Draw noise, classes and codes. JAX's own generator would take seconds to compile."""
     noise = rng.standard_normal((*shape, N_NOISE))
     return noise, rng.integers(N_CLASSES, size=shape), rng.uniform(-1, 1, (*shape, N_CODES))
 
 
 def _losses(generator: Any, critic: Any, real: Any, drawn: Any, masks: Any) -> tuple[Any, Any]:
-    """Of the generator and of the critic, whose outputs are realness, class and codes."""
+    """Return the generator's loss and the critic's, whose outputs are realness, class and codes."""
     _, classes, codes = drawn
     logits = _logits(generator, _inputs(*drawn), batch_norm=True)
     on_fake = read(critic, jax.nn.sigmoid(logits), masks[0])
@@ -103,7 +103,7 @@ def _untrained(images: np.ndarray, seed: int) -> tuple[Layers, Layers]:
 
 
 def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
-    """The generator's layers, averaged over its last steps."""
+    """Return the generator's layers, averaged over its last steps."""
     rng = np.random.default_rng(seed)
     networks = _untrained(images, seed)
     adam = optax.adam(LEARNING_RATE, b1=0.5)
@@ -129,7 +129,7 @@ def train(images: np.ndarray, n_steps: int, seed: int) -> Arrays:
 
 
 def traverse(layers: Arrays, count: int, values: np.ndarray) -> np.ndarray:
-    """(codes, count, values, d): images of each class in turn, with one code set to each value."""
+    """Draw (codes, count, values, d) images, of each class in turn, with one code at each value."""
     noise = np.random.default_rng(0).normal(0, SHOWN_NOISE, (count, N_NOISE))
     classes = np.arange(count) % N_CLASSES
     drawn = jax.jit(generate)

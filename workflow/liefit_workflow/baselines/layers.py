@@ -26,7 +26,7 @@ def _product(x: Any, weights: Any) -> Any:
 
 
 def _product_gradients(given: tuple[Any, Any], pull: Any) -> tuple[Any, Any]:
-    """With the transpose written out, since XLA has a fast kernel only for plain products."""
+    """Write the transpose out, since XLA has a fast kernel only for plain products."""
     x, weights = given
     columns = jax.lax.optimization_barrier(x.reshape(-1, len(weights)).T)
     return pull @ weights.T, columns @ pull.reshape(-1, weights.shape[1])
@@ -40,14 +40,14 @@ def active(x: Any) -> Any:
 
 
 def halved(layers: Layers, i: int, x: Any) -> Any:
-    """A 4 × 4 convolution of stride 2, on (n, h, w, c)."""
+    """Apply a 4 × 4 convolution of stride 2 to (n, h, w, c)."""
     n, height, width, channels = (x := _padded(x)).shape
     cells = x.reshape(n, height // 2, 2, width // 2, 2 * channels).swapaxes(2, 3)
     return dense(layers, i, _windows(cells.reshape(*cells.shape[:3], -1)))
 
 
 def doubled(layers: Layers, i: int, x: Any) -> Any:
-    """The transpose of such a convolution."""
+    """Apply the transpose of such a convolution."""
     n, height, width, _ = (cells := dense(layers, i, _windows(_padded(x)))).shape
     pixels = cells.reshape(n, height, width, 2, -1).swapaxes(2, 3)
     return pixels.reshape(n, 2 * height, 2 * width, -1)[:, 1:-1, 1:-1]
@@ -56,7 +56,7 @@ def doubled(layers: Layers, i: int, x: Any) -> Any:
 def reader_layers(
     key: Any, shape: tuple[int, ...], sizes: tuple[int, int, int], n_outputs: int
 ) -> Layers:
-    """For `read`. `sizes` are the dense units, and the channels at a quarter and half the side."""
+    """Make the layers of `read`. `sizes` are its dense units, and its channels at two scales."""
     if len(shape) != 2 or shape[0] % 4 or shape[1] % 4:
         raise ValueError("the networks need grey images whose sides are multiples of 4")
     units, deep, shallow = sizes
@@ -65,7 +65,7 @@ def reader_layers(
 
 
 def read(layers: Layers, images: Any, dropout: Any = 1.0) -> Any:
-    """Two convolutions and two dense layers, on (n, h, w) images. `dropout` scales the units."""
+    """Apply two convolutions and two dense layers to (n, h, w). `dropout` scales the units."""
     x = active(halved(layers, 1, active(halved(layers, 0, 2 * images[..., None]))))
     x = active(dense(layers, 2, x.reshape(len(x), -1)))
     return dense(layers, 3, x * dropout)

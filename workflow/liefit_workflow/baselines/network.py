@@ -20,7 +20,7 @@ LEARNING_RATE = 3e-3  # at first; it falls to zero along a cosine
 def trained(
     images: np.ndarray, labels: np.ndarray, n_steps: int, seed: int
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from (n, h, w) images to their labels."""
+    """Return a function from (n, h, w) images to their labels."""
     classes, codes = np.unique(labels, return_inverse=True)
     first, key = jax.random.split(jax.random.key(seed))
     layers = reader_layers(first, images.shape[1:], SIZES, len(classes))

@@ -16,7 +16,7 @@ SIDE = 160  # pixels. On six wings, 240 took ANTs twice as long for 0.03% less
 
 
 def by_ants(images: Sequence[np.ndarray], given: np.ndarray) -> Carried:
-    """`build_template` on up to eight pictures, and then SyN of each onto that."""
+    """Run `build_template` on up to eight pictures, and then SyN of each onto that."""
     ants = import_module("ants")
     small, zooms = _small(images)
     small = [np.maximum(gaussian_filter(image, 10) - image, 0) for image in small]
@@ -42,12 +42,12 @@ def by_ants(images: Sequence[np.ndarray], given: np.ndarray) -> Carried:
                 for i, p in enumerate(given)
             ]
         )
-        found = [through(shared, warp["fwdtransforms"], [False, False]) for warp in warps]
-    return (np.stack(found, axis=1) + 0.5) / zooms[:, None] - 0.5
+        carried = [through(shared, warp["fwdtransforms"], [False, False]) for warp in warps]
+    return (np.stack(carried, axis=1) + 0.5) / zooms[:, None] - 0.5
 
 
 def by_stackreg(images: Sequence[np.ndarray], given: np.ndarray) -> Carried:
-    """Affine, onto the first picture and then onto the mean."""
+    """Register by an affine map, onto the first picture and then onto the mean."""
     kind = import_module("pystackreg").StackReg
     small, zooms = _small(images)
     stack = np.array([gaussian_filter(x, 20) - gaussian_filter(x, 2) for x in small], float)
@@ -60,7 +60,7 @@ def by_stackreg(images: Sequence[np.ndarray], given: np.ndarray) -> Carried:
 
 
 def _small(images: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
-    """Grey, at the first one's proportions; and each one's zoom in x and y."""
+    """Return small grey copies at the first one's proportions, and each one's zoom in x and y."""
     size = working_size(images[0].shape, SIDE)[::-1]
     small = [np.asarray(Image.fromarray(image).convert("F").resize(size)) for image in images]
     return small, np.divide(size, [image.shape[1::-1] for image in images])

@@ -86,7 +86,7 @@ def _transfer(url: str, arrived: Path) -> None:
 
 
 def _worth_retrying(error: Exception, arrived: Path) -> bool:
-    """A transfer that broke off, or a busy server. With no network, waiting would gain nothing."""
+    """Retry a broken transfer or a busy server. With no network, waiting would gain nothing."""
     status = getattr(getattr(error, "response", None), "status_code", 0)
     return status in BUSY or any(arrived.parent.glob(f"{arrived.name}?*"))
 

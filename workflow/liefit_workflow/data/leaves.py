@@ -13,7 +13,7 @@ ALONG = np.linspace(0, 1, 120)
 
 
 def leaves(count: int, seed: int, turn: float = 35) -> tuple[list[np.ndarray], np.ndarray]:
-    """RGB images, and (count, 11, 2) landmarks: the stalk's end, base, tip and the veins' ends."""
+    """Draw RGB leaves with (count, 11, 2) landmarks: the stalk's end, base, tip and veins' ends."""
     rng = np.random.default_rng(seed)
     images, points = zip(*(_leaf(rng, turn) for _ in range(count)), strict=True)
     return list(images), np.array(points)

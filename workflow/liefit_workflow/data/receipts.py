@@ -8,7 +8,7 @@ from liefit_workflow.data.sources import Source
 
 
 def survey(source: Source, data_dir: Path) -> list[int] | None:
-    """The sizes of the source's files and folders, or None while any is missing."""
+    """Return the sizes of the source's files and folders, or None while any is missing."""
     if not source.is_present(data_dir):
         return None
     paths = [path for path in source.paths(data_dir) if path.exists()]
@@ -20,7 +20,7 @@ def read_receipt(path: str | Path) -> dict[str, Any]:
 
 
 def revision(receipt: Path, source: Source, data_dir: Path, stand_ins: str) -> int:
-    """A number that changes when the receipt no longer describes the data folder.
+    """Return a number that changes when the receipt no longer describes the data folder.
 
     The folder's state itself would not do as the job's parameter: the job changes it by
     downloading, and so would run twice.

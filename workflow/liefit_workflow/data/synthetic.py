@@ -12,7 +12,7 @@ TIME_STEP = 0.408
 
 
 def sinc_derivative(size: int) -> np.ndarray:
-    """The derivative of a periodic band-limited signal of `size` samples, per sample."""
+    """Return the derivative of a periodic band-limited signal of `size` samples, per sample."""
     lags = np.subtract.outer(np.arange(size), np.arange(size))
     angles = np.pi * np.where(lags == 0, 0.5, lags) / size
     values = np.pi / size * (-1.0) ** lags / (np.sin(angles) if size % 2 else np.tan(angles))
@@ -20,7 +20,7 @@ def sinc_derivative(size: int) -> np.ndarray:
 
 
 def image_generators(size: int, names: Sequence[str]) -> np.ndarray:
-    """(K, size², size²). Strength 1 moves by a pixel, a third of the side from the centre."""
+    """Return (K, size², size²) matrices. Strength 1 moves by a pixel, a third of the side out."""
     derivative = sinc_derivative(size)
     identity = np.eye(size)
     across = np.kron(identity, derivative)
@@ -48,7 +48,7 @@ def partnered_bag(
     rng: np.random.Generator,
     reaches: Sequence[float] = REACHES,
 ) -> np.ndarray:
-    """Each face at distinct whole-pixel shifts, each of those with one partner, shuffled."""
+    """Put each face at distinct whole-pixel shifts, give each of those a partner, and shuffle."""
     size = faces.shape[1]
     shifts = ((face, rng.permutation(size**2)[:SHIFTS_A_FACE]) for face in faces)
     rolled = [np.roll(face, divmod(by, size), (0, 1)) for face, drawn in shifts for by in drawn]
@@ -67,7 +67,7 @@ def partnered_bag(
 
 
 def orbit_bag(faces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The harder recipe: each face at random horizontal shifts over the whole period."""
+    """Follow the harder recipe: each face at random horizontal shifts over the whole period."""
     size = faces.shape[1]
     frequencies, modes = np.linalg.eigh(1j * sinc_derivative(size))
     shifts = rng.uniform(0, size, (len(faces), SHIFTS_A_FACE, 1, 1))
@@ -76,7 +76,7 @@ def orbit_bag(faces: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def petal_curve(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Points of r = 1 + 0.3 cos 5θ, and their (n, 1, 2) tangents."""
+    """Return points of r = 1 + 0.3 cos 5θ, and their (n, 1, 2) tangents."""
     angle = rng.uniform(0, 2 * np.pi, count)
     radius = 1 + 0.3 * np.cos(5 * angle)
     turn = np.exp(1j * angle)
@@ -86,9 +86,9 @@ def petal_curve(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.nd
 
 
 def torus(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Points of a torus with radii 1 and 0.4, and their (n, 2, 3) tangents."""
+    """Return points of a torus with radii 1 and 0.4, and their (n, 2, 3) tangents."""
     around, tube = rng.uniform(0, 2 * np.pi, (2, count, 1))
-    outward = np.hstack([np.cos(around), np.sin(around), 0 * around])
+    outward = np.hstack([np.cos(around), np.sin(around), np.zeros_like(around)])
     along = outward[:, [1, 0, 2]] * [-1, 1, 0]
     up = np.array([0, 0, 1])
     points = (1 + 0.4 * np.cos(tube)) * outward + 0.4 * np.sin(tube) * up
@@ -96,7 +96,7 @@ def torus(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]
 
 
 def two_body(n_orbits: int, n_states: int, rng: np.random.Generator) -> np.ndarray:
-    """(orbits, states, 8): consecutive (q₁, p₁, q₂, p₂) on circular orbits."""
+    """Return (orbits, states, 8) consecutive states (q₁, p₁, q₂, p₂) on circular orbits."""
     radius = rng.uniform(1.5, 3, (n_orbits, 1))
     speed = 1 / (2 * np.sqrt(radius))
     turned = speed / radius * TIME_STEP * np.arange(n_states)

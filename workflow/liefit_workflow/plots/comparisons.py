@@ -14,7 +14,7 @@ SWEEP_SHOWN = 6  # transformations
 
 def sweep(table: pd.DataFrame, strips: Sequence[np.ndarray] = ()) -> Figure:
     """`strips` has each fit's (K, items, strengths, h, w[, c]) traversals."""
-    heights = [1.4 + 0.4 * len(table), 1.6 * len(strips) + 0.3 * bool(strips) + 0.01]
+    heights = [1.4 + 0.4 * len(table), 1.6 * len(strips) + (0.31 if strips else 0.01)]
     figure = Figure((WIDTH, sum(heights)), layout="constrained")
     above, below = figure.subfigures(2, 1, False, height_ratios=heights)[:, 0]
     axes = above.subplots(1, 3)

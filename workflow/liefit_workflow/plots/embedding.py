@@ -29,7 +29,7 @@ def _plane(axes: Axes, method: str, coordinates: np.ndarray, best: pd.DataFrame)
 
 
 def thumbnails(planes: Planes, images: np.ndarray) -> Figure:
-    """In each cell of a grid, the image nearest to its centre."""
+    """Draw in each cell of a grid the image nearest to its centre."""
     figure, axes = panels(1, 2, 4.9)
     for panel, method in zip(axes, planes, strict=False):
         points = _plane(panel, method, *planes[method])

@@ -14,7 +14,7 @@ ERROR = "relative operator-norm error"
 def _spread(
     axes: Axes, table: pd.DataFrame, column: str, methods: Sequence[str], marker: str = "o"
 ) -> None:
-    """A row a method, a point a subset."""
+    """Draw a row for each method, with a point for each subset."""
     for row, method in enumerate(methods):
         values = table[table.method == method][column]
         offsets = np.linspace(-0.15, 0.15, len(values)) * (len(values) > 1)

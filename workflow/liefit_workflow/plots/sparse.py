@@ -36,7 +36,7 @@ def recovery(table: pd.DataFrame, pictures: Pictures) -> Figure:
 
 
 def atom_sheet(atoms: np.ndarray) -> np.ndarray:
-    """(m, h, w[, c]) atoms as one picture, each at full contrast."""
+    """Lay (m, h, w[, c]) atoms out as one picture, each at full contrast."""
     side = math.ceil(math.sqrt(len(atoms)))
     others = tuple(range(1, atoms.ndim))
     shades = 0.5 + atoms / (2 * np.abs(atoms).max(axis=others, keepdims=True) + 1e-30)
@@ -71,9 +71,9 @@ def denoising(table: pd.DataFrame, pictures: Pictures) -> Figure:
 
 
 def missing(table: pd.DataFrame, pictures: Pictures) -> Figure:
-    figure, (found, error) = panels(1, 2, 3, 7)
-    found.plot(table.seen, table.found, **marked(0))
-    found.set(xlabel="share of entries seen", ylabel="share of atoms found", ylim=(-0.05, 1.05))
+    figure, (recovered, error) = panels(1, 2, 3, 7)
+    recovered.plot(table.seen, table.found, **marked(0))
+    recovered.set(xlabel="share of entries seen", ylabel="share of atoms found", ylim=(-0.05, 1.05))
     error.plot(table.seen, table.error, **marked(0))
     error.set(xlabel="share of entries seen", ylabel="Frobenius error", yscale="log")
     count = table.n_samples.iloc[0]

@@ -22,14 +22,14 @@ Images = list[np.ndarray]
 
 
 def read_wings(paths: Sequence[Path]) -> tuple[Images, np.ndarray]:
-    """From the landmarks' file, whose y runs up, and then the pictures'."""
+    """Read the landmarks' file, whose y runs up, and then the pictures' files."""
     table = pd.read_csv(paths[0], index_col=0)
     images = [np.asarray(Image.open(paths[0].with_name(name))) for name in table.index]
     return images, table.to_numpy(float).reshape(len(table), -1, 2) * (1, -1) + (0, len(images[0]))
 
 
 def read_portraits(folder: Path, count: int = 150) -> tuple[Images, np.ndarray]:
-    """The first frame of each of the first people, and the 51 points within the face."""
+    """Return the first frame of each of the first people, and the 51 points within the face."""
     table = pd.read_csv(folder / "training_frames_keypoints.csv", index_col=0).sort_index()
     table = table[~table.index.str.rsplit("_", n=1).str[0].duplicated()][:count]
     images = [
@@ -39,17 +39,17 @@ def read_portraits(folder: Path, count: int = 150) -> tuple[Images, np.ndarray]:
 
 
 def misses(carried: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """(…, n, p): distances, as shares of the longer side of each picture's box of landmarks."""
+    """Return (…, n, p) distances, as shares of the longer side of each picture's landmarks."""
     return np.linalg.norm(carried - truth, axis=-1) / np.ptp(truth, axis=1).max(axis=1)[:, None]
 
 
 def mean_error(carried: np.ndarray, truth: np.ndarray) -> float:
-    """Of (sources, n, p, 2) points, over the pictures other than the source."""
+    """Average the error of (sources, n, p, 2) points over the pictures other than the source."""
     return float(misses(carried, truth)[np.eye(len(carried), len(truth)) == 0].mean())
 
 
 def by_aligner(images: Images, truth: np.ndarray, n_sources: int, **settings: Any) -> Row:
-    """`truth` is of the first images; any others do not belong. The time is of one annotation."""
+    """Measure the error and one annotation's time. Images past those of `truth` do not belong."""
     aligner, seconds = timed(lambda: Aligner(**settings).fit(images))
     count = len(truth)
     runs = [
@@ -69,7 +69,7 @@ def by_aligner(images: Images, truth: np.ndarray, n_sources: int, **settings: An
 
 
 def unaligned(images: Images, truth: np.ndarray, n_sources: int) -> Row:
-    """Each point at the same shares of every picture."""
+    """Measure the error of putting each point at the same shares of every picture."""
     sizes = np.array([image.shape[1::-1] for image in images])[:, None]
     return {"error": mean_error((truth / sizes)[:n_sources, None] * sizes, truth)}
 
@@ -77,8 +77,8 @@ def unaligned(images: Images, truth: np.ndarray, n_sources: int) -> Row:
 def turned(
     images: Images, truth: np.ndarray, rng: np.random.Generator
 ) -> tuple[Images, np.ndarray]:
-    """Each at any angle, on a square of its border's colour; half of them mirrored."""
-    found = []
+    """Turn each picture by any angle on a square of its border's colour, and mirror half."""
+    turned_pairs = []
     for index, (image, points) in enumerate(zip(images, truth, strict=True)):
         side = int(1.1 * max(image.shape))
         linear = turn(rng.uniform(0, 2 * np.pi), mirrored=bool(index % 2))
@@ -92,8 +92,8 @@ def turned(
         square = Image.fromarray(image).transform(
             (side, side), *how, fillcolor=tuple(np.ravel(ground).tolist())
         )
-        found.append((np.asarray(square), (points + 0.5 - shift) @ linear - 0.5))
-    return [image for image, _ in found], np.array([points for _, points in found])
+        turned_pairs.append((np.asarray(square), (points + 0.5 - shift) @ linear - 0.5))
+    return [image for image, _ in turned_pairs], np.array([points for _, points in turned_pairs])
 
 
 def strangers(images: Images, rng: np.random.Generator) -> Images:
@@ -104,7 +104,7 @@ def strangers(images: Images, rng: np.random.Generator) -> Images:
         photos.camera(),
         first[::-1, ::-1],
         images[1][:, : first.shape[1] // 2],
-        0 * first + 200,
+        np.full_like(first, 200),
         noise,
     ]
 

@@ -50,12 +50,12 @@ def errors(
         tuning = partial(error, kind, seed=n_seeds, tested=slice(n_drawable, dataset.n_train))
         best = 0 if name == "none" else _climbed(cache(tuning))
         for seed in range(n_seeds):
-            found = error(kind, best, seed, slice(dataset.n_train, None))
-            yield {"variations": name, "strength": best, "seed": seed, "error": found}
+            held_out_error = error(kind, best, seed, slice(dataset.n_train, None))
+            yield {"variations": name, "strength": best, "seed": seed, "error": held_out_error}
 
 
 def _climbed(error: Callable[[float], float]) -> float:
-    """From strength 1 to one that neither neighbour beats."""
+    """Climb from strength 1 to one that neither neighbour beats."""
     here = STRENGTHS.index(1.0)
     while (best := min(STRENGTHS[max(0, here - 1) : here + 2], key=error)) != STRENGTHS[here]:
         here = STRENGTHS.index(best)

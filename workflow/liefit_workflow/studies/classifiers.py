@@ -23,7 +23,7 @@ CONFIDENT = 0.9  # a classifier's probability
 
 
 def linear_probe(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    """Weights on the pixels and an offset, whose sum is the log-odds of a true label."""
+    """Fit weights on the pixels and an offset, whose sum is the log-odds of a true label."""
     axes, variances = principal_axes(rows[:5000], 150)
     axes = axes / np.sqrt(variances + 1e-9)[:, None].astype(axes.dtype)
     mean = rows.mean(axis=0)
@@ -45,7 +45,7 @@ class Reader:
         return self.network.predict(x.reshape(len(x), -1))
 
     def confident(self, x: np.ndarray) -> float:
-        """The share of the images that it reads with confidence."""
+        """Return the share of the images that it reads with confidence."""
         chances = self.network.predict_proba(x.reshape(len(x), -1))
         return float(np.mean(chances.max(axis=1) > CONFIDENT))
 
@@ -55,32 +55,32 @@ def reader(images: np.ndarray, labels: np.ndarray) -> Reader:
 
 
 def at_distance(path: Iterable[np.ndarray], distance: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each image of a path's first batch; and where it is `distance` from that, or NaN if never."""
+    """Return a path's first images, and each where it is `distance` away; or NaN, if never."""
     batches = (batch.reshape(len(batch), -1) for batch in path)
     start = previous = next(batches)
-    found = np.full(start.shape, np.nan)
+    reached = np.full(start.shape, np.nan)
     before = np.zeros(len(start))
     for batch in batches:
         now = np.linalg.norm(batch - start, axis=1)
-        crossed = np.isnan(found[:, 0]) & (now >= distance)
+        crossed = np.isnan(reached[:, 0]) & (now >= distance)
         share = ((distance - before[crossed]) / (now - before)[crossed])[:, None]
-        found[crossed] = (1 - share) * previous[crossed] + share * batch[crossed]
+        reached[crossed] = (1 - share) * previous[crossed] + share * batch[crossed]
         previous = batch
         before = now
-        if not np.isnan(found[:, 0]).any():
+        if not np.isnan(reached[:, 0]).any():
             break
-    return start, found
+    return start, reached
 
 
 def evenly(back: np.ndarray, forth: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """(n, steps, h, w): along two (frames, n, h, w) paths from one start, at those distances.
+    """Return (n, steps, h, w) images at those distances along two paths from one start.
 
     An image that never gets so far stays at its path's end.
     """
 
     def reached(path: np.ndarray, distance: float) -> np.ndarray:
-        found = at_distance(path, distance)[1].reshape(path[0].shape)
-        return np.where(np.isnan(found), path[-1], found)
+        reached = at_distance(path, distance)[1].reshape(path[0].shape)
+        return np.where(np.isnan(reached), path[-1], reached)
 
     steps = [reached(back, distance) for distance in distances[::-1]]
     steps += [forth[0], *(reached(forth, distance) for distance in distances)]
@@ -133,7 +133,7 @@ def usefulness(
     n_variations: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """The nearest-neighbour error on `test`, with each kind of variation added to `labelled`."""
+    """Measure the nearest-neighbour error on `test`, with each kind of variation added."""
     images = labelled[0]
     copies = np.concatenate([labelled[0]] * n_variations)
     variations = {
@@ -145,7 +145,7 @@ def usefulness(
     rows = []
     for name, added in variations.items():
         examples = np.concatenate([images, added]).reshape(len(images) + len(added), -1)
-        found = nearest(examples, 1, test[0].reshape(len(test[0]), -1))[0][:, 0]
-        error = np.mean(labelled[1][found % len(images)] != test[1])
+        neighbours = nearest(examples, 1, test[0].reshape(len(test[0]), -1))[0][:, 0]
+        error = np.mean(labelled[1][neighbours % len(images)] != test[1])
         rows.append({"variations": name, "error": error})
     return pd.DataFrame(rows)

@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def describe(coordinates: np.ndarray, measures: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
-    """Each coordinate's rank correlations, and the share of its variance that labels explain."""
+    """Return each coordinate's rank correlations, and the share of it that labels explain."""
     frame = pd.DataFrame(coordinates)
     table = {name: frame.corrwith(values, method="spearman") for name, values in measures.items()}
     table["identity"] = frame.groupby(labels).transform("mean").var() / frame.var()
@@ -13,7 +13,7 @@ def describe(coordinates: np.ndarray, measures: pd.DataFrame, labels: np.ndarray
 
 
 def best_coordinates(table: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
-    """For each measure, the row of the coordinate that follows it best and is not yet taken."""
+    """Return for each measure the row of the best coordinate for it that is not yet taken."""
     rows: list[int] = []
     for measure in measures:
         free = table.drop(rows) if len(table) > len(rows) else table

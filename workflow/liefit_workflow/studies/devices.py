@@ -21,7 +21,7 @@ Work = Callable[[str], np.ndarray]  # from a device to what should not depend on
 
 
 def rings(count: int) -> np.ndarray:
-    """Strokes of a digit's size, which vary in place, height, width and thickness."""
+    """Draw strokes of a digit's size, which vary in place, height, width and thickness."""
     ranges = ([12, 12, 5, 4, 1], [15, 15, 9, 8, 2])
     drawn = np.random.default_rng(0).uniform(*ranges, (count, 5))
     row, column, tall, wide, thick = drawn.T[..., None, None]
@@ -58,9 +58,9 @@ def compared(device: str) -> Iterator[dict[str, Any]]:
     """`first` includes compiling. The difference is of scores, pixels or poses, as a share."""
     for name, work in parts().items():
         first = timed(partial(work, device))[1]
-        found, seconds = timed(partial(work, device))
+        result, seconds = timed(partial(work, device))
         expected, on_cpu = timed(partial(work, "cpu"))
-        difference = np.abs(found - expected).max() / np.abs(expected).max()
+        difference = np.abs(result - expected).max() / np.abs(expected).max()
         times = {"cpu_s": on_cpu, "device_s": seconds, "first_s": first}
         yield {"part": name, **times, "difference": difference}
 

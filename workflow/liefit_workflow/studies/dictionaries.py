@@ -19,7 +19,7 @@ def gaussian_atoms(m: int, n: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def sparse_codes(count: int, m: int, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows with ±1 at `k` of `m` places."""
+    """Draw rows with ±1 at `k` of `m` places."""
     return rng.permuted(np.pad(rng.choice([-1.0, 1.0], (count, k)), ((0, 0), (0, m - k))), axis=1)
 
 

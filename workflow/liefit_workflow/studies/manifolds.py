@@ -14,7 +14,7 @@ EXACT_RIDGE = 0.01  # the `polish_penalty` at which the fit to two bodies ends
 
 
 def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
-    """The mean cosine of the true tangents with the learned span; and the arrows to draw."""
+    """Return the mean cosine of the true tangents with the learned span, and arrows to draw."""
     rows = []
     arrows = {}
     rng = np.random.default_rng(seed)
@@ -32,7 +32,7 @@ def fields(seed: int) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
 
 
 def two_body(seed: int) -> pd.DataFrame:
-    """The cosine between the rotation's action and that of the nearest learned combination.
+    """Return the cosine between the rotation's action and the nearest learned combination's.
 
     All states' tangents are one vector, so that speed counts as well as direction. They are taken
     at the quarter of the orbits' angles that training leaves out.

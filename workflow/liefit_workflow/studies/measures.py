@@ -18,7 +18,7 @@ EDGE_LENGTHS[1, 1:3] = (1 + np.sqrt(2)) / 2
 
 
 def measured(items: np.ndarray, kind: str, probe: np.ndarray | None = None) -> pd.DataFrame:
-    """A column for each measure that suits `kind`. `probe` reads a smile."""
+    """Return a column for each measure that suits `kind`. `probe` reads a smile."""
     if kind == "digits":
         return pd.DataFrame(digit_measures(items), columns=DIGIT_MEASURES)
     table = general_measures(items, layout=kind != "faces")
@@ -26,7 +26,7 @@ def measured(items: np.ndarray, kind: str, probe: np.ndarray | None = None) -> p
 
 
 def digit_measures(images: np.ndarray) -> np.ndarray:
-    """(n, 4) in the order of DIGIT_MEASURES; NaN where an image has no ink, or no loop."""
+    """Return (n, 4) DIGIT_MEASURES, with NaN where an image has no ink, or no loop."""
     with np.errstate(divide="ignore", invalid="ignore"):
         images = images / images.max(axis=(1, 2), keepdims=True)
         rows, columns = (ndimage.zoom(np.eye(n), (ZOOM, 1), order=1) for n in images.shape[1:])
@@ -37,7 +37,7 @@ def digit_measures(images: np.ndarray) -> np.ndarray:
 
 
 def _stroke_measures(ink: np.ndarray) -> np.ndarray:
-    """(2, n): twice the area over the perimeter, and the root of the enclosed area, in pixels."""
+    """Return twice the area over the perimeter, and the root of the enclosed area, in pixels."""
     # Laid end to end, the images' margins join into region 1, the outside.
     regions, _ = ndimage.label(~ink.reshape(-1, ink.shape[2]))
     enclosed = np.count_nonzero(regions.reshape(ink.shape) > 1, axis=(1, 2))

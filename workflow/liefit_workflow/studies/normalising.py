@@ -39,7 +39,7 @@ def deskewed(images: np.ndarray) -> np.ndarray:
 
 
 def classified(train: Labelled, test: Labelled) -> Iterator[Row]:
-    """Errors on `test`, from each run of 500 labels in turn. k-means sees no label."""
+    """Measure errors on `test`, from each run of 500 labels in turn. k-means sees no label."""
     known, unseen = (images.reshape(len(images), -1) for images, _ in (train, test))
     classes, codes = np.unique(train[1], return_inverse=True)
     both = np.concatenate([known, unseen])
@@ -64,7 +64,7 @@ def classified(train: Labelled, test: Labelled) -> Iterator[Row]:
 
 
 def qualities(model: WarpLearner, images: np.ndarray) -> Iterator[Row]:
-    """Each measure's best coordinate; how far moves reach; and how well they are undone."""
+    """Find each measure's best coordinate, how far moves reach, and how well they are undone."""
     coordinates = model.transform(images)
     for name, values in measured(images, "digits").items():
         ranks = pd.DataFrame(coordinates).corrwith(values, method="spearman").abs().fillna(0)

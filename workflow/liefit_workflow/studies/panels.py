@@ -8,7 +8,7 @@ from liefit.learn.report.plots import titles_of
 
 
 def clearest(table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
-    """For each measure, the row of a transformation of its own that moves it most clearly."""
+    """Return for each measure the row of a transformation of its own that moves it most clearly."""
     ranked = table.assign(merit=table.effect.abs() * table.consistency**8 * table.purity**0.5)
     ranked = ranked.sort_values("merit", ascending=False)
     rows: list[pd.Series] = []

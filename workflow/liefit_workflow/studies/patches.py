@@ -10,7 +10,7 @@ STRIDE = 2
 def random_patches(
     images: np.ndarray, side: int, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(count, side, side[, c]) less their means: the most varied third of three times as many."""
+    """Cut three times `count` patches, and return the most varied third, less their means."""
     windows = sliding_window_view(images, (side, side), axis=(1, 2))
     patches = windows[tuple(rng.integers(windows.shape[:3], size=(3 * count, 3)).T)].astype(float)
     patches -= patches.mean(axis=(-2, -1), keepdims=True)

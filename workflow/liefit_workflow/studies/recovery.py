@@ -31,7 +31,7 @@ REGIME_FACTORS = {
 def make_bag(
     recipe: str, faces: np.ndarray, rng: np.random.Generator, noise: float = 0, reach: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The shuffled images, and their generators. `noise` is a share of the range.
+    """Return the shuffled images, and their generators. `noise` is a share of the range.
 
     `reach` multiplies the strengths between partners.
     """
@@ -54,7 +54,7 @@ def trials(
     noise: float = 0,
     reach: float = 1,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each method on one subset of `faces`. The errors are the worst generator's."""
+    """Give a row for each method on one subset of `faces`, with the worst generator's errors."""
     rng = np.random.default_rng(seed)
     chosen = synthetic.small_faces(faces[np.sort(rng.permutation(len(faces))[:n_faces])], size)
     bag, truths = make_bag(recipe, chosen, rng, noise, reach)
@@ -62,8 +62,10 @@ def trials(
     for results in runs(bag, len(truths), methods):
         start = time.process_time()
         with warnings.catch_warnings(action="ignore"):  # the error tells how the fit went
-            found = [(name, matrices, time.process_time() - start) for name, matrices in results]
-        for name, matrices, seconds in found:
+            timed_results = [
+                (name, matrices, time.process_time() - start) for name, matrices in results
+            ]
+        for name, matrices, seconds in timed_results:
             errors = {"error": matched_errors(truths, matrices).max()}
             errors["span_error"] = max(span_error(truth, matrices) for truth in truths)
             yield case | {"method": name, **errors, "seconds": seconds}
@@ -83,7 +85,7 @@ def tune(faces: np.ndarray, **case: Any) -> pd.DataFrame:
 
 
 def regime(faces: np.ndarray, varied: str, seed: int, n_faces: int, size: int) -> pd.DataFrame:
-    """The paper's algorithm on three generators, with one setting varied about REGIME."""
+    """Run the paper's algorithm on three generators, with one setting varied about REGIME."""
     rows = []
     for factor in REGIME_FACTORS[varied]:
         factors = REGIME | {varied: factor * REGIME[varied]}

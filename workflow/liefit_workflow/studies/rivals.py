@@ -41,7 +41,7 @@ def learner(bag: np.ndarray, count: int, **settings: Any) -> dict[str, np.ndarra
 def _on_pairs(
     solve: Callable[..., State], bag: np.ndarray, count: int, step: str = "forward", **tuned: Any
 ) -> dict[str, np.ndarray]:
-    """A solver on the pairs and the whitening that the learner has, with and without the SVD."""
+    """Run a solver on the learner's pairs and whitening, with and without the SVD."""
     x, pairs = _paired(bag, step)
     problem = Problem(Dense.around(pairs.points), pairs, "norm")
     return _matrices(x, problem, solve(problem, pairs, count, np.random.default_rng(0), **tuned))
@@ -83,7 +83,7 @@ def _published(bag: np.ndarray, count: int, step_sizes: tuple[float, float], pol
 
 
 def _warp_field(bag: np.ndarray, count: int) -> dict[str, np.ndarray]:
-    """Each learned motion as a matrix, with the derivative that the true generators have."""
+    """Return each learned motion as a matrix, with the derivative of the true generators."""
     model = WarpLearner(kinds={"motion": count}, device="cpu", n_reference=0).fit(bag)
     fields = model.model_.editor.fields.values[:, :2].reshape(count, 2, -1, 1)
     slopes = synthetic.image_generators(bag.shape[1], ("vertical", "horizontal"))
@@ -131,12 +131,12 @@ def _both_published(bag: np.ndarray, count: int, names: Sequence[str]) -> Result
     rng = np.random.default_rng(0)
     x, pairs = _paired(bag, "forward")
     problem = Problem(family := Sampled.around(pairs, N_ANCHORS, rng), pairs, "norm")
-    strengths, found = solve_sampled(problem, settings, rng, Checkpoint())
-    yield "Convex", _matrices(x, problem, least_squares_state(problem, found))[""]
+    strengths, solution = solve_sampled(problem, settings, rng, Checkpoint())
+    yield "Convex", _matrices(x, problem, least_squares_state(problem, solution))[""]
     problem = Problem(family.freed(), pairs, "norm")
-    start = problem.family.contract(family.expand(found))
-    found = descend_jointly(problem, strengths, start, settings, rng, Checkpoint())[1]
-    yield "Convex+Gradient", _matrices(x, problem, least_squares_state(problem, found))[""]
+    start = problem.family.contract(family.expand(solution))
+    solution = descend_jointly(problem, strengths, start, settings, rng, Checkpoint())[1]
+    yield "Convex+Gradient", _matrices(x, problem, least_squares_state(problem, solution))[""]
 
 
 def _each_choice_of_axes(bag: np.ndarray, count: int, names: Sequence[str]) -> Results:

@@ -32,7 +32,7 @@ def shifted_copies(images: np.ndarray, count: int) -> np.ndarray:
 
 
 def fit_stages(images: np.ndarray, settings: Settings) -> Iterator[Row]:
-    """On whole images, with one neighbour each, so that only their number varies."""
+    """Time a fit of whole images with one neighbour each, so that only their number varies."""
     settings = settings.model_copy(update={"n_components": None, "n_neighbors": 1})
     fit = Fit(as_items(images), settings)
     for name, stage in STAGES.items():
@@ -42,7 +42,7 @@ def fit_stages(images: np.ndarray, settings: Settings) -> Iterator[Row]:
 
 
 def _quickest(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
-    """The best of five runs, for work too short to time once."""
+    """Return the best of five runs, for work too short to time once."""
     return min((watched(work) for _ in range(5)), key=lambda run: run[1]["seconds"])
 
 
@@ -60,7 +60,7 @@ def beside_scikit_learn(images: np.ndarray, device: str, with_search: bool) -> I
 
 
 def dense_round(n: int, d: int, count: int, device: str) -> Row:
-    """The convex stage's start, ten steps and a certificate. Only its passes count as work."""
+    """Time the convex stage's start, ten steps and a certificate. Only its passes count as work."""
     rng = np.random.default_rng(0)
     flops = []
 

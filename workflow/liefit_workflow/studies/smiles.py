@@ -15,7 +15,7 @@ N_STEERING = 600
 def smiles(
     model: WarpLearner, dataset: Prepared, strength: float
 ) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
-    """Serious held-out faces as they are and made to smile, and how often a probe then says so.
+    """Make serious held-out faces smile, and count how often a probe then says that they do.
 
     Other faces steer than train the probe. With no labels, the first motion serves.
     """

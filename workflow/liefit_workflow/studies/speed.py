@@ -21,7 +21,7 @@ def timed(
 
 
 def watched(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
-    """With its time, and the most resident memory seen while it ran, mapped files included."""
+    """Run the work, and also return its time and peak resident memory, mapped files included."""
     process = psutil.Process()
     sizes = [0]
     with ThreadPoolExecutor(1) as pool:
@@ -33,7 +33,7 @@ def watched(work: Callable[[], Result]) -> tuple[Result, dict[str, float]]:
 
 
 def unit_seconds(side: int = UNIT_SIZE) -> float:
-    """The time of one 4000 × 4000 × 4000 float32 product: the median of three, after a first."""
+    """Time one 4000 × 4000 × 4000 float32 product: the median of three, after a first."""
     matrix = np.ones((side, side), np.float32)
     out = np.empty_like(matrix)
     times = [timed(lambda: np.matmul(matrix, matrix, out=out))[1] for _ in range(4)]
@@ -41,7 +41,7 @@ def unit_seconds(side: int = UNIT_SIZE) -> float:
 
 
 def peak_gigabytes() -> float:
-    """The most memory that this process has held so far."""
+    """Return the most memory that this process has held so far."""
     if sys.platform == "win32":
         return psutil.Process().memory_info().peak_wset / 1e9
     import resource

@@ -16,7 +16,7 @@ NAMED = {"consistency": 0.9, "purity": 0.4, "effect": 0.25}  # the least that ea
 def effects(
     model: Any, images: np.ndarray, measure: Callable[[np.ndarray], pd.DataFrame]
 ) -> pd.DataFrame:
-    """A row for each transformation and measure, from strength -2 to 2.
+    """Return a row for each transformation and measure, from strength -2 to 2.
 
     effect: the mean change, in standard deviations of the measure over `images`.
     consistency: the share of images that change in that direction.
@@ -41,14 +41,14 @@ def effects(
 
 
 def named(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `effects` that name a transformation. A measure names its purest one only."""
+    """Return the rows of `effects` that name a transformation. A measure names only its purest."""
     strong = (table[list(NAMED)].abs() >= pd.Series(NAMED)).all(axis=1)
     best = table[strong].sort_values("purity", ascending=False).drop_duplicates("transformation")
     return best.drop_duplicates("measure").set_index("transformation").sort_index()
 
 
 def described(table: pd.DataFrame, names: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The measure that names each transformation; and its effect, with any that is larger."""
+    """Return the measure that names each transformation, and a note on the size of its effect."""
     measures = []
     notes = []
     for k, rows in table.groupby("transformation"):
@@ -66,7 +66,7 @@ def described(table: pd.DataFrame, names: pd.DataFrame) -> tuple[list[str], list
 def traverse(
     model: Any, items: np.ndarray, strengths: np.ndarray, only: Sequence[int] | None = None
 ) -> np.ndarray:
-    """(K, items, strengths, *item_shape)."""
+    """Move the items along each transformation, giving (K, items, strengths, *item_shape)."""
     repeated = np.repeat(items, len(strengths), axis=0)
     amounts = np.tile(strengths, len(items))
     moved = [model.apply(repeated, k, amounts) for k in only or range(len(model.shares_))]

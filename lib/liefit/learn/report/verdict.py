@@ -28,7 +28,7 @@ def verdict(
     warnings: Sequence[str] = (),
     stable: Sequence[bool] | None = None,
 ) -> dict[str, Any]:
-    """`pairs` index the training `rows`. The fixed directions are the PCA of their differences.
+    """Score a fit beside the PCA of its pairs' differences. `pairs` index the training `rows`.
 
     Args:
         held_out_pairs: Where pairs were given. Else the held-out items' neighbours are scored.
@@ -92,7 +92,7 @@ def _pair_score(model: Any, starts: np.ndarray, ends: np.ndarray) -> float:
 
 
 def _nearness(model: Learner, starts: np.ndarray, ends: np.ndarray) -> float:
-    """In the space where the neighbours were found."""
+    """Compare the pairs' distances with random items', in the space of the neighbour search."""
     if (axes := model.search_axes(starts)) is not None:
         starts = starts @ axes.T
         ends = ends @ axes.T
@@ -104,7 +104,7 @@ def _nearness(model: Learner, starts: np.ndarray, ends: np.ndarray) -> float:
 def score_table(
     model: Any, dataset: Prepared, span: storage.PathLike, stable: Sequence[bool] | None = None
 ) -> pd.DataFrame:
-    """One row: the verdict, beside the certificate of the convex stage. `span` is its file."""
+    """Return one row: the verdict, and the convex stage's certificate from the file `span`."""
     arrays, header = storage.read(span)
     held_out = dataset.held_out(HELD_VALUES // model.n_features_in_)
     pairs = among(dataset.held_out_pairs, np.arange(len(held_out)))

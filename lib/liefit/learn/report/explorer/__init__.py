@@ -45,7 +45,7 @@ def explorer(
     colours: Sequence[str] = (),
     paths: tuple[str, str] = ("model.npz", "images"),
 ) -> str:
-    """The page. `paths` are those of the model and the images, for the commands that it offers."""
+    """Return the page. `paths` are those of the model and the images, for its commands."""
     if metadata is None:
         columns = {"label": dataset.labels} if any(dataset.labels) else {}
         metadata = pd.DataFrame(columns, dtype="category")
@@ -107,7 +107,7 @@ def explorer(
 def strongest_pairs(
     model: Any, dataset: Prepared, pairs: np.ndarray, coordinates: np.ndarray | None = None
 ) -> np.ndarray:
-    """(K, N_PAIRS, 2) indices: far along one transformation, and little else. Each runs forward."""
+    """Return (K, N_PAIRS, 2) indices of pairs that run forward along just one transformation."""
     pairs = np.unique(np.sort(pairs), axis=0)
     parts = blocks(len(pairs), dataset.images[0].size, 2**23)
     sides = (map(dataset.floats, pairs[rows].T) for rows in parts)
@@ -119,7 +119,7 @@ def strongest_pairs(
 
 
 def _purest(strengths: np.ndarray, count: int, allowed: Any = True) -> np.ndarray:
-    """(K, count) rows."""
+    """Return for each transformation the `count` rows that it explains most on its own."""
     merits = strengths**2 / (np.linalg.norm(strengths, axis=1, keepdims=True) + 1e-30)
     return np.argsort(-merits * allowed, axis=0)[:count].T
 
@@ -129,7 +129,7 @@ def _shortlist(pairs: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
 
 
 def _clean_ranges(model: Any, items: np.ndarray) -> list[tuple[float, float]]:
-    """The strengths between which a move still looks like an image."""
+    """Return the strengths between which a move still looks like an image."""
     count = len(model.shares_)
     if items.ndim == 2 or model.clean_strength < STRENGTHS[-1]:
         return [(-model.clean_strength, model.clean_strength)] * count
@@ -145,7 +145,7 @@ def _clean_ranges(model: Any, items: np.ndarray) -> list[tuple[float, float]]:
 
 
 def _measured(rows: pd.DataFrame, name: str | None) -> dict[str, Any]:
-    """The ends and the effects of a linear model's transformation, by its measures."""
+    """Return the ends and the effects of a linear model's transformation, by its measures."""
     rows = rows.dropna().sort_values("purity", ascending=False)
     if rows.empty:
         return {}

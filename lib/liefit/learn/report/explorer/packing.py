@@ -140,7 +140,7 @@ def linear_model(learner: TransformationLearner) -> Packed:
 
 
 def _vectors(rows: np.ndarray, room: float) -> Packed:
-    """As deviations from the mean, along as many principal axes as there is room for."""
+    """Pack vectors as offsets from their mean, along as many principal axes as fit."""
     mean = rows.mean(axis=0)
     spread = np.maximum(np.abs(rows - mean).max(axis=0), 1e-30)
     codes = (rows - mean) / spread
@@ -154,7 +154,7 @@ def _vectors(rows: np.ndarray, room: float) -> Packed:
 
 
 def _sheet(images: np.ndarray, size: tuple[int, ...], kind: str) -> str:
-    """A picture's address. Channels other than red, green and blue lie side by side."""
+    """Return a picture's address. Channels other than red, green and blue lie side by side."""
     if images.dtype != np.uint8:
         images = np.rint(255 * images.clip(0, 1)).astype(np.uint8)
     rgb = images.shape[3:] == (3,)
