@@ -10,6 +10,7 @@ report: "workflow/report/workflow.rst"
 include: "workflow/rules/setup.smk"
 include: "workflow/rules/paths.smk"
 include: "workflow/rules/settings.smk"
+include: "workflow/rules/reruns.smk"
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
@@ -74,10 +75,7 @@ include: "workflow/rules/named.smk"
 
 
 onstart:
-    if CONFIG.images:
-        or_exit(claims.claim_results, RUN)
-    claims.stake_claims(CLAIMS, CUSTOM if CONFIG.apart else RESULTS)
-    records.forget(HOME, "step")
+    take_folder()
 
 
 onerror:

@@ -4,7 +4,7 @@ stand_ins: allow  # a labelled substitute for a source that cannot be had; or ne
 mirrors: null  # addresses laid out as data_dir is, in place of the built-in ones; [] is offline
 device: auto  # cpu, gpu, or auto for a GPU if one works
 seed: 0  # of every fit that gives no random_state, and of the studies
-shards: 1  # jobs into which decoding and the neighbour search are each split
+shards: 1  # jobs into which each dataset's decoding and neighbour search are split
 n_measured: 1000  # the most held-out images on which a transformation's effects are measured
 
 # Your own data. With `images` or `apply_to`, the workflow runs on that alone.

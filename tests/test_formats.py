@@ -8,7 +8,7 @@ import liefit
 import numpy as np
 import pytest
 import yaml
-from liefit.cli import VERBS
+from liefit.cli import verbs
 
 FILES = Path(__file__).with_name("format1")
 SECOND = FILES.with_name("format2")
@@ -83,7 +83,7 @@ def test_each_export_keeps_its_arguments_and_their_defaults(call):
 
 def test_each_verb_keeps_its_flags_and_the_config_its_keys():
     for verb, flags in INTERFACE["flags"].items():
-        options = VERBS[verb].params
+        options = verbs.get_command(None, verb).params
         assert set(flags) <= {flag for o in options for flag in o.opts + o.secondary_opts}
     config = yaml.safe_load((FILES.parents[1] / "config.yaml").read_bytes())
     assert {key: config[key] for key in INTERFACE["config"]} == INTERFACE["config"]

@@ -11,6 +11,7 @@ import pytest
 from liefit.learn.families import FAMILIES
 
 PACKAGE = Path(liefit.__file__).parent
+WORKFLOW = Path(__file__).parents[1] / "workflow"
 LAYERS = ["backend", "io", "imaging", "align", "learn", "sparse", "loading", "cli"]
 LEARNING = ["pairs", "families", "solvers", "strengths", "estimator", "linear", "warp", "report"]
 MODULES = {
@@ -22,8 +23,12 @@ del MODULES["liefit"]  # it loads its exports on first use
 
 
 def imported(module):
-    """Our own modules, of those that it imports anywhere."""
-    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+    return imports_of(MODULES[module])
+
+
+def imports_of(path):
+    """Yield our own modules, of those that a file imports anywhere."""
+    for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("liefit"):
             for name in (f"{node.module}.{alias.name}" for alias in node.names):
                 yield name if name in MODULES else node.module
@@ -55,3 +60,28 @@ def test_nothing_below_the_families_names_one(place):
         code = ast.unparse(ast.parse(path.read_text()))
         code = re.sub(r'(?s)""".*?"""|checkpoint\.\w+\(\S+', "", code)
         assert not names & set(re.findall(r"\w+", code)), path
+
+
+def test_the_library_imports_nothing_of_the_workflow():
+    for path in PACKAGE.rglob("*.py"):
+        assert not re.search(r"liefit_workflow|(import|from) snakemake", path.read_text()), path
+
+
+def test_no_job_imports_code_whose_change_would_not_run_it_again():
+    """The folders are those of workflow/rules/reruns.smk."""
+    left_out = {"ALIGNING": ()}
+    left_out["DRAWING"] = ("liefit.align", "liefit.cli")
+    left_out["STUDYING"] = (*left_out["DRAWING"], "liefit_workflow.plots")
+    left_out["FITTING"] = (*left_out["STUDYING"], "liefit.sparse")
+    left_out["FITTING"] += ("liefit_workflow.baselines", "liefit_workflow.studies")
+    rules = "".join(path.read_text() for path in WORKFLOW.glob("rules/*.smk"))
+    tasks = re.findall(r'(?s)task=task\(\s*"(\w+)"(.*?)\n    \w+:', rules)
+    assert len(tasks) > 30
+    for script, arguments in tasks:
+        code = next((name for name in left_out if name in arguments), "DRAWING")
+        pending = list(imports_of(WORKFLOW / f"scripts/{script}.py"))
+        while pending:
+            module = pending.pop()
+            assert not module.startswith(left_out[code]), f"{script} reaches {module}"
+            if module.startswith("liefit_workflow"):
+                pending += imported(module)

@@ -4,8 +4,7 @@ __definitions__:
   - refuse_dotted_keys()
   - keep_profile()
 
-# Each result's own record covers its settings, code and inputs, and unlike Snakemake's notes holds
-# from any folder.
+# The other triggers read notes in the working folder. A job's task covers what they do, from any.
 rerun-triggers: [mtime, software-env]
 max-checksum-file-size: 0
 # Outputs are written atomically, so redoing what a kill interrupted is always right.

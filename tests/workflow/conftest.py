@@ -1,90 +1,75 @@
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from liefit.cli import main
 
 ROOT = Path(__file__).parents[2]
+GATHERING_RULES = {"all", "digits", "figure2"}
 
 
-class Checkout:
-    """A copy of the project that a test may edit and run."""
+class Workplace:
+    """A folder in which to run the project. They all share its compiled code."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, project=ROOT):
         self.folder = folder
-        paths = os.pathsep.join(str(folder / name) for name in ("lib", "workflow"))
+        self.project = project
+        paths = os.pathsep.join(str(project / name) for name in ("lib", "workflow"))
         self.variables = {"PYTHONPATH": paths, "LIEFIT_DATA": ""}
-        for name in ("lib", "workflow", "profiles", "envs"):
-            shutil.copytree(ROOT / name, folder / name)
-        for name in ("Snakefile", "config.yaml", "tests/quick.yaml"):
-            shutil.copy(ROOT / name, folder)
+        shutil.copy(ROOT / "tests/quick.yaml", folder)
 
     def run(self, *arguments, fails=False, cores=("--cores", "8")):
-        environment = os.environ | self.variables
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "--configfile",
-            "quick.yaml",
-            *cores,
-            "--nocolor",
-        ]
+        command = [sys.executable, "-m", "snakemake", "--snakefile", self.project / "Snakefile"]
+        command += ["--configfile", "quick.yaml", *cores, "--nocolor", *arguments]
         done = subprocess.run(
-            [*command, *arguments], cwd=self.folder, env=environment, text=True, capture_output=True
+            command,
+            cwd=self.folder,
+            env=os.environ | self.variables,
+            text=True,
+            capture_output=True,
         )
         output = done.stdout + done.stderr
         assert bool(done.returncode) == fails, output[-5000:]
         return output
 
     def liefit(self, *arguments, fails=False, cwd="."):
-        environment = os.environ | self.variables
-        done = subprocess.run(
-            [sys.executable, "-c", "from liefit.cli import main; main()", *map(str, arguments)],
-            cwd=self.folder / cwd,
-            env=environment,
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        assert bool(done.returncode) == fails, done.stdout[-5000:]
-        assert len(done.stdout.splitlines()) <= 40
-        assert "Traceback" not in done.stdout
-        return done.stdout
+        """Run the command in this process, which saves its imports."""
+        with (
+            chdir(self.folder / cwd),
+            mock.patch.dict(os.environ, self.variables),
+            mock.patch.object(sys, "argv", ["liefit", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as printed,
+            redirect_stderr(printed),
+            pytest.raises(SystemExit) as stopped,
+        ):
+            main()
+        output = printed.getvalue() + str(stopped.value.code or "")
+        assert bool(stopped.value.code) == fails, output[-5000:]
+        assert len(output.splitlines()) <= 40
+        assert "Traceback" not in output
+        return output
 
     def pending(self, *arguments):
-        """The rules that would run, less the targets that only gather files."""
+        """Return the rules that would run, less the targets that only gather files."""
         rules = re.findall(r"^(?:local)?rule (\w+):", self.run("-n", *arguments), re.MULTILINE)
-        return sorted(rule for rule in rules if rule not in {"all", "digits", "figure2"})
+        return sorted(rule for rule in rules if rule not in GATHERING_RULES)
 
 
 @pytest.fixture(scope="session")
-def new_checkout(tmp_path_factory):
-    return lambda: Checkout(tmp_path_factory.mktemp("checkout"))
+def new_workplace(tmp_path_factory):
+    return lambda project=ROOT: Workplace(tmp_path_factory.mktemp("workplace"), project)
 
 
 @pytest.fixture(scope="session")
-def finished(new_checkout):
-    checkout = new_checkout()
-    checkout.output = checkout.run()
-    return checkout
-
-
-@pytest.fixture
-def edit(finished):
-    """Replace text in the checkout for the length of one test."""
-    originals = {}
-
-    def replace(name, old, new):
-        path = finished.folder / name
-        text = path.read_text()
-        assert old in text
-        originals.setdefault(path, text)
-        path.write_text(text.replace(old, new))
-
-    yield replace
-    for path, text in originals.items():
-        path.write_text(text)
+def finished(new_workplace):
+    """The whole workflow, run once on stand-ins."""
+    workplace = new_workplace()
+    workplace.output = workplace.run()
+    return workplace

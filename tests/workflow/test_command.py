@@ -9,8 +9,6 @@ import liefit
 import numpy as np
 import pandas as pd
 import pytest
-from liefit.backend.threads import serial_blas
-from liefit.cli import VERBS
 from liefit.io.prepared import Prepared
 from PIL import Image
 
@@ -23,40 +21,39 @@ def as_picture(image):
 
 
 @pytest.fixture(scope="module")
-def followed(new_checkout, blobs):
-    checkout = new_checkout()
+def followed(new_workplace, blobs):
+    workplace = new_workplace()
     for folder in ("photos", "new"):
-        (checkout.folder / folder).mkdir()
+        (workplace.folder / folder).mkdir()
     for index, image in enumerate(blobs[:260]):
-        as_picture(image).save(checkout.folder / f"photos/{index}.png")
-    as_picture(blobs[300]).resize((44, 40)).save(checkout.folder / "new/a.png")
+        as_picture(image).save(workplace.folder / f"photos/{index}.png")
+    as_picture(blobs[300]).resize((44, 40)).save(workplace.folder / "new/a.png")
     rightward = blobs.sum(axis=1) @ np.arange(11) / blobs.sum(axis=(1, 2))
     table = pd.DataFrame(
         {"file": [f"{i}.png" for i in range(260)], "Smiling": np.sign(rightward[:260] - 5)}
     )
-    table.to_csv(checkout.folder / "photos.csv", index=False)
+    table.to_csv(workplace.folder / "photos.csv", index=False)
     lines = "".join(re.findall(r"(?s)```sh\n(.*?)```", TUTORIAL)).splitlines()
-    checkout.said = [checkout.liefit(*shlex.split(line)[1:]) for line in lines]
-    return checkout
+    workplace.said = [workplace.liefit(*shlex.split(line)[1:]) for line in lines]
+    return workplace
 
 
 def test_learning_says_what_it_found_and_where(followed):
     for words in ("follows Smiling", "The data supports", "explorer.html"):
         assert words in followed.said[0]
-    assert "rule fit:" in (followed.folder / "found/logs/run.log").read_text()
+    assert "Step: fit" in (followed.folder / "found/logs/run.log").read_text()
     model = liefit.load(followed.folder / "found/model.npz")
     assert list(pd.read_csv(followed.folder / "found/stability.csv").name) == model.names_
 
 
-def test_halves_fitted_beside_the_fit_give_the_librarys_stability(followed):
+def test_the_stability_is_the_librarys(followed):
     work = followed.folder / "found/work/custom/photos"
     dataset = Prepared.read(work / "cache/dataset.npz")
     model = liefit.load(work / "model.npz")
-    with serial_blas():  # as in the fork: so small a fit's loose axes turn with the rounding
-        expected = liefit.stability(model, dataset.images[: dataset.n_train])
-    found = pd.read_csv(followed.folder / "found/stability.csv")
+    expected = liefit.stability(model, dataset.images[: dataset.n_train])
+    written = pd.read_csv(followed.folder / "found/stability.csv")
     columns = ["first_half", "second_half", "between_halves"]
-    np.testing.assert_allclose(found[columns], expected[columns], atol=0.02)
+    np.testing.assert_allclose(written[columns], expected[columns], atol=0.02)
 
 
 def test_the_edits_are_the_librarys(followed, monkeypatch):
@@ -76,15 +73,25 @@ def test_the_edits_are_the_librarys(followed, monkeypatch):
 def test_names_colours_and_metadata_refit_nothing(followed):
     assert "Nothing to do" in followed.liefit(*LEARN, "-n")
     plan = followed.liefit(*LEARN, "-n", "--name", "0=mine", "--set", "colours=[red]")
-    assert "1 of 5 jobs" in plan
+    assert "1 job would run: report" in plan
     assert not re.search(r"\b(fit|check)\b", plan)
     assert not re.search(r"\bfit\b", followed.liefit(*LEARN, "-n", "--set", "classes=[Smiling]"))
 
 
 def test_the_user_chooses_axes_examples_and_titles(followed):
     shutil.copytree(followed.folder / "found", chosen := followed.folder / "chosen")
-    asked = ("--show", "3", "--show", "0", "--example", "7.png", "--named-columns")
-    assert "Ran 1 of 5 jobs" in followed.liefit(*LEARN[:-1], "chosen", *asked)
+    asked = (
+        "--name",
+        "3=mine",
+        "--show",
+        "mine",
+        "--show",
+        "0",
+        "--example",
+        "7.png",
+        "--named-columns",
+    )
+    assert "Ran 1 job " in followed.liefit(*LEARN[:-1], "chosen", *asked)
     sheet = Image.open(chosen / "traversals.png")
     assert sheet.width > 2 * 5 * 128
     assert sheet.height < 400
@@ -110,20 +117,24 @@ def test_a_stopped_run_goes_on_after_its_last_whole_step(followed):
     fitted = followed.folder / "found/work/custom/photos/model.npz"
     before = fitted.stat().st_mtime_ns
     (followed.folder / "found/.records/step-measure.json").unlink()  # as a kill leaves it
-    assert "Ran 1 of 5 jobs" in followed.liefit(*LEARN)
+    assert "Ran 1 job " in followed.liefit(*LEARN)
     assert fitted.stat().st_mtime_ns == before
 
 
-def test_the_workflow_gives_the_commands_results_and_knows_their_cause(followed):
+def test_the_workflow_and_the_command_share_one_cache(followed):
     home = followed.folder
-    followed.liefit(*LEARN[:-1], "sharded", "--set", "shards=2")
-    tables = (pd.read_csv(home / name / "embedding.csv") for name in ("found", "sharded"))
-    pd.testing.assert_frame_equal(*(table.iloc[:, :5] for table in tables), atol=0.05)
-    shutil.rmtree(home / "sharded/.snakemake")
-    given = [f"images={home}/photos", f"metadata={home}/photos.csv", f"out={home}/sharded"]
-    given = ["--directory", "new", "--config", *given, "estimator=auto", "shards=2"]
+    shutil.copytree(home / "found", shared := home / "shared")
+    fitted = shared / "work/custom/photos/model.npz"
+    before = fitted.stat().st_mtime_ns
+    said = followed.liefit(*LEARN[:-1], "shared", "--name", "0=mine", "--set", "shards=2")
+    assert "Ran 1 job " in said
+    assert "mine" in liefit.load(shared / "model.npz").names_
+    assert fitted.stat().st_mtime_ns == before
+    assert "Ran 1 job " in followed.liefit(*LEARN[:-1], "shared")
+    given = [f"images={home}/photos", f"metadata={home}/photos.csv", f"out={shared}"]
+    given = ["--directory", "new", "--config", *given, "estimator=auto"]
     assert followed.pending(*given) == []
-    assert "fit" in followed.pending(*given, "fit={n_transformations: 3}")
+    assert followed.pending(*given, "names={0: mine}") == ["learn"]
 
 
 def test_given_pairs_are_learned_from_before_to_after(followed, blobs):
@@ -141,7 +152,7 @@ def test_given_pairs_are_learned_from_before_to_after(followed, blobs):
         "estimator=warp",
         "fit={n_transformations: 1}",
     ]
-    said = followed.run("results/custom/007/model.npz", "--config", *settings, "findings=false")
+    said = followed.run("--config", *settings, "findings=false")
     assert "Only 25 pairs" in said
     assert liefit.load(followed.folder / "results/custom/007/model.npz").names_ == [
         "shift (right … left)"
@@ -152,6 +163,9 @@ def test_a_failure_prints_its_cause(followed):
     (followed.folder / "broken").mkdir()
     (followed.folder / "broken/a.png").write_text("junk")
     assert "cannot read a.png" in followed.liefit("learn", "broken", fails=True)
+    through_snakemake = followed.liefit("learn", "broken", "--set", "shards=2", fails=True)
+    assert "cannot read a.png" in through_snakemake
+    assert "did you mean 'seed'" in followed.liefit("figures", "--set", "sead=1", fails=True)
     assert "did you mean 'penalty'" in followed.liefit(*LEARN, "--set", "fit.penalti=1", fails=True)
     assert "There are: " in followed.liefit("figures", "figure9", fails=True)
 
@@ -163,11 +177,11 @@ def test_a_dry_run_names_the_change_the_jobs_and_their_time(finished):
     assert re.search(r"jobs would run: .*fit.*traversals.*\n.* s last time", plan)
     kept = finished.liefit("figures", "figure2", *change, "--as", "low")
     assert "Changed" not in kept
-    assert "decode" not in kept
+    assert "prepare" not in kept
 
 
-def test_a_dotted_key_gets_a_message_from_snakemake(finished):
-    said = finished.run("--config", "fits.digits.penalty=0.5", fails=True)
+def test_a_dotted_key_gets_a_message_from_snakemake(new_workplace):
+    said = new_workplace().run("--config", "fits.digits.penalty=0.5", fails=True)
     assert """--config 'fits={"digits": {"penalty": "0.5"}}'""" in said
     assert "Traceback" not in said
 
@@ -187,8 +201,3 @@ def test_a_profile_keeps_what_the_command_line_does_not_name(finished):
     )
     assert "1of2" in plan
     assert re.search(r"resources: (?=.*gpu=1)(?=.*runtime=77)", plan)
-
-
-@pytest.mark.parametrize("verb", VERBS)
-def test_each_help_has_an_example(verb):
-    assert f"  liefit {verb} " in VERBS[verb].help

@@ -87,5 +87,5 @@ def test_a_sweep_varies_a_datasets_key():
 def test_a_crop_goes_to_a_warp_fit_or_else_to_the_reading(tmp_path):
     given = f"{{images: {tmp_path}, crop: [0, 0, 0.5, 1], estimator: %s}}"
     warp, linear = (parse(given % name) for name in ("auto", "transformation"))
-    assert warp.fits[tmp_path.name].crop == linear.datasets["custom"].crop == (0, 0, 0.5, 1)
-    assert warp.datasets["custom"].crop is None
+    assert warp.fit_arguments()["crop"] == linear.reading()["crop"] == (0, 0, 0.5, 1)
+    assert warp.reading()["crop"] is None

@@ -8,7 +8,9 @@ import liefit
 import numpy as np
 import pandas as pd
 import pytest
+from liefit.io.prepared import Prepared
 from PIL import Image
+from sklearn.base import clone
 
 ODD = "=1+1 <img src=x onerror=alert(1)> $x_{.png"
 FOLDER = "my {café's}/photos"
@@ -16,15 +18,15 @@ OWN = ("--config", f"images={FOLDER}", "fit={n_transformations: 2}")
 
 
 @pytest.fixture(scope="module")
-def own(new_checkout, blobs):
-    checkout = new_checkout()
+def own(new_workplace, blobs):
+    workplace = new_workplace()
     for index, image in enumerate(blobs[:240]):
-        path = checkout.folder / FOLDER / (f"{'ab'[index % 2]}/{index}.png" if index else ODD)
+        path = workplace.folder / FOLDER / (f"{'ab'[index % 2]}/{index}.png" if index else ODD)
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(np.round(255 * image).astype(np.uint8)).save(path)
-    checkout.output = checkout.run(*OWN, "shards=2", "dictionary={n_atoms: 8}")
-    checkout.results = checkout.folder / "results/custom/photos"
-    return checkout
+    workplace.output = workplace.run(*OWN, "dictionary={n_atoms: 8}")
+    workplace.results = workplace.folder / "results/custom/photos"
+    return workplace
 
 
 def test_it_ends_with_the_results_and_a_verdict(own):
@@ -43,7 +45,7 @@ def test_names_and_labels_travel_with_the_items_as_text(own):
     np.testing.assert_allclose(table.filter(like="transformation"), expected, atol=1e-3)
 
 
-def test_shards_give_the_estimators_model(own):
+def test_the_model_is_the_estimators(own):
     model = liefit.load(own.results / "model.npz")
     images = liefit.read_images(own.folder / FOLDER)
     places = np.load(own.results / "cache/dataset.npz")["places"][
@@ -60,14 +62,13 @@ def test_the_settings_are_those_of_the_model(own):
 
 def test_content_reruns_the_fit_and_dates_do_not(own):
     image = own.folder / FOLDER / "b/1.png"
-    arguments = (*OWN, "shards=2")
     original = image.read_bytes()
     image.touch()
     image.with_name("notes.txt").write_text("a note")
-    assert own.pending(*arguments) == []
+    assert own.pending(*OWN) == []
     shutil.copy(image.with_name("3.png"), image)
     os.utime(image, (0, 0))
-    assert "fit" in own.pending(*arguments)
+    assert own.pending(*OWN) == ["learn", "read_images"]
     image.write_bytes(original)
 
 
@@ -101,13 +102,24 @@ def test_bad_input_gets_a_message_and_no_traceback(own):
     for settings, cause in (
         (["images=empty"], "holds no images"),
         (["images=objects.npy"], "Python objects"),
-        (["model=objects.npy", "apply_to=lib"], "damaged"),
+        (["model=objects.npy", "apply_to=empty"], "damaged"),
     ):
         output = own.run("--config", *settings, fails=True)
         assert cause in output
         assert "Traceback" not in output
 
 
-def test_the_effects_are_written_once_and_keep_their_other_path(own):
-    assert [path.name for path in own.results.glob("effects*")] == ["effects.csv"]
-    assert own.pending("results/custom/photos/effects-custom.csv", *OWN, "shards=2") == ["effects"]
+def test_a_further_dataset_in_shards_gives_the_estimators_model(new_workplace, blobs):
+    """Its images are one pixel wide, which every rule up to the figure must bear."""
+    workplace = new_workplace()
+    np.save(workplace.folder / "thin.npy", blobs[:240, :, 4:5])
+    entries = ["datasets={thin: {source: thin.npy}}", "figures={thin: {fit: thin}}"]
+    entries.append("fits={thin: {dataset: thin, n_transformations: 2}}")
+    workplace.run("thin", "--config", "shards=2", *entries)
+    model = liefit.load(workplace.folder / "results/thin/thin/model.npz")
+    dataset = Prepared.read(workplace.folder / "results/thin/cache/dataset.npz")
+    again = clone(model).fit(dataset.floats(slice(dataset.n_train)))
+    x = dataset.held_out()
+    np.testing.assert_allclose(again.tangents(x), model.tangents(x), atol=2e-3)
+    effects = pd.read_csv(workplace.folder / "results/tables/thin.csv").set_index("measure")
+    assert effects.effect["downward"].notna().all()

@@ -46,16 +46,21 @@ def test_the_installed_command_runs_in_any_folder(source, tmp_path, rng):
     turns = rng.uniform(0, 6, 300)
     np.savetxt(tmp_path / "ring.csv", np.c_[np.cos(turns), np.sin(turns)], delimiter=",")
     if source == "git":
-        assert "explorer" in run(*command, "-n", "--cores", "2", "--config", "images=ring.csv")
+        assert "rule learn" in run(*command, "-n", "--cores", "2", "--config", "images=ring.csv")
     else:
         assert "The data supports 1 of the 1" in run(*command, "learn", "ring.csv")
+        assert "jobs would run" in run(*command, "figures", "figure2", "-n")
         assert liefit.load(tmp_path / "results/custom/ring/model.npz").item_shape_ == (2,)
 
 
-def on_slurm(checkout, profile, *arguments, fails=False):
+def on_slurm(workplace, profile, *arguments, fails=False):
     """LIEFIT_TEST_SLURM holds the flags that the cluster needs, such as its partition."""
-    flags = [*shlex.split(opted("LIEFIT_TEST_SLURM")), "--profile", f"workflow/profiles/{profile}"]
-    output = checkout.run(
+    flags = [
+        *shlex.split(opted("LIEFIT_TEST_SLURM")),
+        "--profile",
+        ROOT / f"workflow/profiles/{profile}",
+    ]
+    output = workplace.run(
         *arguments, *flags, "--config", "stand_ins=allow", "device=auto", cores=(), fails=fails
     )
     assert "SLURM jobid" in output
@@ -63,28 +68,28 @@ def on_slurm(checkout, profile, *arguments, fails=False):
     return output
 
 
-def test_on_slurm(new_checkout):
-    checkout = new_checkout()
-    on_slurm(checkout, "slurm", "all")
-    assert liefit.load(checkout.folder / MODEL).certificate_.converged
+def test_on_slurm(new_workplace):
+    workplace = new_workplace()
+    on_slurm(workplace, "slurm", "all")
+    assert liefit.load(workplace.folder / MODEL).certificate_.converged
 
 
-def test_a_slurm_job_that_holds_a_gpu_uses_it_or_fails(new_checkout):
+def test_a_slurm_job_that_holds_a_gpu_uses_it_or_fails(new_workplace):
     """Set LIEFIT_GPU=1 where the cluster's GPUs are real."""
-    checkout = new_checkout()
+    workplace = new_workplace()
     real = bool(os.environ.get("LIEFIT_GPU"))
     own = ("--retries", "0", "--set-resources", "neighbors:runtime=7")
-    output = on_slurm(checkout, "slurm-gpu", MODEL, *own, fails=not real)
+    output = on_slurm(workplace, "slurm-gpu", MODEL, *own, fails=not real)
     assert re.search(r"resources: (?=.*gpu=1)(?=.*runtime=7)", output)
     if real:
-        assert liefit.load(checkout.folder / MODEL).certificate_.converged
+        assert liefit.load(workplace.folder / MODEL).certificate_.converged
     else:
-        logs = checkout.folder.glob("results/logs/neighbors/*.log")
+        logs = workplace.folder.glob("results/logs/neighbors/*.log")
         assert any("needs CuPy and a working GPU" in log.read_text() for log in logs)
 
 
-def test_in_conda_environments(new_checkout):
+def test_in_conda_environments(new_workplace):
     opted("LIEFIT_TEST_CONDA")
-    checkout = new_checkout()
-    assert "Activating conda environment" in checkout.run("--sdm", "conda")
-    assert (checkout.folder / "results/figures/figure7.png").exists()
+    workplace = new_workplace()
+    assert "Activating conda environment" in workplace.run("--sdm", "conda")
+    assert (workplace.folder / "results/figures/figure7.png").exists()

@@ -1,6 +1,5 @@
-"""The whole workflow on stand-ins, and what each kind of change runs again."""
+"""The whole workflow on stand-ins."""
 
-import shutil
 from pathlib import Path
 
 import liefit
@@ -10,11 +9,8 @@ import pytest
 import yaml
 from joblib import cpu_count
 from liefit.io.prepared import Prepared
-from liefit_workflow.data.sources import KANNADA
 from PIL import Image
 from sklearn.base import clone
-
-UPSTREAM = {"source", "decode", "prepare", "project", "neighbors"}
 
 
 def test_figures_and_tables_name_their_stand_ins(finished):
@@ -60,81 +56,20 @@ def test_all_seven_figures_are_drawn_and_reported(finished):
         assert np.isfinite(table.select_dtypes(float)).any(axis=None)
 
 
-def test_a_new_value_of_a_sweep_is_the_only_one_fitted(finished):
-    pending = finished.pending("--config", "fits={digits_dense: {penalty: [0.7, 0.9, 0.8]}}")
-    assert pending.count("fit") == 1
-    assert "sweep" in pending
-
-
-def test_repeating_the_command_reruns_nothing(finished):
-    assert finished.pending() == []
-
-
-def test_the_scheduler_wakes_only_when_a_local_job_ends(finished):
-    log = finished.run("--verbose", "--forcerun", "embedding_figure", cores=("--cores", "1"))
-    assert 2 < log.count("Ready jobs:") <= 1 + log.count("Finished jobid")
-
-
-def test_no_more_threads_run_than_the_machine_has(finished):
-    """`register_resource` is the one call to Snakemake that its manual does not describe."""
-    assert f"Provided cores: {cpu_count()}" in finished.run(
-        "-R", "scores", cores=("--cores", "999")
-    )
+def test_the_machines_cores_and_the_users_rate_limit_hold(finished):
+    """`register_resource` is a call to Snakemake that its manual does not describe."""
+    flags = ("--verbose", "--forcerun", "scores", "--max-jobs-per-timespan", "70/3s")
+    log = finished.run(*flags, cores=("--cores", "999"))
+    assert f"Provided cores: {cpu_count()}" in log
+    assert "Submitting maximum 70 job(s) over 3.0 second(s)" in log
 
 
 def test_every_released_target_is_still_one(finished):
     released = yaml.safe_load((Path(__file__).parents[1] / "format2/interface.yaml").read_bytes())
-    listed = finished.run("--configfile", "config.yaml", "--list-target-rules").split()
+    listed = finished.run(
+        "--configfile", finished.project / "config.yaml", "--list-target-rules"
+    ).split()
     assert set(released["targets"]) <= set(listed)
-
-
-def test_a_rate_limit_that_the_user_gives_is_kept(finished):
-    log = finished.run("--verbose", "--forcerun", "scores", "--max-jobs-per-timespan", "70/3s")
-    assert "Submitting maximum 70 job(s) over 3.0 second(s)" in log
-
-
-def test_a_figures_setting_reruns_that_figure_alone(finished):
-    assert finished.pending("--config", "figures={figure2: {strength: 2}}") == ["traversals"]
-
-
-def test_the_penalty_reruns_the_fit_and_nothing_before_it(finished):
-    pending = finished.pending("--config", "fits={faces: {penalty: 5e-1}}")
-    assert pending.count("fit") == 1
-    assert not UPSTREAM & set(pending)
-
-
-def test_editing_the_solver_reruns_the_fit(finished, edit):
-    edit("lib/liefit/learn/solvers/lbfgs.py", "MEMORY = 8", "MEMORY = 9")
-    pending = set(finished.pending())
-    assert "fit" in pending
-    assert not UPSTREAM & pending
-
-
-def test_editing_a_baseline_reruns_its_studies_alone(finished, edit):
-    edit("workflow/liefit_workflow/baselines/gradient.py", "RESTARTS = 3", "RESTARTS = 2")
-    assert set(finished.pending()) == {"recover", "figure1", "ingredients", "ingredients_figure"}
-
-
-def test_editing_comments_reruns_nothing(finished, edit):
-    edit("lib/liefit/learn/solvers/lbfgs.py", '"""L-BFGS', '# A comment.\n"""Our L-BFGS')
-    edit("workflow/scripts/fit.py", "job = ", "# A comment.\njob = ")
-    edit("workflow/rules/fit.smk", "rule fit:", "# A comment.\nrule fit:")
-    edit("config.yaml", "seed:", "# A comment.\nseed:")
-    assert finished.pending() == []
-
-
-def test_a_stand_in_gives_way_to_the_real_files(finished):
-    for path in KANNADA.paths(finished.folder / "data"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-    pending = finished.pending()
-    shutil.rmtree(finished.folder / "data")
-    assert pending.count("source") == 1
-    assert "traversals" in pending
-
-
-def test_forbidding_stand_ins_takes_them_back(finished):
-    assert "source" in finished.pending("--config", "stand_ins=never")
 
 
 def test_a_typo_is_refused_before_any_job(finished):

@@ -1,6 +1,5 @@
 """Snakemake's command line, where it would alter or drop what the user gave."""
 
-import json
 import os
 import subprocess
 import sys
@@ -11,35 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-
-# Snakemake and YAML take 007 and 2024_01_05 for numbers.
-PATH_KEYS = ("images", "out", "metadata", "pairs", "apply_to", "model", "results_dir", "data_dir")
-TEXT_KEYS = (*PATH_KEYS, "name", "label_column", "group", "colour_by")
-
-
-def nested(entry: str) -> str:
-    """a.b.c=value, as the `--config` entry that Snakemake takes for it."""
-    path, equals, text = entry.partition("=")
-    first, *rest = path.split(".")
-    if not equals:
-        raise ValueError(f"{entry!r} should be KEY=VALUE, as in fits.digits.penalty=0.5")
-    if not rest:
-        return entry
-    value = as_yaml(text)
-    for key in reversed(rest):
-        value = {key: value}
-    return f"{first}={json.dumps(value, ensure_ascii=False)}"
-
-
-def as_yaml(text: str) -> Any:
-    try:
-        return yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError:
-        return text
+from liefit.learn.run.changes import TEXT_KEYS, without_dots
 
 
 def dotted_entries(arguments: list[str]) -> list[int]:
-    """The places of the `--config` entries whose keys have dots."""
+    """Return the places of the `--config` entries whose keys have dots."""
     places = []
     flag = ""
     for place, argument in enumerate(arguments):
@@ -50,9 +25,9 @@ def dotted_entries(arguments: list[str]) -> list[int]:
 
 
 def refuse_dotted_keys() -> None:
-    """For the default profile, which is read before Snakemake fails on them with a traceback."""
+    """The default profile calls this, before Snakemake would fail on them with a traceback."""
     for entry in (sys.argv[place] for place in dotted_entries(sys.argv)):
-        remedy = f"Write --config '{nested(entry)}', or run `liefit figures --set {entry}`."
+        remedy = f"Write --config '{without_dots(entry)}', or run `liefit figures --set {entry}`."
         sys.exit(f"Snakemake takes no dots in a key. {remedy}")
 
 
@@ -63,16 +38,18 @@ def restore_text(config: dict[str, Any], files: Iterable[Path], entries: Iterabl
         spelled |= yaml.load(Path(file).read_bytes(), yaml.BaseLoader) or {}
     spelled |= dict(entry.split("=", 1) for entry in entries)
     for key in TEXT_KEYS:
-        if (not isinstance(config.get(key), str | None) and isinstance(spelled.get(key), str)) or (
-            f"{key}={spelled.get(key)}" in entries and spelled[key][:1] not in "'\""
-        ):
-            config[key] = spelled[key]
+        text = spelled.get(key)
+        was_converted = isinstance(text, str) and not isinstance(config.get(key), str | None)
+        is_bare_entry = f"{key}={text}" in entries and str(text)[:1] not in "'\""
+        if was_converted or is_bare_entry:
+            config[key] = text
 
 
 def keep_profile() -> None:
-    """For the default profile. `--config` and `--set-resources` would replace a profile's own.
+    """Make `--config` and `--set-resources` add to a profile's own, which they would replace.
 
-    If they omit any of its entries, Snakemake is started again with those added.
+    The default profile calls this. Snakemake has read its arguments by then, so if they omit any
+    of the profile's entries, it is started again with those added.
     """
     from snakemake.cli import get_profile_dir
     from snakemake.profiles import ProfileConfigFileParser
@@ -84,8 +61,8 @@ def keep_profile() -> None:
     given = finder.parse_known_args()[0]
     kept: dict[str, Any] = {}
     for name in given.profile or [os.environ.get("SNAKEMAKE_PROFILE") or "none"]:
-        if found := get_profile_dir(name):
-            with open(found[1], encoding="utf-8") as file:
+        if folder_and_file := get_profile_dir(name):
+            with open(folder_and_file[1], encoding="utf-8") as file:
                 kept |= ProfileConfigFileParser().parse(file)
     arguments = sys.argv[1:]
     for key, entries in {"config": given.config, "set-resources": given.set_resources}.items():
@@ -99,7 +76,7 @@ def keep_profile() -> None:
 
 
 def submits() -> bool:
-    """Whether jobs may go to a cluster, whose own profile should then set their rate."""
+    """Tell whether jobs may go to a cluster, whose own profile should then set their rate."""
     flags = {argument.partition("=")[0] for argument in sys.argv}
     return "SNAKEMAKE_PROFILE" in os.environ or bool(flags & {"--profile", "--executor", "-e"})
 

@@ -1,33 +1,30 @@
-"""The verb `figures`, and the options of every verb that can run the workflow."""
+"""What the workflow adds to the command `liefit`, which finds this module by its entry points."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
+from liefit.cli.options import run_options
+from liefit.learn.run.changes import changed, without_dots
 
-from liefit_workflow import shipped
-from liefit_workflow.arguments import nested
-from liefit_workflow.running import run
+from liefit_workflow.arguments import dotted_entries
+from liefit_workflow.shipped import root, rule_names, settings
+
+if TYPE_CHECKING:
+    from liefit.learn.run.options import Options
 
 EXISTING = click.Path(exists=True, resolve_path=True)
+HELP = f"""
+Snakemake's flags and the workflow's targets go to Snakemake:
+  liefit figure2 --cores 2
+  liefit --cores 8 --config images=photos
 
-
-def workflow_options(command: Any) -> Any:
-    for option in (
-        click.option("--dry-run", "-n", is_flag=True, help="Say what would run, and why."),
-        click.option("--profile", help="A Snakemake profile; slurm and slurm-gpu are built in."),
-        click.option("--cores", type=click.IntRange(1), help="[default: all]"),
-        click.option(
-            "--set",
-            "changes",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="Any key of config.yaml, with dots for nested ones.",
-        ),
-    ):
-        command = option(command)
-    return command
+The settings:        {root()}/config.yaml
+The paper's own:     --configfile {root()}/workflow/paper.yaml
+On a Slurm cluster:  --profile {root()}/workflow/profiles/slurm
+"""
 
 
 @click.command()
@@ -36,7 +33,7 @@ def workflow_options(command: Any) -> Any:
     "--as", "variant", metavar="NAME", help="Keep what --set changes beside the baseline."
 )
 @click.option("--configfile", "files", multiple=True, type=EXISTING, help="Further settings.")
-@workflow_options
+@run_options
 def figures(
     names: tuple[str, ...],
     variant: str | None,
@@ -54,23 +51,70 @@ def figures(
       liefit figures figure2 --set fits.digits.penalty=0.5 --as low
       liefit figures sweep_digits --set 'fits.digits.penalty=[0.5, 0.7, 0.9]'
     """
-    targets = list(names)
+    from liefit_workflow.running import run
+
+    arguments = list(names)
     if variant:
-        varied = [c for c in changes if c.startswith(("datasets.", "fits.", "figures."))]
-        if not varied:
-            raise click.BadParameter(
-                "it needs a --set of datasets, fits or figures", param_hint="--as"
-            )
-        changes = tuple(f"variants.{variant}.{c}" if c in varied else c for c in changes)
-        targets = [f"{name}-{variant}" for name in names] or ["variants"]
-    arguments = [*targets, *(["--configfile", *files] if files else [])]
-    arguments += ["--config", *map(nested, changes)] if changes else []
-    results = Path(shipped.settings(files, map(nested, changes))["results_dir"]).expanduser()
-    if plan := run(arguments, results / "logs" / "run.log", cores, profile, dry_run):
-        click.echo(of_figures(results, plan["left_out"]))
+        changes = _as_variant(changes, variant)
+        arguments = [f"{name}-{variant}" for name in names] or ["variants"]
+    entries = [without_dots(change) for change in changes]
+    if files:
+        arguments += ["--configfile", *files]
+    if entries:
+        arguments += ["--config", *entries]
+    results = Path(changed(settings(*files), entries)["results_dir"]).expanduser()
+    overview = run(arguments, results / "logs/run.log", cores, profile, dry_run)
+    if not dry_run:
+        click.echo(describe_figures(results, overview["left_out"]))
 
 
-def of_figures(results: Path, left_out: Sequence[str]) -> str:
+def _as_variant(changes: tuple[str, ...], variant: str) -> tuple[str, ...]:
+    varied = [change for change in changes if change.startswith(("datasets.", "fits.", "figures."))]
+    if not varied:
+        raise click.BadParameter("it needs a --set of datasets, fits or figures", param_hint="--as")
+    return tuple(f"variants.{variant}.{each}" if each in varied else each for each in changes)
+
+
+def learn_in_snakemake(
+    options: "Options", entries: list[str], cores: int | None, profile: str | None, dry_run: bool
+) -> None:
+    """Run `liefit learn` as jobs, for a cluster or for the keys that only the workflow has."""
+    from liefit.learn.run.claims import claim_results
+    from liefit.learn.run.folder import Run
+    from liefit.learn.run.summary import describe_results
+
+    from liefit_workflow.running import run
+
+    learning = Run(options)
+    out = learning.home
+    if not dry_run and not learning.source_note.exists():
+        claim_results(learning)  # before the log is written there
+    # It runs within the folder, whose name may hold what Snakemake would take for a wildcard.
+    arguments = ["--directory", str(out), "--config", "out=.", *entries]
+    overview = run(arguments, out / "logs/snakemake.log", cores, profile, dry_run)
+    if not dry_run:
+        click.echo(describe_results(out, overview["results"]))
+
+
+def is_for_snakemake(arguments: list[str]) -> bool:
+    """Tell Snakemake's flags and the workflow's targets from a mistyped verb."""
+    first = arguments[0]
+    if not first.isalpha() or first in rule_names() or first in settings()["figures"]:
+        return True
+    # A further config may have a figure of any name.
+    return any(argument.startswith(("--config", "-C")) for argument in arguments)
+
+
+def hand_to_snakemake(arguments: list[str]) -> None:
+    from snakemake.cli import main
+
+    for place in dotted_entries(arguments):
+        arguments[place] = without_dots(arguments[place])
+    sys.argv = ["snakemake", "--snakefile", str(root() / "Snakefile"), *arguments]
+    main()
+
+
+def describe_figures(results: Path, left_out: Sequence[str]) -> str:
     tables = sorted((results / "tables").glob("*.csv"))
     stand_ins = [path.stem for path in tables if "STAND-IN" in path.read_text("utf-8")]
     lines = [f"The figures are in {results / 'figures'}, and their tables in {results / 'tables'}."]

@@ -8,13 +8,13 @@ from liefit.io import storage
 from liefit.io.checked import Checked, Count, Crop, Positive
 from liefit.io.files import folder_name
 from liefit.learn.linear.settings import Settings
+from liefit.learn.run.options import Options, Reading
 from liefit.learn.warp.settings import WarpSettings
 from liefit.sparse.settings import CoderSettings
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from liefit_workflow.data.sources import SOURCES
 from liefit_workflow.expansion import expanded
-from liefit_workflow.learning.options import Options, Reading
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
 Pixel = Annotated[int, Field(ge=0)]
@@ -61,7 +61,7 @@ class WarpFit(WarpSettings):
 
 
 def _either_fit(values: Any) -> Any:
-    """Checked as the kind of fit that it says it is, so that a mistake is reported once."""
+    """Check it as the kind of fit that it says it is, so that a mistake is reported once."""
     if isinstance(values, Fit | WarpFit):
         return values
     warp = isinstance(values, dict) and "estimator" in values
@@ -203,14 +203,10 @@ class Config(Options):
             raise ValueError(f"fits.{name}.n_components: an item has only {28 * 28} values")
 
     def _custom_data_only(self) -> Self:
-        reading, given = self.division()
-        fit = _either_fit(given | {"dataset": "custom"})
-        # An absolute path is never taken for a named source.
-        dataset = Dataset.model_construct(source=str(self.custom_path), **reading)
-        custom = {"datasets": {"custom": dataset}, "fits": {self.custom_name: fit}, "left_out": []}
-        unused = dict.fromkeys(("recovery", "infogan", "sparse", "benchmark", "augmentation"))
-        empty: dict[str, Any] = {"figures": {}, "sweeps": {}, "variants": {}}
-        return self.model_copy(update=custom | unused | empty)
+        no_studies = dict.fromkeys(("recovery", "infogan", "sparse", "benchmark", "augmentation"))
+        no_entries: dict[str, Any] = {"left_out": []}
+        no_entries |= {name: {} for name in ("datasets", "fits", "figures", "sweeps", "variants")}
+        return self.model_copy(update=no_studies | no_entries)
 
     @property
     def custom_path(self) -> Path | None:
@@ -227,7 +223,7 @@ class Config(Options):
         return Path(chosen or self.data_dir).expanduser()
 
     def fits_of(self, figure: Figure) -> list[str]:
-        """The figure's own, then the linear ones that its panels ask for."""
+        """Return the figure's own fit, and then the linear ones that its panels ask for."""
         asked = (figure.panels[measure].fit for measure in figure.show if measure in figure.panels)
         linear = (fit for fit in asked if fit in self.fits and not self.is_warp(fit))
         others = [] if self.is_warp(figure.fit) else list(linear)
@@ -237,11 +233,9 @@ class Config(Options):
         return isinstance(self.fits[fit], WarpFit)
 
     def learner(self, fit: str) -> dict[str, Any]:
-        """A fit's estimator arguments. For the user's data, the size decides those not given."""
+        """Return all the arguments of a fit's estimator."""
         given = self.fits[fit].model_dump(exclude={"dataset"}, exclude_unset=True)
         given = {"random_state": self.seed} | given
-        if self.custom_path:
-            return given
         if given.pop("estimator", None):
             checked = WarpSettings.parse(given).model_dump(exclude={"device"} - set(given))
             return checked | {"estimator": "warp"}

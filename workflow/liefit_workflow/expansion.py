@@ -4,6 +4,8 @@ import re
 from itertools import product
 from typing import Any
 
+from liefit.learn.run.changes import with_nulls
+
 SEQUENCES = {"image_shape", "n_epochs", "step_sizes", "crop"}  # a sweep of these is a list of lists
 NEEDS = {  # the keys by which an entry of each section names another
     "datasets": {"like": "datasets"},
@@ -14,7 +16,7 @@ PATCH_DICTIONARY = {"n_atoms": 128, "code_sparsity": 4, "atom_sparsity": 12, "ba
 
 
 def expanded(given: dict[str, Any]) -> dict[str, Any]:
-    config = spelled_null(given)
+    config = with_nulls(given)
     if isinstance(wanted := config.get("dictionary"), dict | bool | str):
         arguments: Any = {"true": {}, "false": None}.get(str(wanted).lower(), wanted)
         wants = isinstance(arguments, dict)
@@ -27,15 +29,6 @@ def expanded(given: dict[str, Any]) -> dict[str, Any]:
         _inherit(config["datasets"])
         config["sweeps"] = _sweep(config, swept)
     return config
-
-
-def spelled_null(value: Any) -> Any:
-    """`--config` hands values over as text."""
-    if isinstance(value, dict):
-        return {key: spelled_null(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [spelled_null(item) for item in value]
-    return None if value in ("null", "None", "~") else value
 
 
 def _remove(config: dict[str, Any]) -> list[str]:
@@ -54,7 +47,8 @@ def _remove(config: dict[str, Any]) -> list[str]:
             if entry is None or orphaned(entry):
                 names.append(name)
                 del config[section][name]
-                left_out += [name] * (entry is not None and section == "figures")
+                if entry is not None and section == "figures":
+                    left_out.append(name)
             elif isinstance(entry, dict) and entry.get("also") in gone["datasets"]:
                 entry["also"] = None
     for study in ("recovery", "benchmark"):
@@ -68,7 +62,7 @@ def _remove(config: dict[str, Any]) -> list[str]:
 
 
 def _vary(config: dict[str, Any], variant: str, changes: Any) -> list[str]:
-    """Copies of the changed entries, and of those that need them. Returns the figures' names."""
+    """Copy the changed entries and those that need them, and return the new figures' names."""
     if not isinstance(changes, dict) or set(changes) - set(NEEDS):
         raise ValueError(f"variants.{variant} may change {', '.join(NEEDS)} and nothing else")
     copied: dict[str, list[str]] = {}
@@ -105,7 +99,7 @@ def _inherit(entries: dict[str, Any]) -> None:
 
 
 def _combinations(entry: Any) -> dict[str, dict[str, Any]]:
-    """The values of each combination of an entry's lists, under a name for it."""
+    """Return the values of each combination of an entry's lists, under a name for it."""
     items = entry.items() if isinstance(entry, dict) else ()
     swept = {key: values for key, values in items if _is_sweep(key, values)}
     combinations = {}
@@ -120,8 +114,8 @@ def _combinations(entry: Any) -> dict[str, dict[str, Any]]:
 
 
 def _sweep_datasets(datasets: dict[str, Any]) -> dict[str, dict[str, dict[str, Any]]]:
-    """A dataset for each combination. The plain name keeps the first."""
-    swept = {name: found for name, entry in datasets.items() if (found := _combinations(entry))}
+    """Add a dataset for each combination. The plain name keeps the first."""
+    swept = {name: _combinations(entry) for name, entry in datasets.items() if _combinations(entry)}
     for name, combinations in swept.items():
         entry = datasets[name]
         datasets |= {f"{name}-{suffix}": entry | chosen for suffix, chosen in combinations.items()}
@@ -132,7 +126,7 @@ def _sweep_datasets(datasets: dict[str, Any]) -> dict[str, dict[str, dict[str, A
 def _sweep(
     config: dict[str, Any], datasets: dict[str, dict[str, dict[str, Any]]]
 ) -> dict[str, dict[str, str]]:
-    """A fit for each combination, named by its values. What shows the fit shows the first."""
+    """Add a fit for each combination, named by its values. Figures of the fit show the first."""
     sweeps: dict[str, dict[str, str]] = {}
     for name, fit in list(config["fits"].items()):
         of_data = datasets.get(str(fit.get("dataset")), {}) if isinstance(fit, dict) else {}

@@ -1,13 +1,12 @@
-"""What every script starts with: its files, its settings, its log and its record."""
+"""What every script starts with: its files, its settings and its log."""
 
 import atexit
-import gc
-import json
 import logging
 import os
 import sys
 import time
 import traceback
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from types import TracebackType
@@ -17,10 +16,10 @@ import numpy as np
 import psutil
 from liefit.backend import to_device
 from liefit.io.prepared import Prepared
-from liefit.io.storage import write_text
 from liefit.io.writing import cause_of, write_table
+from liefit.learn.run.logs import logged_to
 
-from liefit_workflow.logs import log_to
+from liefit_workflow.tasks import read_task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,26 +27,23 @@ if TYPE_CHECKING:
 
 class Job:
     def __init__(self, script_globals: dict[str, Any]) -> None:
-        gc.freeze()  # what has been imported; sweeping it at the end takes half a second
         snakemake = script_globals["snakemake"]
         self.input = snakemake.input
         self.output = snakemake.output
         self.wildcards = snakemake.wildcards
-        task = json.loads(Path(self.input.task).read_bytes())
-        self.settings: dict[str, Any] = task["cause"]["settings"]
-        self.code: str = task["cause"]["code"]
-        # Where data is and what computes: these change no result, and so rerun nothing.
+        self.task = read_task(self.input.task)
+        self.settings: dict[str, Any] = self.task.cause["settings"]
+        # Where the data is, and what computes. These change no result, and so rerun nothing.
         self.site: dict[str, Any] = snakemake.config["site"]
+        self._log_path = Path(snakemake.log[0])
+        self._logging = ExitStack()  # it stays open until the script ends
+        self._warnings = self._logging.enter_context(logged_to(self._log_path))
         self.log = logging.getLogger("liefit")
-        self._log_path = snakemake.log[0]
-        self._record: dict[str, Any] = {"warnings": log_to(self._log_path)}
         self.log.addHandler(logging.StreamHandler())
-        sys.excepthook = self._report
         self.log.info("%s %s", snakemake.rule, " ".join(map(str, self.wildcards)))
-        self._record_path = task["record"]
-        self._write_record()  # with no cause, which is all that a kill leaves
-        self._record["cause"] = task["cause"]
-        atexit.register(self._write_record)
+        self.task.begin()
+        atexit.register(self._finish)
+        sys.excepthook = self._fail
         os.environ["PJRT_NPROC"] = str(snakemake.threads)  # JAX's; Snakemake limits the others
         if snakemake.resources.get("gpu"):
             self._insist_on_gpu()
@@ -56,7 +52,7 @@ class Job:
         write_table(table, path or self.output.table)
 
     def read_tables(self) -> "pd.DataFrame":
-        """The input `tables`, as one."""
+        """Return the input `tables` as one table."""
         import pandas as pd
 
         return pd.concat(map(pd.read_csv, self.input.tables))
@@ -78,16 +74,17 @@ class Job:
         self.site["device"] = "gpu"
         to_device(np.zeros(1), "gpu")
 
-    def _write_record(self) -> None:
-        seconds = time.time() - psutil.Process().create_time()
-        write_text(self._record_path, json.dumps(self._record | {"seconds": seconds}))
+    def _finish(self) -> None:
+        self.task.finish(time.time() - psutil.Process().create_time(), self._warnings)
+        self._logging.close()
 
-    def _report(
+    def _fail(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        """The cause alone. The traceback is kept in the log."""
-        self._record.pop("cause", None)
-        self._record["error"] = cause_of(error)
-        sys.stderr.write(f"\nError: {self._record['error']}\n\n")
-        with open(self._log_path, "a", encoding="utf-8") as log:
+        """Print the cause alone, and keep the traceback in the log."""
+        atexit.unregister(self._finish)
+        self._logging.close()
+        self.task.fail(cause_of(error))
+        sys.stderr.write(f"\nError: {cause_of(error)}\n\n")
+        with self._log_path.open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.writelines(traceback.format_exception(kind, error, trace))

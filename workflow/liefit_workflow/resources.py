@@ -15,7 +15,7 @@ WARP_FLOPS = 1e9  # as many as take the time that a warp fit spends on an image
 
 
 def needs(dataset: str, learner: dict[str, Any] | None = None) -> dict[str, int]:
-    """Megabytes and minutes: of a fit, or else of a few passes over the images."""
+    """Return the megabytes and minutes of a fit, or else of a few passes over the images."""
     n = storage.read(dataset)[1]["n_train"]
     shape = np.load(Path(dataset).with_name("images.npy"), "r").shape[1:]
     values = n * math.prod(shape)

@@ -10,7 +10,7 @@ from liefit.io.prepared import Prepared
 
 
 def read_basis(path: str | list[str]) -> np.ndarray | None:
-    """None where there is no projection: no file was asked for, or the size called for none."""
+    """Return the basis, or None if no projection was asked for or the size called for none."""
     return storage.read(str(path))[0].get("basis") if path else None
 
 

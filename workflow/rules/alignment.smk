@@ -3,7 +3,7 @@
 
 rule leaves:
     input:
-        task=task("leaves", lambda wildcards: dict(CONFIG.alignment, seed=FRESH_SEED)),
+        task=task("leaves", lambda wildcards: dict(CONFIG.alignment, seed=FRESH_SEED), ALIGNING),
     output:
         pictures=pictures("leaves", "alignment"),
         folder=directory(RESULTS / "leaves/photos"),
@@ -22,7 +22,7 @@ rule alignment:
     input:
         receipt=filled(RECEIPT, source="wings"),
         picture=FIGURES / "leaves.png",
-        task=task("alignment", alignment_settings),
+        task=task("alignment", alignment_settings, ALIGNING),
     output:
         table=table("alignment", "alignment"),
     log:

@@ -4,7 +4,7 @@
 rule infogan:
     input:
         dataset=DATASET,
-        task=task("infogan", lambda wildcards: {"n_steps": CONFIG.infogan.n_steps}),
+        task=task("infogan", lambda wildcards: {"n_steps": CONFIG.infogan.n_steps}, STUDYING),
     output:
         CACHE / "infogan-{seed}.npz",
     log:
@@ -21,7 +21,7 @@ rule identity:
         dataset=DATASET,
         model=FIT / "model.npz",
         gans=lambda wildcards: gans_of(wildcards.fit),
-        task=task("identity", {"strength": 2}),
+        task=task("identity", {"strength": 2}, STUDYING),
     output:
         table=FIT / "identity.csv",
     log:
@@ -54,7 +54,7 @@ rule network:
     input:
         dataset=DATASET,
         model=FIT / "model.npz",
-        task=task("network", part_of("augmentation", "n_labelled", "n_seeds", "n_steps")),
+        task=task("network", part_of("augmentation", "n_labelled", "n_seeds", "n_steps"), STUDYING),
     output:
         table=FIT / "augmentation.csv",
     log:

@@ -35,7 +35,7 @@ rule editing_speed:
     input:
         dataset=lambda wildcards: dataset_of(CONFIG.benchmark.photos),
         model=lambda wildcards: of_fit(CONFIG.benchmark.photos, "model.npz"),
-        task=task("editing_speed", timing_settings()),
+        task=task("editing_speed", timing_settings(), ALIGNING),
     output:
         table=TABLES / "editing_speed.csv",
     log:

@@ -1,47 +1,41 @@
-# What the user's own data gets, beyond its fit: the steps of `liefit learn`, and two extras.
+# The user's own data: `liefit learn` as two jobs, and two extras.
 
 if CONFIG.images:
 
-    rule measure:
+    rule read_images:
         input:
-            dataset=CUSTOM_DATASET,
-            model=RUN.work / "model.npz",
-            task=task("measure", step_settings("measure"), script="step"),
+            task=learning_task("read_images", STEPS[:1]),
         output:
-            STEPS["measure"],
+            RUN.dataset_path,
         log:
-            LOGS / "measure.log",
+            LOGS / "read_images.log",
         conda:
             ENVIRONMENT
-        threads: max(1, ALL_CORES // 2)
-        script:
-            "../scripts/step.py"
-
-    use rule measure as stability with:
-        input:
-            dataset=CUSTOM_DATASET,
-            model=RUN.work / "model.npz",
-            task=task("stability", step_settings("check"), script="step"),
-        output:
-            RUN.halves,
-        log:
-            LOGS / "stability.log",
         threads: THREADS
+        script:
+            "../scripts/learn.py"
 
-    use rule measure as results with:
+    # Its results are no outputs, since Snakemake would delete the last good ones before it starts.
+    rule learn:
         input:
-            [path for step in ("read", "fit", "check", "measure") for path in STEPS.get(step, ())],
-            task=task("results", step_settings("report"), script="step"),
+            dataset=RUN.dataset_path,
+            task=learning_task("learn", STEPS),
         output:
-            # Without `update`, Snakemake would delete the last good ones before it starts.
-            [update(path if path.suffix else directory(path)) for path in STEPS["report"]],
+            LEARNED,
         log:
-            LOGS / "results.log",
+            LOGS / "learn.log",
+        conda:
+            ENVIRONMENT
+        threads: THREADS
+        resources:
+            **SIZED,
+        script:
+            "../scripts/learn.py"
 
 
 rule dictionary:
     input:
-        dataset=CUSTOM_DATASET,
+        dataset=RUN.dataset_path,
         task=task("dictionary", lambda wildcards: CONFIG.dictionary.model_dump()),
     output:
         model=CUSTOM / "dictionary.npz",
@@ -57,12 +51,12 @@ rule dictionary:
 
 rule apply:
     input:
-        model=[] if CONFIG.model else CUSTOM / "model.npz",
-        task=task("apply", apply_settings),
+        learned=[] if CONFIG.model else LEARNED,
+        task=task("apply", apply_settings, ALIGNING),
     output:
         directory(APPLIED),
     log:
-        LOGS / "apply.log",
+        LOGS / f"apply/{MOVED}.log",
     conda:
         ENVIRONMENT
     threads: THREADS

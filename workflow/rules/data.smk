@@ -9,7 +9,7 @@ localrules:
 rule download:
     """Fetch every source now, for nodes that have no network."""
     input:
-        task=task("download", download_settings),
+        task=task("download", download_settings, FITTING),
     log:
         LOGS / "download.log",
     conda:
@@ -21,7 +21,7 @@ rule download:
 rule source:
     """Check or download a source, or else settle for its stand-in."""
     input:
-        task=task("source", source_settings),
+        task=task("source", source_settings, FITTING),
     output:
         RECEIPT,
     log:
@@ -36,7 +36,7 @@ rule source:
 rule decode:
     input:
         receipt=receipt_of,
-        task=task("decode", dataset_settings),
+        task=task("decode", dataset_settings, FITTING),
     output:
         images=temp(CACHE / "shard-{shard}.npy"),
         header=temp(CACHE / "shard-{shard}.npz"),
@@ -55,7 +55,7 @@ rule prepare:
         receipt=receipt_of,
         images=lambda wildcards: decoded("npy", wildcards),
         headers=lambda wildcards: decoded("npz", wildcards),
-        task=task("prepare", dataset_settings),
+        task=task("prepare", dataset_settings, FITTING),
     output:
         dataset=DATASET,
         images=CACHE / "images.npy",

@@ -18,7 +18,7 @@ rule scores:
 rule probe:
     input:
         dataset=DATASET,
-        task=task("probe"),
+        task=task("probe", code=STUDYING),
     output:
         CACHE / "probe.npz",
     log:
@@ -34,7 +34,7 @@ rule effects:
         dataset=filled(DATASET, dataset="{on}"),
         model=FIT / "model.npz",
         probe=probe_of,
-        task=task("effects", {"n_measured": CONFIG.n_measured}),
+        task=task("effects", {"n_measured": CONFIG.n_measured}, STUDYING),
     output:
         table=FIT / "effects-{on}.csv",
     log:
@@ -50,7 +50,7 @@ rule embedding:
     input:
         dataset=DATASET,
         model=FIT / "model.npz",
-        task=task("embedding", lambda wildcards: {"warp": CONFIG.is_warp(wildcards.fit)}),
+        task=task("embedding", lambda wildcards: {"warp": CONFIG.is_warp(wildcards.fit)}, STUDYING),
     output:
         coordinates=FIT / "held-out-embedding.npz",
         table=FIT / "held-out-embedding.csv",

@@ -4,7 +4,7 @@
 rule project:
     input:
         dataset=DATASET,
-        task=task("project", projection_settings, "project"),
+        task=task("project", projection_settings, FITTING),
     output:
         basis=BASIS,
         coordinates=COORDINATES,
@@ -24,7 +24,7 @@ rule neighbors:
     input:
         dataset=DATASET,
         coordinates=lambda wildcards: projection(wildcards)["coordinates"],
-        task=task("neighbors", graph_settings, "connect"),
+        task=task("neighbors", graph_settings, FITTING),
     output:
         GRAPH,
     log:
@@ -44,7 +44,7 @@ rule fit:
     input:
         unpack(span_inputs),
         dataset=DATASET,
-        task=task("fit", span_settings, "plan", "solve"),
+        task=task("fit", span_settings, FITTING),
     output:
         FIT / "span.npz",
     log:
@@ -63,11 +63,11 @@ rule disentangle:
     input:
         dataset=DATASET,
         span=FIT / "span.npz",
-        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit), "choose_axes"),
+        task=task("disentangle", lambda wildcards: CONFIG.learner(wildcards.fit), FITTING),
     output:
         model=FIT / "model.npz",
         settings=FIT / "settings.json",
-        table=[] if CONFIG.custom_path else FIT / "score.csv",
+        table=FIT / "score.csv",
     log:
         LOGS / "disentangle/{dataset}-{fit}.log",
     priority: figure2_first

@@ -12,13 +12,10 @@ for figure, path in NAMED.items():
                 path,
 
 
-MADE = [str(path.relative_to(CUSTOM)) for path in CUSTOM_RESULTS]
-records.note(
-    {
-        "plan": {
-            "made": MADE,
-            "left_out": LEFT_OUT,
-            "figures": sorted([*NAMED, "leaves", "alignment"]),
-        }
-    }
-)
+# The command `liefit` ends with these.
+OVERVIEW = {
+    "results": CUSTOM_RESULTS,
+    "left_out": LEFT_OUT,
+    "figures": sorted([*NAMED, "leaves", "alignment"]),
+}
+logger.info("The config is checked.", extra={"overview": OVERVIEW})

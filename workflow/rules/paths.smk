@@ -3,14 +3,17 @@
 import re
 
 CUSTOM = CONFIG.custom_folder
-CUSTOM_DATASET = RUN.cache / "dataset.npz"
-RESULTS = CUSTOM / "work" if CONFIG.apart else Path(CONFIG.results_dir).expanduser()
+LEARNED = RUN.record_path("report")
+RESULTS = Path(CONFIG.results_dir).expanduser()
 FIGURES, TABLES, STUDIES = (RESULTS / folder for folder in ("figures", "tables", "studies"))
 HOME = CUSTOM if CONFIG.custom_path else RESULTS
 if {"{", "}"} & set(str(HOME)):
-    sys.exit(f"Snakemake would take the braces in {HOME} for a wildcard; choose another folder.")
+    logger.error(
+        f"Snakemake would take the braces in {HOME} for a wildcard; choose another folder."
+    )
+    sys.exit(1)
 LOGS = HOME / "logs"
-CACHE = RESULTS / "{dataset}" / (CONFIG.custom_name if CONFIG.custom_path else "") / "cache"
+CACHE = RESULTS / "{dataset}/cache"
 RECEIPT = RESULTS / "sources/{source}.json"
 DATASET = CACHE / "dataset.npz"
 BASIS = CACHE / "pca-{n_components}.npz"
@@ -21,12 +24,13 @@ SHARDS = [f"{index}of{CONFIG.shards}" for index in range(CONFIG.shards)]
 
 MOVED = f"{folder_name(CONFIG.apply_to or '')}-k{CONFIG.transformation}-by{CONFIG.strength:g}"
 APPLIED = CUSTOM / "applied" / MOVED
-CLAIMS = {CUSTOM / "source.txt": CONFIG.custom_path} if CONFIG.custom_path else {}
+CLAIMS = {RUN.source_note: CONFIG.custom_path} if CONFIG.custom_path else {}
 if CONFIG.apply_to:
     CLAIMS[APPLIED.with_name(f"{MOVED}.source.txt")] = Path(CONFIG.apply_to).expanduser().resolve()
 if not CONFIG.overwrite:
-    or_exit(claims.check_claims, CLAIMS)
-if CONFIG.apart:
+    for note, source in CLAIMS.items():
+        or_exit(claims.check_claim, note, source)
+if CONFIG.has_work_folder:
     or_exit(claims.check_folder, CUSTOM, CONFIG.custom_path)
 if CONFIG.model:
     or_exit(check_model, CONFIG.model, CONFIG.transformation)
@@ -74,7 +78,7 @@ def receipt_of(wildcards):
 
 
 def preprocessor_of(fit):
-    """Its name, as a wildcard."""
+    """Return the name of a warp fit's preprocessor, as a wildcard."""
     settings = CONFIG.fits[fit]
     values = (settings.max_side, *(settings.crop or ()))
     return "warp" + "x".join(f"{value:f}".rstrip("0").rstrip(".") for value in values)
@@ -88,7 +92,7 @@ PREPROCESSORS = {
 
 
 def space_of(fit):
-    """The wildcards of a fit's projection and graph, which fits with the same ones share."""
+    """Return the wildcards of a fit's projection and graph, which fits with the same ones share."""
     settings = CONFIG.fits[fit]
     n_components = str(CONFIG.learner(fit).get("n_components", "auto") or "none")
     return {
@@ -106,7 +110,7 @@ def projection(space):
 
 
 def graph_of(fit):
-    """None where the user has given the pairs."""
+    """A fit needs no graph where the user has given the pairs."""
     dataset = CONFIG.datasets[CONFIG.fits[fit].dataset]
     return [] if dataset.pairs or dataset.sequence else sharded(GRAPH, space_of(fit))
 
@@ -124,7 +128,7 @@ def dataset_of(fit):
 
 
 def of_figure(**names):
-    """The dataset of a figure's fit, and the named results of that fit."""
+    """Ask for the dataset of a figure's fit, and the named results of that fit."""
 
     def inputs(wildcards):
         fit = CONFIG.figures[wildcards.figure].fit
@@ -136,7 +140,7 @@ def of_figure(**names):
 
 
 def sheet_inputs(figure):
-    """For each of its fits in turn. Each has its own dataset, and then the figure's second one."""
+    """List the inputs fit by fit. Each fit has its own dataset, and then the figure's second one."""
     fits = CONFIG.fits_of(figure)
     shown = [
         (fit, name)
@@ -177,7 +181,7 @@ def subset_seeds():
 
 
 def pictures(name, caption):
-    """A figure's PNG, which goes into the report, and its PDF."""
+    """Return a figure's PNG, which goes into the report, and its PDF."""
     png = report(str(FIGURES / f"{name}.png"), f"../report/{caption}.rst", "Figures")
     return [png, FIGURES / f"{name}.pdf"]
 

@@ -5,7 +5,7 @@ rule recover:
     """Times are CPU seconds on one thread, so these jobs may share the machine."""
     input:
         dataset=recovery_faces,
-        task=task("recover", recovery_settings()),
+        task=task("recover", recovery_settings(), STUDYING),
     output:
         table=STUDIES / "recovery-{seed}.csv",
     log:
@@ -35,7 +35,7 @@ rule figure1:
 rule ingredients:
     input:
         dataset=recovery_faces,
-        task=task("ingredients", recovery_settings(seed=FRESH_SEED)),
+        task=task("ingredients", recovery_settings(seed=FRESH_SEED), STUDYING),
     output:
         table=STUDIES / "ingredients-{study}.csv",
     log:
@@ -60,7 +60,7 @@ use rule figure1 as ingredients_figure with:
 rule tuning:
     input:
         dataset=recovery_faces,
-        task=task("tuning", recovery_settings(seed=CONFIG.seed + 100)),
+        task=task("tuning", recovery_settings(seed=CONFIG.seed + 100), STUDYING),
     output:
         table=TABLES / "tuning.csv",
     log:
@@ -90,7 +90,7 @@ rule manifolds:
 rule regime:
     input:
         dataset=recovery_faces,
-        task=task("regime", recovery_settings(seed=FRESH_SEED)),
+        task=task("regime", recovery_settings(seed=FRESH_SEED), STUDYING),
     output:
         table=STUDIES / "regime-{varied}.csv",
     log:

@@ -1,5 +1,12 @@
 # The settings that each job reads. A change to one runs that job again.
 
+from functools import cache
+
+
+@cache
+def digest(path):
+    return or_exit(claims.digest, path)
+
 
 def part_of(section, *keys):
     return lambda wildcards: getattr(CONFIG, section).model_dump(include=set(keys))
@@ -7,7 +14,9 @@ def part_of(section, *keys):
 
 def download_settings(wildcards):
     named = {dataset.source for dataset in CONFIG.datasets.values()} & set(SOURCES)
-    return {"sources": sorted(named) + ["wings"] * bool(CONFIG.alignment)}
+    if CONFIG.alignment:
+        named.add("wings")
+    return {"sources": sorted(named)}
 
 
 def source_settings(wildcards):
@@ -19,14 +28,8 @@ def dataset_settings(wildcards):
     dataset = CONFIG.datasets[wildcards.dataset]
     if dataset.source in SOURCES:
         return dataset.model_dump()
-    if CONFIG.images:
-        return dataset.model_dump() | of_step("read") | {"labelled": False}
-    content = [digest(dataset.source, dataset.metadata), digest(dataset.pairs)]
-    return dataset.model_dump() | {"content": content, "labelled": True}
-
-
-def step_settings(step):
-    return lambda wildcards: of_step(step) | {"step": step}
+    paths = (dataset.source, metadata_file(dataset.source, dataset.metadata), dataset.pairs)
+    return dataset.model_dump() | {"content": [digest(path) for path in paths]}
 
 
 def projection_settings(wildcards):
@@ -39,7 +42,7 @@ def graph_settings(wildcards):
 
 
 def span_settings(wildcards):
-    """Without those that only choose the axes, so that a change of them fits nothing again."""
+    """Leave out those that only choose the axes, so that a change of them fits nothing again."""
     later = ("disentangle", "n_reference")
     return {key: value for key, value in CONFIG.learner(wildcards.fit).items() if key not in later}
 
@@ -54,7 +57,7 @@ def recovery_settings(**further):
 
 
 def alignment_settings(wildcards):
-    """With what is at hand of the peers and of the portraits."""
+    """The study also depends on which of the peers and the portraits are at hand."""
     at_hand = [name for name in ("ants", "pystackreg", "transformers") if find_spec(name)]
     portraits = "transformers" in at_hand and (CONFIG.data_folder / "portraits").exists()
     return dict(CONFIG.alignment, seed=FRESH_SEED, at_hand=at_hand, portraits=portraits)

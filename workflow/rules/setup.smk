@@ -1,26 +1,24 @@
-# The checked config, the limits of this machine, and what makes a job run again.
+# The checked config, and the limits of this machine.
 
 import os
 import sys
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 from joblib import cpu_count
+from snakemake.logging import logger
 
 from liefit.backend import to_device
-from liefit.io.files import folder_name
-from liefit_workflow.learning import causes, claims, summary
-from liefit_workflow.learning.fits import STAGE_MODULES
-from liefit_workflow.learning.options import Options
-from liefit_workflow.learning.run import Run
-from liefit_workflow import arguments, records
-from liefit_workflow.command import of_figures
+from liefit.io.files import folder_name, metadata_file
+from liefit.learn.run import claims, summary
+from liefit.learn.run.folder import Run
+from liefit.learn.run.options import Options
+from liefit_workflow import arguments
+from liefit_workflow.command import describe_figures
 from liefit_workflow.config import Config, check_model
 from liefit_workflow.data.receipts import revision
 from liefit_workflow.data.sources import DOWNLOADS, SOURCES
-from liefit_workflow.fingerprint import remembered
 from liefit_workflow.resources import needs
 
 
@@ -28,7 +26,8 @@ def or_exit(check, *given):
     try:
         return check(*given)
     except (ValueError, OSError) as error:
-        sys.exit(f"Error in the config or its data:\n{error}")
+        logger.error(str(error))
+        sys.exit("There is an error in the config or its data.")
 
 
 ROOT = Path(workflow.basedir)
@@ -60,58 +59,23 @@ if LOCAL and CONFIG.device == "gpu":
     or_exit(to_device, 0, "gpu")
 ALL_CORES = workflow.resource_settings.cores or THREADS
 
-# glibc would hand each large temporary back, and fault its pages in again for the next.
-os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
-os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**28))
+RUN = Run(CONFIG)
 
-# For the scripts. Of these a result depends only on what its task repeats.
+# The scripts read these. A result depends only on those that its task repeats.
 config["site"] = CONFIG.model_dump(include={"stand_ins", "mirrors", "device"}) | {
     "data_dir": str(CONFIG.data_folder),
+    "model": str(Path(CONFIG.model or RUN.home / "model.npz").expanduser()),
     "options": CONFIG.model_dump(include=set(Options.model_fields) - {"fit"}),
 }
 config["site"]["options"]["fit"] = CONFIG.fit.model_dump(exclude_unset=True)
-if workflow.remote_exec:  # the command's file is on another machine
-    os.environ.pop(records.PLAN, None)
-RUN = Run(CONFIG)
-STEPS = causes.outputs_of(RUN)
-digest = cache(lambda *paths: or_exit(claims.digest, *paths))
-of_step = cache(lambda step: or_exit(causes.settings_of, RUN, step))
-
-
-def task(rule, settings={}, *stages, script=None):
-    """A rule's last input: a file of its settings, and of a hash of the code that it reaches."""
-
-    def written(wildcards):
-        given = settings(wildcards) if callable(settings) else settings
-        home = STAGE_MODULES[given.get("estimator")]
-        names = [f"{home}.{name}" for name in (*stages, "Fit") if stages]
-        names += [f"liefit_workflow.learning.steps.{given['step']}"] if script == "step" else []
-        names += [f"liefit_workflow.plots.{given['plot']}"] if "plot" in given else []
-        path = ROOT / "workflow" / "scripts" / f"{script or rule}.py"
-        inputs = [
-            item(wildcards) if callable(item) else filled(item, **wildcards)
-            for item in getattr(rules, rule).input[:-1]
-        ]
-        asked = {
-            "settings": given,
-            "code": remembered(Path(".snakemake/fingerprints"), path, *names),
-            "inputs": records.paths_within(HOME, inputs),
-        }
-        return records.task_file(HOME, rule, dict(wildcards.items()), asked)
-
-    return written
-
-
-def plot(rule, name):
-    """The task of drawing a study's tables, by a function of `liefit_workflow.plots`."""
-    return task(rule, lambda wildcards: {"plot": filled(name, **wildcards)}, script="study_figure")
 
 
 def sized(resource):
-    """A resource from the size of the job's dataset, and more of it at each new attempt."""
+    """Ask for a resource by the size of the job's dataset, and for more at each new attempt."""
 
     def amount(wildcards, input, attempt):
         learner = CONFIG.learner(wildcards.fit) if "fit" in wildcards.keys() else None
+        learner = RUN.arguments if CONFIG.images else learner
         return attempt * needs(input.dataset, learner)[resource]
 
     return amount
@@ -121,7 +85,7 @@ SIZED = {resource: sized(resource) for resource in ("mem_mb", "runtime")}
 
 
 def figure2_first(wildcards):
-    """The priority of a job: high if Figure 2 may be waiting for it."""
+    """Give a job a high priority if Figure 2 may be waiting for it."""
     if not (figure := CONFIG.figures.get("figure2")):
         return 10
     dataset = CONFIG.fits[figure.fit].dataset
@@ -139,5 +103,5 @@ def figure2_first(wildcards):
 
 def stage_threads(wildcards):
     """With more jobs than cores, a core each gets most done, and keeps Figure 2 from waiting."""
-    crowded = LOCAL and not CONFIG.custom_path and set(workflow.dag_settings.targets) <= {"all"}
+    crowded = LOCAL and set(workflow.dag_settings.targets) <= {"all"}
     return max(1, ALL_CORES // BUSY_JOBS) if crowded else THREADS

@@ -3,7 +3,7 @@
 
 rule sparse_study:
     input:
-        task=task("sparse_study", lambda wildcards: dict(CONFIG.sparse, seed=FRESH_SEED)),
+        task=task("sparse_study", lambda wildcards: dict(CONFIG.sparse, seed=FRESH_SEED), STUDYING),
     output:
         table=STUDIES / "sparse-{study}.csv",
         pictures=STUDIES / "sparse-{study}.npz",

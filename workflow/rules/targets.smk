@@ -16,14 +16,29 @@ for key, name in (("warp", "warp_speed"), ("photos", "editing_speed")):
         TIMINGS.append(TABLES / f"{name}.csv")
 SCORES = [TABLES / "scores.csv"] if CONFIG.fits else []
 
-CUSTOM_RESULTS = [CUSTOM / name for name in RUN.results] if CONFIG.images else []
+EXTRAS = []
 if CONFIG.images and CONFIG.dictionary:
-    CUSTOM_RESULTS += [CUSTOM / "dictionary.npz", CUSTOM / "dictionary.png"]
-CUSTOM_RESULTS += [APPLIED] if CONFIG.apply_to else []
-EVERYTHING = CUSTOM_RESULTS or [*FIGURES_OF_FITS, *SCORES, *RECOVERY, *MANIFOLDS, *SPARSE]
+    EXTRAS += ["dictionary.npz", "dictionary.png"]
+if CONFIG.apply_to:
+    EXTRAS.append(APPLIED.relative_to(CUSTOM).as_posix())
+CUSTOM_RESULTS = RUN.results + EXTRAS if CONFIG.images else EXTRAS
+
+EVERYTHING = [*FIGURES_OF_FITS, *SCORES, *RECOVERY, *MANIFOLDS, *SPARSE]
+if CONFIG.custom_path:
+    EVERYTHING = [CUSTOM / name for name in EXTRAS]
+if CONFIG.images:
+    EVERYTHING.append(LEARNED)
+
+
+def take_folder():
+    if CONFIG.images:
+        or_exit(claims.claim_results, RUN)
+    for note, source in CLAIMS.items():
+        claims.stake_claim(note, source)
+    claims.mark_as_results(CUSTOM if CONFIG.has_work_folder else RESULTS)
 
 
 def closing_message():
-    if CONFIG.custom_path:
-        return summary.of_custom_data(CUSTOM, CUSTOM_RESULTS)
-    return of_figures(RESULTS, LEFT_OUT)
+    if not CONFIG.custom_path:
+        return describe_figures(RESULTS, LEFT_OUT)
+    return summary.describe_results(CUSTOM, CUSTOM_RESULTS)

@@ -9,7 +9,7 @@ from liefit.learn.editing.files import edit_source
 from liefit_workflow.job import Job
 
 job = Job(globals())
-model = open_model(Path(str(job.input.model) or job.settings["model"]))
+model = open_model(Path(job.site["model"]))
 edit = Edit(model, {job.settings["transformation"]: job.settings["strength"]}, own_size=False)
 with storage.atomic_folder(job.output[0]) as folder:
     edit_source(edit, Path(job.settings["source"]), folder, job.settings["skip_unreadable"])

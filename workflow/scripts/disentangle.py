@@ -5,8 +5,8 @@ from pathlib import Path
 from liefit import load
 from liefit.io import storage
 from liefit.learn.report.verdict import score_table
+from liefit.learn.run import fits
 from liefit_workflow.job import Job
-from liefit_workflow.learning import fits
 
 job = Job(globals())
 arrays, header = storage.read(job.input.span)
@@ -14,5 +14,4 @@ stages, fit = fits.begin(job.settings, job.dataset, job.site["device"])
 fit.span = stages.Span.from_file(arrays, header)
 fit.recall = header["recall"]
 fits.choose_axes(stages, fit, job.dataset, Path(job.output.model))
-if job.output.table:
-    job.write_table(score_table(load(job.output.model), job.dataset, job.input.span))
+job.write_table(score_table(load(job.output.model), job.dataset, job.input.span))

@@ -1,8 +1,8 @@
 """One shard of a dataset's neighbour graph."""
 
 from liefit.io import storage
+from liefit.learn.run.fits import begin
 from liefit_workflow.job import Job
-from liefit_workflow.learning.fits import begin
 from liefit_workflow.stages import read_coordinates
 
 job = Job(globals())

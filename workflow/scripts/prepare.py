@@ -33,8 +33,7 @@ if job.input.receipt:
 else:
     path = job.settings["source"]
     data = paired(assemble(parts), job.settings["pairs"], job.settings["sequence"])
-    if job.settings["labelled"]:
-        data = labelled(data, path, job.settings["metadata"], job.settings["label_column"])
+    data = labelled(data, path, job.settings["metadata"], job.settings["label_column"])
     prepared = Prepared.split(data, Path(path).name, job.settings)
 prepared.write(job.output.dataset)
 job.log.info("%s: %s items, %d to train", prepared.title, prepared.images.shape, prepared.n_train)

@@ -3,8 +3,8 @@
 import numpy as np
 from liefit.backend import to_numpy
 from liefit.io import storage
+from liefit.learn.run.fits import begin
 from liefit_workflow.job import Job
-from liefit_workflow.learning.fits import begin
 
 job = Job(globals())
 stages, fit = begin(job.settings, job.dataset, job.site["device"])

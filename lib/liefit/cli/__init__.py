@@ -1,71 +1,76 @@
-"""The command `liefit`. A first argument that is none of its verbs goes to Snakemake."""
+"""The command `liefit`. Snakemake's flags and the workflow's targets are handed to Snakemake."""
 
-import atexit
-import gc
 import logging
 import sys
 import warnings
+from difflib import get_close_matches
+from importlib import import_module
 
 import click
-from liefit_workflow import shipped
-from liefit_workflow.arguments import dotted_entries, nested
-from liefit_workflow.command import figures
 
-from liefit.cli.aligning import align, annotate
-from liefit.cli.editing import edit, normalize, steer
-from liefit.cli.learning import learn
-from liefit.io.writing import cause_of
+from liefit.cli import plugins
 
-VERBS = {verb.name: verb for verb in (align, annotate, learn, edit, normalize, steer, figures)}
-HELP = """\
-liefit aligns pictures of one kind of thing, and carries one's landmarks or mask to all.
+MODULE_OF_VERB = {
+    "align": "aligning",
+    "annotate": "aligning",
+    "learn": "learning",
+    "edit": "editing",
+    "normalize": "editing",
+    "steer": "editing",
+}
+HELP_FLAGS = ["-h", "--help"]
 
-  liefit align photos --out found                          a template, poses and aligned copies
-  liefit annotate found/model.npz photos --points one.csv --out all.csv
 
-From many, it learns the continuous transformations that relate them, such as stroke thickness,
-slant or a smile, and applies them to new images.
+class Verbs(click.Group):
+    """A group that imports only the verb that is asked for."""
 
-  liefit learn photos --out found                          find them, and make a page to try them
-  liefit edit found/model.npz new --by 3=2 --out edited    move images along them, at full size
-  liefit normalize found/model.npz new --out plain         bring images to the average
-  liefit steer found/model.npz photos --labels labels.csv --column Smiling --out smile.npz
-                                                           add one that follows a label
-  liefit figures figure2                                   draw the paper's figures
+    def list_commands(self, ctx: click.Context | None = None) -> list[str]:
+        return [*MODULE_OF_VERB, *plugins.added_verbs()]
 
-`liefit VERB --help` tells more. Anything else goes to Snakemake, on the same workflow:
+    def get_command(self, ctx: click.Context | None, cmd_name: str) -> click.Command:
+        if cmd_name in MODULE_OF_VERB:
+            return getattr(import_module(f"liefit.cli.{MODULE_OF_VERB[cmd_name]}"), cmd_name)
+        if point := plugins.added_verbs().get(cmd_name):
+            return point.load()
+        known = self.list_commands()
+        close = get_close_matches(cmd_name, known, 1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the verbs are {', '.join(known)}."
+        raise click.UsageError(f"there is no verb {cmd_name!r}; {hint}", ctx)
 
-  liefit --cores 8 --config images=photos
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if workflow := plugins.workflow():
+            formatter.write(workflow.HELP)
 
-The settings:        {root}/config.yaml
-The paper's own:     --configfile {root}/workflow/paper.yaml
-On a Slurm cluster:  --profile {root}/workflow/profiles/slurm
-"""
+
+@click.group(cls=Verbs, context_settings={"help_option_names": HELP_FLAGS})
+@click.version_option(package_name="liefit", message="liefit %(version)s")
+def verbs() -> None:
+    """liefit learns how pictures of one kind of thing differ. `liefit VERB --help` tells more.
+
+    \b
+    From thousands of pictures, it learns transformations such as slant or a smile:
+      liefit learn photos --out found
+      liefit edit found/model.npz new --by 3=2 --out edited
+
+    \b
+    From tens, it aligns them, and carries one picture's landmarks or mask to all:
+      liefit align photos --out found
+      liefit annotate found/model.npz photos --points one.csv --out all.csv
+    """
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if arguments and arguments[0] in VERBS:
-        _run_verb(arguments[0], arguments[1:])
-    elif not arguments or {"-h", "--help"} & set(arguments):
-        click.echo(HELP.format(root=shipped.root()), nl=False)
-    else:
-        for place in dotted_entries(arguments):
-            arguments[place] = nested(arguments[place])
-        from snakemake.cli import main as snakemake
-
-        sys.argv = ["snakemake", "--snakefile", str(shipped.root() / "Snakefile"), *arguments]
-        snakemake()
-
-
-def _run_verb(name: str, arguments: list[str]) -> None:
+    arguments = sys.argv[1:] or ["--help"]
+    if arguments[0] not in (*verbs.list_commands(), "--version"):
+        if set(HELP_FLAGS) & set(arguments) and arguments[0].startswith("-"):
+            arguments = ["--help"]
+        elif (workflow := plugins.workflow()) and workflow.is_for_snakemake(arguments):
+            return workflow.hand_to_snakemake(arguments)
     logging.basicConfig(format="Warning: %(message)s")
     warnings.showwarning = lambda message, *_, **__: logging.warning("%s", message)
     try:
-        VERBS[name].main(arguments, f"liefit {name}", help_option_names=["-h", "--help"])
+        verbs.main(arguments, "liefit")
     except (ValueError, OSError, MemoryError) as error:
-        logging.getLogger("liefit").info("It failed.", exc_info=True)
+        from liefit.io.writing import cause_of  # --version need not wait for NumPy
+
         sys.exit(f"Error: {cause_of(error)}")
-    finally:
-        atexit.register(gc.freeze)  # sweeping the imports at the end takes half a second
-        logging.getLogger("liefit").propagate = True

@@ -6,15 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-from liefit_workflow import shipped
-from liefit_workflow.arguments import nested
-from liefit_workflow.command import EXISTING, workflow_options
-from liefit_workflow.learning.summary import of_custom_data
-from liefit_workflow.running import run
-from threadpoolctl import threadpool_limits
 
-from liefit.cli.options import FOLDER, overwrite_option
-from liefit.io.files import folder_name
+from liefit.cli import plugins
+from liefit.cli.options import FOLDER, UserPath, overwrite_option, run_options
+
+EXISTING = UserPath(exists=True, resolve_path=True)
 
 
 @click.command()
@@ -30,7 +26,7 @@ from liefit.io.files import folder_name
 @click.option(
     "--metadata", type=EXISTING, metavar="CSV", help="What is known of each file. No fit sees it."
 )
-@click.option("--group", metavar="COLUMN", help="Of the metadata, by which halves are split.")
+@click.option("--group", metavar="COLUMN", help="A column of the metadata that halves keep whole.")
 @click.option(
     "--pairs", type=EXISTING, metavar="CSV", help="Learn from its columns 'before' and 'after'."
 )
@@ -48,9 +44,17 @@ from liefit.io.files import folder_name
     "--named-columns", is_flag=True, help="Title coordinates by name; add pixels and degrees."
 )
 @overwrite_option
-@workflow_options
+@run_options
 def learn(
-    photos: str, out: Path | None, count: int | None, names: tuple[str, ...], **settings: Any
+    photos: str,
+    out: Path | None,
+    count: int | None,
+    names: tuple[str, ...],
+    changes: tuple[str, ...],
+    cores: int | None,
+    profile: str | None,
+    dry_run: bool,
+    **flags: Any,
 ) -> None:
     """Learn the transformations of PHOTOS: a folder, a zip, or a .npy, .npz, IDX or CSV file.
 
@@ -62,47 +66,44 @@ def learn(
     Example:
       liefit learn faces --crop 0.2 0.3 0.8 0.9 --out found
     """
-    from liefit_workflow.learning import running
-    from liefit_workflow.learning.claims import check_folder, claim_results
-    from liefit_workflow.learning.options import Options
-    from liefit_workflow.learning.run import Run
+    from threadpoolctl import threadpool_limits
 
-    changes, cores, profile, dry_run = map(settings.pop, ("changes", "cores", "profile", "dry_run"))
+    from liefit.io.files import folder_name
+    from liefit.learn.run import running
+    from liefit.learn.run.changes import changed, without_dots
+    from liefit.learn.run.claims import check_folder
+    from liefit.learn.run.options import Options
+
     out = out or Path("results", "custom", folder_name(photos))
     check_folder(out, Path(photos))
     if any("=" not in name for name in names):
         raise click.BadParameter("write it as 3=smile", param_hint="--name")
-    settings |= {
+    flags |= {
         "images": photos,
         "estimator": "auto",
         "fit": count and {"n_transformations": count},
         "names": dict(name.split("=", 1) for name in names),
     }
-    entries = [
-        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in settings.items()
-        if value
-    ]
-    entries += [nested(_anchored(change)) for change in changes]
-    given = shipped.settings((), [f"out={out}", *entries])
-    options = Options.read({key: given[key] for key in Options.model_fields})
-    if profile or {entry.partition("=")[0] for entry in entries} - set(Options.model_fields):
-        out.mkdir(parents=True, exist_ok=True)
-        if not dry_run and not (out / "source.txt").exists():
-            claim_results(Run(options))
-        # From within the folder, whose name may hold what Snakemake would take for a wildcard.
-        arguments = ["--directory", str(out), "--config", "out=.", *entries]
-        if plan := run(arguments, out / "logs" / "run.log", cores, profile, dry_run):
-            click.echo(of_custom_data(out, [out / name for name in plan["made"]]))
-        return
+    entries = [_as_entry(key, value) for key, value in flags.items() if value]
+    entries += [without_dots(_with_full_path(change)) for change in changes]
+    workflow = plugins.workflow()
+    settings = changed(workflow.settings() if workflow else {}, [f"out={out}", *entries])
+    options = Options.read({key: settings[key] for key in settings if key in Options.model_fields})
+    if profile or any(entry.partition("=")[0] not in Options.model_fields for entry in entries):
+        if not workflow:
+            raise click.UsageError("that needs the workflow; install liefit again")
+        return workflow.learn_in_snakemake(options, entries, cores, profile, dry_run)
     with threadpool_limits(cores and min(cores, os.cpu_count() or 1)):
-        click.echo(running.learn(Run(options), dry_run))
+        click.echo(running.learn(options, dry_run))
 
 
-def _anchored(change: str) -> str:
-    """With a path that holds from the results' folder too."""
+def _as_entry(key: str, value: Any) -> str:
+    return f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+
+
+def _with_full_path(change: str) -> str:
+    """Spell out a path that `--set` gives, since the workflow runs within the results' folder."""
     key, _, value = change.partition("=")
-    paths = ("metadata", "pairs", "apply_to")
-    return (
-        f"{key}={Path(os.path.expanduser(value)).resolve()}" if key in paths and value else change
-    )
+    if key in ("metadata", "pairs", "apply_to") and value:
+        return f"{key}={Path(os.path.expanduser(value)).resolve()}"
+    return change

@@ -33,3 +33,21 @@ skip_option = click.option("--skip-unreadable", is_flag=True, help="Leave damage
 crop_option = click.option(
     "--crop", nargs=4, type=float, metavar="L T R B", help="The part that matters, in shares."
 )
+
+
+def run_options(command: Any) -> Any:
+    """Add the options of the verbs that run cached jobs."""
+    for option in (
+        click.option("--dry-run", "-n", is_flag=True, help="Say what would run, and why."),
+        click.option("--profile", help="A Snakemake profile; slurm and slurm-gpu are built in."),
+        click.option("--cores", type=click.IntRange(1), help="[default: all]"),
+        click.option(
+            "--set",
+            "changes",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Any key of config.yaml, with dots for nested ones.",
+        ),
+    ):
+        command = option(command)
+    return command

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from liefit.io import storage
 from liefit.io.dataset import Dataset, Preparation
+from liefit.learn.run.options import read_given
 
 from liefit_workflow.data.named import read_named
 from liefit_workflow.data.receipts import read_receipt
 from liefit_workflow.job import Job
-from liefit_workflow.learning.options import read_given
 
 
 def write_shard(dataset: Dataset, n_held_out: int, images: str, header: str) -> None:
@@ -28,7 +28,7 @@ def read_shard(images: str, header: str) -> tuple[Dataset, int]:
 
 
 def decoded(job: Job, part: tuple[int, int]) -> tuple[Dataset, int]:
-    """With how many items, at the end of the last shard, a named source holds out."""
+    """Return one shard, and how many items a named source holds out at the end of the last."""
     if not job.input.receipt:
         return read_given(job.settings["source"], job.settings, part), 0
     stand_in = read_receipt(str(job.input.receipt))["stand_in"]

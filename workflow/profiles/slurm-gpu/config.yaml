@@ -4,7 +4,7 @@ __use_yte__: true
 __definitions__:
   - import os
   - from liefit_workflow.shipped import profile
-  - 'stages = ["project", "neighbors", "fit", "stability"]'
+  - 'stages = ["project", "neighbors", "fit", "learn"]'
   - 'timings = ["speed", "warp_speed", "race", "scaling_point"]'
   - 'named = os.environ.get("LIEFIT_GPU_PARTITION")'
   - 'partition = {"slurm_partition": named} if named else {}'

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from liefit.align.relations import told
-from liefit.backend.forking import meanwhile
 from liefit.backend.streaming import spaced
 from liefit.io import storage
 from liefit.io.figures import mosaic, panels, save, show
@@ -66,93 +64,98 @@ class Findings:
     named_columns: bool = False
 
 
-def write_results(found: Findings, given: Names, paths: tuple[str, str]) -> list[str]:
-    """Returns the transformations' names. `paths`, of the model and the images, are the page's."""
+def write_results(findings: Findings, given: Names, paths: tuple[str, str]) -> list[str]:
+    """Write every result, and return the transformations' names.
+
+    `paths` are those of the model and the images, for the commands that the page offers.
+    """
     defaults = None
     notes: list[str] = []
-    if found.effects is not None:
-        defaults, notes = described(found.effects, named(found.effects))
-        write_table(found.effects, found.folder / "effects.csv")
-    names = names_of(found.model, given, defaults)
-    shown = [index_of(key, names) for key in found.show]
-    shown = shown or stable_first(found.stability, len(names))
-    with meanwhile(partial(_draw_moves, found, names, notes, shown)):
-        _write_the_rest(found, names, shown, paths)
+    if findings.effects is not None:
+        defaults, notes = described(findings.effects, named(findings.effects))
+        write_table(findings.effects, findings.folder / "effects.csv")
+    names = names_of(findings.model, given, defaults)
+    shown = [index_of(key, names) for key in findings.show]
+    shown = shown or stable_first(findings.stability, len(names))
+    _draw_moves(findings, names, notes, shown)
+    _write_tables_and_page(findings, names, shown, paths)
     return names
 
 
-def _draw_moves(found: Findings, names: list[str], notes: list[str], shown: list[int]) -> None:
-    titles = titles_of(names, found.stability, notes)
-    _draw_sheet(found, {k: titles[k] for k in shown})
-    _animate(found, titles_of(names, found.stability))
-    if found.fits is not None:
-        _draw_normalised(found, found.fits)
-        _write_fits(found, found.fits)
+def _draw_moves(findings: Findings, names: list[str], notes: list[str], shown: list[int]) -> None:
+    titles = titles_of(names, findings.stability, notes)
+    _draw_sheet(findings, {k: titles[k] for k in shown})
+    _animate(findings, titles_of(names, findings.stability))
+    if findings.fits is not None:
+        _draw_normalised(findings, findings.fits)
+        _write_fits(findings, findings.fits)
 
 
-def _write_the_rest(
-    found: Findings, names: list[str], shown: list[int], paths: tuple[str, str]
+def _write_tables_and_page(
+    findings: Findings, names: list[str], shown: list[int], paths: tuple[str, str]
 ) -> None:
-    stability = found.stability
-    write_table(found.score, found.folder / "score.csv")
-    measured = sizes(found.model, found.dataset.held_out(N_MEASURED))
-    _write_coordinates(found, names, measured)
+    stability = findings.stability
+    write_table(findings.score, findings.folder / "score.csv")
+    measured = sizes(findings.model, findings.dataset.held_out(N_MEASURED))
+    _write_coordinates(findings, names, measured)
     related = None
     if stability is not None:
-        related = _write_findings(found, stability, names, measured)
-        _draw_findings(found, stability, related, names, shown)
+        related = _write_findings(findings, stability, names, measured)
+        _draw_findings(findings, stability, related, names, shown)
     page = explorer(
-        found.model,
-        found.dataset,
-        found.pairs,
-        found.effects,
-        found.coordinates,
-        found.score.verdict[0],
+        findings.model,
+        findings.dataset,
+        findings.pairs,
+        findings.effects,
+        findings.coordinates,
+        findings.score.verdict[0],
         names=names,
         stability=stability,
         covariates=related,
-        metadata=found.metadata.table,
-        colour_by=found.metadata.colour_by,
-        colours=found.colours,
+        metadata=findings.metadata.table,
+        colour_by=findings.metadata.colour_by,
+        colours=findings.colours,
         paths=paths,
     )
-    storage.write_text(found.folder / "explorer.html", page)
+    storage.write_text(findings.folder / "explorer.html", page)
 
 
-def _held_out(found: Findings) -> np.ndarray:
-    return np.arange(len(found.coordinates)) >= found.dataset.n_train
+def _held_out(findings: Findings) -> np.ndarray:
+    return np.arange(len(findings.coordinates)) >= findings.dataset.n_train
 
 
-def _write_coordinates(found: Findings, names: list[str], measured: pd.DataFrame) -> None:
-    """In the order of the source."""
-    labels = found.metadata.table.get(found.metadata.label, "")
+def _write_coordinates(findings: Findings, names: list[str], measured: pd.DataFrame) -> None:
+    """Write each item's coordinates, in the order of the source."""
+    labels = findings.metadata.table.get(findings.metadata.label, "")
     table = pd.DataFrame(
-        {"name": found.dataset.names, "label": labels, "held_out": _held_out(found)}
+        {"name": findings.dataset.names, "label": labels, "held_out": _held_out(findings)}
     )
-    places = pd.DataFrame(found.coordinates).add_prefix("transformation_")
-    if found.named_columns:
+    places = pd.DataFrame(findings.coordinates).add_prefix("transformation_")
+    if findings.named_columns:
         places.columns = titles_of(names, None)
         for title, (deviation, unit) in zip(list(places), measured.to_numpy(), strict=True):
             if unit:
                 places[f"{title}, in {unit}"] = places[title] * deviation
     table = table.join(places)
-    write_table(table.iloc[np.argsort(found.dataset.places)], found.folder / "embedding.csv")
+    write_table(table.iloc[np.argsort(findings.dataset.places)], findings.folder / "embedding.csv")
 
 
-def _examples(found: Findings, count: int) -> np.ndarray:
-    """Held-out items, of each label in turn, from the typical ones."""
-    if found.examples:
-        return found.dataset.floats(np.array([_row_of(found, name) for name in found.examples]))
-    rows = np.flatnonzero(_held_out(found))
-    if found.fits is not None and len(rows) >= 2 * count:
-        rows = rows[found.fits[rows] >= np.median(found.fits[rows])]
-        extremes = np.abs(found.coordinates[rows]).max(axis=1)
+def _examples(findings: Findings, count: int) -> np.ndarray:
+    """Return the items that the user named; or else typical held-out ones, of each label."""
+    if findings.examples:
+        named_rows = [example_row(findings.dataset, name) for name in findings.examples]
+        return findings.dataset.floats(np.array(named_rows))
+    rows = np.flatnonzero(_held_out(findings))
+    if findings.fits is not None and len(rows) >= 2 * count:
+        rows = rows[findings.fits[rows] >= np.median(findings.fits[rows])]
+        extremes = np.abs(findings.coordinates[rows]).max(axis=1)
         rows = rows[np.sort(np.argsort(extremes)[: max(count, len(rows) // 4)])]
-    return found.dataset.floats(rows[varied(found.dataset.labels[rows], count)])
+    return findings.dataset.floats(rows[varied(findings.dataset.labels[rows], count)])
 
 
-def _row_of(found: Findings, name: str) -> int:
-    names = found.dataset.names.tolist()
+def example_row(dataset: Prepared, name: str) -> int:
+    """Return the row of the one item with that name, whose folder and suffix may be left out."""
+    names = dataset.names.tolist()
     rows = [row for row, own in enumerate(names) if own == name]
     rows = rows or [
         row for row, own in enumerate(names) if name in (Path(own).name, Path(own).stem)
@@ -162,16 +165,16 @@ def _row_of(found: Findings, name: str) -> int:
     return rows[0]
 
 
-def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
-    """The template, and what normalising does, from the half that fits better."""
-    model, dataset = found.model, found.dataset
+def _draw_normalised(findings: Findings, fits: np.ndarray) -> None:
+    """Draw the template and what normalising does, from the half of the images that fits better."""
+    model, dataset = findings.model, findings.dataset
     room = TEMPLATE_VALUES // dataset.images[0].size + LEAST_AVERAGED
     rows = spaced(np.flatnonzero(fits >= np.median(fits)), room)[:MOST_AVERAGED]
     items = dataset.floats(rows)
-    back = model.model_.back_from(found.coordinates[rows], None)
+    back = model.model_.back_from(findings.coordinates[rows], None)
     plain = model.move(items, back)
     (template,) = model.at_display_size(plain.mean(axis=0)[None], SHEET_SIDE)
-    as_picture(template).save(found.folder / "template.png")
+    as_picture(template).save(findings.folder / "template.png")
 
     without_light = back[:N_SHOWN] * ~np.isin(model.kinds_, ["light", "colour"])
     strips = (items[:N_SHOWN], model.move(items[:N_SHOWN], without_light), plain[:N_SHOWN])
@@ -180,78 +183,80 @@ def _draw_normalised(found: Findings, fits: np.ndarray) -> None:
     show(axes, picture)
     middles = len(picture) * np.array([1, 3, 5]) / 6
     axes.set_yticks(middles, ["as they are", "shape alone", "normalised"])
-    save(figure, [found.folder / "normalised.png"], [dataset.title])
+    save(figure, [findings.folder / "normalised.png"], [dataset.title])
 
 
-def _write_fits(found: Findings, fits: np.ndarray) -> None:
-    """Each image's, and a sheet of the worst."""
-    dataset = found.dataset
+def _write_fits(findings: Findings, fits: np.ndarray) -> None:
+    """Write how well each image fits, and draw the worst."""
+    dataset = findings.dataset
     table = pd.DataFrame({"name": dataset.names, "fit": fits}).sort_values("fit")
-    write_table(table, found.folder / "fits.csv")
+    write_table(table, findings.folder / "fits.csv")
     height, width = dataset.item_shape[:2]
     figure, axes = panels(2, N_WORST // 2, 1.2 + 2.8 * height / width)
     for panel, row in zip_longest(axes, table[:N_WORST].itertuples()):
         panel.set_axis_off()
         if row:
             item = dataset.floats(np.array([row.Index]))
-            show(panel, found.model.at_display_size(item, SHEET_SIDE)[0])
+            show(panel, findings.model.at_display_size(item, SHEET_SIDE)[0])
             panel.set_title(f"{row.name[-20:]}\n{row.fit:.2f}", size=8, parse_math=False)
     figure.suptitle(f"The images that fit worst. The median fit is {np.median(fits):.2f} of 1.")
-    save(figure, [found.folder / "worst.png"], [dataset.title])
+    save(figure, [findings.folder / "worst.png"], [dataset.title])
 
 
-def _draw_sheet(found: Findings, titles: dict[int, str]) -> None:
-    n_rows = 40 if len(found.dataset.item_shape) == 1 else 3 if len(titles) > 5 else 8
-    items = _examples(found, n_rows)
-    figure = sheet(found.model, items, found.model.clean_strength, 2, titles, large=True)
-    figure.suptitle(heading_of(found.model, found.score.iloc[0]), wrap=True)
-    _save(found, figure, "traversals", EFFECTS_KEY * (found.effects is not None))
+def _draw_sheet(findings: Findings, titles: dict[int, str]) -> None:
+    n_rows = 3 if len(titles) > 5 else 8
+    if len(findings.dataset.item_shape) == 1:  # vectors are drawn as points
+        n_rows = 40
+    items = _examples(findings, n_rows)
+    figure = sheet(findings.model, items, findings.model.clean_strength, 2, titles, large=True)
+    figure.suptitle(heading_of(findings.model, findings.score.iloc[0]), wrap=True)
+    _save(findings, figure, "traversals", "" if findings.effects is None else EFFECTS_KEY)
 
 
-def _animate(found: Findings, titles: list[str]) -> None:
-    count = 6 if found.dataset.images[0].size < 20_000 else 3
-    items = found.model.at_display_size(_examples(found, count))
-    strengths = np.linspace(-1, 1, N_FRAMES) * found.model.clean_strength
-    for k, strip in enumerate(traverse(found.model, items, strengths)):
-        write_animation(strip, found.folder / f"animations/transformation-{k}.gif", titles[k])
+def _animate(findings: Findings, titles: list[str]) -> None:
+    count = 6 if findings.dataset.images[0].size < 20_000 else 3
+    items = findings.model.at_display_size(_examples(findings, count))
+    strengths = np.linspace(-1, 1, N_FRAMES) * findings.model.clean_strength
+    for k, strip in enumerate(traverse(findings.model, items, strengths)):
+        write_animation(strip, findings.folder / f"animations/transformation-{k}.gif", titles[k])
 
 
 def _write_findings(
-    found: Findings, stability: pd.DataFrame, names: list[str], measured: pd.DataFrame
+    findings: Findings, stability: pd.DataFrame, names: list[str], measured: pd.DataFrame
 ) -> pd.DataFrame:
-    """Returns the covariates."""
-    model = found.model
-    known = found.metadata
+    """Write the tables of the transformations, and return that of the covariates."""
+    model = findings.model
+    metadata = findings.metadata
     related = covariates(
         model,
-        found.dataset.images,
-        known.table,
-        classes=known.classes,
-        held_out=_held_out(found),
-        coordinates=found.coordinates,
+        findings.dataset.images,
+        metadata.table,
+        classes=metadata.classes,
+        held_out=_held_out(findings),
+        coordinates=findings.coordinates,
     )
     about = pd.DataFrame({"name": names, "kind": model.kinds_, "share": model.shares_})
     about = about.reset_index(names="transformation").join(stability[["match", "stable"]])
     about["follows"] = about.transformation.map(told(related))
     about = about.join(measured).join(stability.plane_with.astype("Int64"))
-    write_table(about, found.folder / "transformations.csv")
+    write_table(about, findings.folder / "transformations.csv")
     for title, table in {"stability": stability, "covariates": related}.items():
         table = table.assign(name=table.transformation.map(dict(enumerate(names))))
-        write_table(table, found.folder / f"{title}.csv")
+        write_table(table, findings.folder / f"{title}.csv")
     return related
 
 
 def _draw_findings(
-    found: Findings,
+    findings: Findings,
     stability: pd.DataFrame,
     related: pd.DataFrame,
     names: list[str],
     shown: list[int],
 ) -> None:
-    model = found.model
-    known = found.metadata
-    items = found.dataset.held_out(500)
-    colour = known.table.get(known.colour_by)
+    model = findings.model
+    metadata = findings.metadata
+    items = findings.dataset.held_out(500)
+    colour = metadata.table.get(metadata.colour_by)
     embedding = plot_embedding(
         model,
         items,
@@ -259,20 +264,22 @@ def _draw_findings(
         colour,
         names,
         stability,
-        found.colours,
-        found.coordinates,
+        findings.colours,
+        findings.coordinates,
     )
-    _save(found, embedding, "embedding")
-    _save(found, plot_fields(model, items, names=names, stability=stability, only=shown), "fields")
-    _save(found, plot_stability(stability, names), "stability")
+    _save(findings, embedding, "embedding")
+    _save(
+        findings, plot_fields(model, items, names=names, stability=stability, only=shown), "fields"
+    )
+    _save(findings, plot_stability(stability, names), "stability")
     if related.transformation.notna().any():
-        _save(found, plot_covariates(related, names, stability), "covariates")
+        _save(findings, plot_covariates(related, names, stability), "covariates")
 
 
-def _save(found: Findings, figure: Figure, name: str, key: str = "") -> None:
+def _save(findings: Findings, figure: Figure, name: str, key: str = "") -> None:
     save(
         figure,
-        [found.folder / f"{name}.{kind}" for kind in ("png", "pdf")],
-        [found.dataset.title],
+        [findings.folder / f"{name}.{kind}" for kind in ("png", "pdf")],
+        [findings.dataset.title],
         key,
     )

@@ -27,7 +27,7 @@ log = logging.getLogger("liefit")
 def stability(
     model: Any, x: ArrayLike | Dataset, groups: ArrayLike | None = None, random_state: int = 0
 ) -> pd.DataFrame:
-    """A row for each transformation of a model that was fitted to `x`.
+    """Return a row for each transformation of a model that was fitted to `x`.
 
     The model's settings are fitted to two disjoint halves, and the transformations are matched one
     to one by the cosine of what they do to images. `match` is the least of the three cosines.
@@ -51,7 +51,7 @@ def fit_halves(
     pairs: np.ndarray | None,
     random_state: int,
 ) -> list[Any]:
-    """A fitted copy of `learner` for each half; or None, where that half cannot be fitted."""
+    """Fit a copy of `learner` to each half. A half that cannot be fitted gives None."""
     how = Preparation(items.shape[1:])
 
     def fitted(half: np.ndarray) -> Any:
@@ -69,13 +69,13 @@ def fit_halves(
 
 
 def matches(model: Any, refits: list[Any], items: np.ndarray) -> pd.DataFrame:
-    """The table of `stability`, from what `fit_halves` gave."""
+    """Return the table of `stability`, from what `fit_halves` gave."""
     learned = np.flatnonzero(~model.model_.steered)
     sample = model.at_working_size(spaced(items, COMPARED_ITEMS))
     ours = _actions(model, sample)[learned]
 
     def match(refit: Any) -> np.ndarray:
-        theirs = 0 * ours if refit is None else _actions(refit, sample)
+        theirs = np.zeros_like(ours) if refit is None else _actions(refit, sample)
         return theirs[linear_sum_assignment(np.abs(ours @ theirs.T), maximize=True)[1]]
 
     first, second = matched = list(map(match, refits))
@@ -94,16 +94,16 @@ def matches(model: Any, refits: list[Any], items: np.ndarray) -> pd.DataFrame:
 
 
 def planes(fits: list[np.ndarray], loose: np.ndarray, kinds: np.ndarray) -> dict[int, int]:
-    """Each of the `loose` rows with its mate, where the two span the same plane in all `fits`."""
+    """Pair up those of the `loose` rows that span the same plane in all `fits`."""
     shortened = np.linalg.qr(np.vstack(fits).T, "r")  # at the same angles
     fits = np.split(np.transpose(shortened), len(fits))
-    found = []
+    candidates = []
     for i, j in combinations(loose.tolist(), 2):
         if kinds[i] == kinds[j] and all(fit[[i, j]].any(axis=1).all() for fit in fits):
             sides = combinations([fit[[i, j]].T for fit in fits], 2)
-            found.append((max(subspace_angles(*both).max() for both in sides), i, j))
+            candidates.append((max(subspace_angles(*both).max() for both in sides), i, j))
     mates: dict[int, int] = {}
-    for angle, i, j in sorted(found):
+    for angle, i, j in sorted(candidates):
         if np.cos(angle) >= STABLE and not {i, j} & mates.keys():
             mates |= {i: j, j: i}
     return mates
@@ -116,7 +116,7 @@ def mates_in(table: pd.DataFrame | None) -> dict[int, int]:
 
 
 def stable_first(table: pd.DataFrame | None, count: int) -> list[int]:
-    """The stable transformations, then the stable planes two by two, then the rest."""
+    """List the stable transformations, then the stable planes two by two, then the rest."""
     unstable = () if table is None else set(table.transformation[~table.stable])
     mates = mates_in(table)
     leaders = {k: min(k, mate) for k, mate in mates.items()}
@@ -126,7 +126,7 @@ def stable_first(table: pd.DataFrame | None, count: int) -> list[int]:
 def halves(
     count: int, groups: ArrayLike | None, pairs: np.ndarray | None, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Two sets of indices. Items that pairs join stay together, where that leaves enough pieces."""
+    """Split the indices in two. Paired items stay together, where that leaves enough pieces."""
     if groups is None:
         pieces = np.arange(count) if pairs is None else linked(count, pairs)
         if np.bincount(pieces).max() > 0.6 * count:  # one long sequence
@@ -149,6 +149,6 @@ def halves(
 
 
 def _actions(model: Any, sample: np.ndarray) -> np.ndarray:
-    """(K, all values of the sample), of unit length."""
+    """Return what each transformation does to the whole sample, as a row of unit length."""
     tangents = model.tangents(sample).swapaxes(0, 1).reshape(len(model.shares_), -1).astype(float)
     return tangents / (np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-30)

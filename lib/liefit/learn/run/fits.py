@@ -12,7 +12,7 @@ from liefit.learn.linear.planning import suggested
 from liefit.learn.linear.settings import Settings
 from liefit.learn.warp.settings import WarpSettings
 
-# By name, so that a job's hash covers the stages of its own estimator only.
+# They are imported by name, so that a job waits for those of its own estimator only.
 STAGE_MODULES = {None: "liefit.learn.linear.stages", "warp": "liefit.learn.warp.stages"}
 
 
@@ -24,14 +24,14 @@ def settings_for(given: dict[str, Any], dataset: Prepared, device: str) -> Any:
 
 
 def begin(given: dict[str, Any], dataset: Prepared, device: str) -> tuple[Any, Any]:
-    """The module of a fit's stages, and the fit with nothing done yet."""
+    """Return the module of a fit's stages, and the fit with nothing done yet."""
     stages = import_module(STAGE_MODULES[given.get("estimator")])
     settings = settings_for(given, dataset, device)
     return stages, stages.Fit(dataset.training_items(), settings, indices=dataset.training_pairs)
 
 
 def solve(stages: Any, fit: Any, path: storage.PathLike) -> None:
-    """Run that stage, and keep the span."""
+    """Find the span of the transformations, and save it."""
     start = time.perf_counter()
     stages.solve(fit)
     noted = {"seconds": time.perf_counter() - start, "recall": fit.recall, "warnings": fit.warnings}
@@ -40,13 +40,13 @@ def solve(stages: Any, fit: Any, path: storage.PathLike) -> None:
 
 
 def choose_axes(stages: Any, fit: Any, dataset: Prepared, path: Path) -> None:
-    """Run that stage, and keep the model."""
+    """Choose the axes within the span, and save the model."""
     stages.choose_axes(fit)
     provenance = {"data": dataset.title, "n_samples": dataset.n_train, "stand_in": dataset.stand_in}
     save(replace(fit.model, provenance=provenance, preparation=dataset.preparation), path)
 
 
 def save(model: Any, path: Path) -> None:
-    """With its settings beside it."""
+    """Save a model, with its settings beside it."""
     model.save(path)
     storage.write_text(path.with_name("settings.json"), model.settings.model_dump_json(indent=1))

@@ -1,7 +1,9 @@
-"""The keys of `config.yaml` that concern the user's own data, checked."""
+"""The options of a run, checked. `config.yaml` describes each."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from liefit.io.arrays import read_array
 from liefit.io.checked import Count, Device, ReadingOptions, Seed
@@ -11,7 +13,6 @@ from liefit.io.reading import read_part
 from liefit.io.storage import PathLike
 from liefit.learn.linear.settings import Settings
 from liefit.learn.warp.settings import MOST_SIDE, WarpSettings
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 
 def _colour(name: str) -> str:
@@ -39,12 +40,12 @@ class Reading(ReadingOptions):
 
 
 class Options(Reading):
-    results_dir: str
-    device: Device
-    seed: Seed
-    n_measured: Annotated[int, Field(ge=2)]
-    images: str | None
-    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None
+    results_dir: str = "results"
+    device: Device = "auto"
+    seed: Seed = 0
+    n_measured: Annotated[int, Field(ge=2)] = 1000
+    images: str | None = None
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None = None
     out: str | None = None
     overwrite: bool = False
     estimator: Literal["transformation", "warp", "auto"] = "transformation"
@@ -61,15 +62,15 @@ class Options(Reading):
 
     @classmethod
     def read(cls, values: dict[str, Any]) -> Self:
-        """With each "auto" settled."""
+        """Check the values, and settle each "auto"."""
         values = values | {"estimator": _estimator_for(values)}
         warp = values["estimator"] == "warp"
         if not warp and str(values.get("align")).lower() == "true":
             raise ValueError("align needs images, and estimator=auto or warp")
-        if values.get("max_side") == "auto":
+        if values.get("max_side", "auto") == "auto":
             values["max_side"] = WarpSettings().max_side if warp else Reading().max_side
         try:
-            values["fit"] = (WarpSettings if warp else Settings).parse(values.get("fit"))
+            values["fit"] = (WarpSettings if warp else Settings).parse(values.get("fit") or {})
         except ValueError as error:
             raise ValueError(f"fit: {error}") from None
         return cls.parse(values)
@@ -87,24 +88,29 @@ class Options(Reading):
         return Path(self.out or Path(self.results_dir, "custom", self.custom_name)).expanduser()
 
     @property
-    def apart(self) -> bool:
-        """Whether the fit's own files lie in `work/`, apart from what the user reads."""
+    def has_work_folder(self) -> bool:
+        """Tell whether the fit's own files lie in `work/`, apart from what the user reads."""
         return bool(self.images and (self.out or self.estimator == "warp"))
 
     @property
     def wants_findings(self) -> bool:
-        return self.apart if self.findings is None else self.findings
+        return self.has_work_folder if self.findings is None else self.findings
 
-    def division(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The options that go to the reading, and the arguments that go to the estimator."""
+    def reading(self) -> dict[str, Any]:
+        """Return the options by which the files are read."""
         reading = self.model_dump(include=set(Reading.model_fields))
+        if self.estimator != "warp":
+            return reading
+        # A warp crops and resizes the images itself, and needs larger ones for their appearance.
+        side = WarpSettings.parse(self.fit_arguments()).reading_side
+        return reading | {"max_side": side, "crop": None, "compact": True}
+
+    def fit_arguments(self) -> dict[str, Any]:
+        """Return the estimator's arguments that were given. The data's size decides the others."""
         given = self.fit.model_dump(exclude_unset=True)
         if self.estimator != "warp":
-            return reading, given
-        # A warp takes the crop and the working size itself, and reads more for its appearance.
-        given = {"max_side": self.max_side or MOST_SIDE, "crop": self.crop} | given
-        reading |= {"max_side": WarpSettings.parse(given).reading_side, "crop": None}
-        return reading | {"compact": True}, given | {"estimator": "warp"}
+            return given
+        return {"max_side": self.max_side or MOST_SIDE, "crop": self.crop} | given
 
 
 def _estimator_for(values: dict[str, Any]) -> Any:
@@ -120,9 +126,9 @@ def _estimator_for(values: dict[str, Any]) -> Any:
 
 
 def read_given(path: PathLike, given: dict[str, Any], part: tuple[int, int] = (0, 1)) -> Dataset:
-    """`read_part`, by the keys of `Reading`."""
+    """Read one part of a source, by options with the keys of `Reading`."""
     if given["align"]:
-        from liefit.align.posing import aligned_dataset  # which few runs need to wait for
+        from liefit.align.posing import aligned_dataset  # few runs need to wait for it
 
         return aligned_dataset(path, given["max_side"], skip=given["skip_unreadable"])
     options = ReadingOptions.parse({name: given[name] for name in ReadingOptions.model_fields})

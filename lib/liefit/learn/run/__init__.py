@@ -1,0 +1,1 @@
+"""A run of `liefit learn`, from the user's files to a folder of results. See `running.py` first."""
