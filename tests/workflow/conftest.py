@@ -27,6 +27,8 @@ class Workplace:
 
     def run(self, *arguments, fails=False, cores=("--cores", "8")):
         command = [sys.executable, "-m", "snakemake", "--snakefile", self.project / "Snakefile"]
+        # At these sizes a second BLAS thread only spins, on the core of another job or test.
+        command += ["--max-threads", "1"]
         command += ["--configfile", "quick.yaml", *cores, "--nocolor", *arguments]
         done = subprocess.run(
             command,

@@ -167,7 +167,7 @@ def test_a_failure_prints_its_cause(followed):
     assert "cannot read a.png" in through_snakemake
     assert "did you mean 'seed'" in followed.liefit("figures", "--set", "sead=1", fails=True)
     assert "did you mean 'penalty'" in followed.liefit(*LEARN, "--set", "fit.penalti=1", fails=True)
-    assert "There are: " in followed.liefit("figures", "figure9", fails=True)
+    assert "figure9. There are: " in followed.liefit("figures", "figure9", fails=True)
 
 
 def test_a_dry_run_names_the_change_the_jobs_and_their_time(finished):

@@ -42,8 +42,11 @@ def test_a_figures_setting_redraws_that_figure_alone(elsewhere):
 
 def test_a_result_of_other_settings_is_not_taken_as_current(finished, elsewhere):
     """Snakemake's notes in the first folder still describe the figure as it was first drawn."""
-    change = "figures={figure3: {kind: embedding}}"
-    elsewhere.run("figure3", "--config", change)
+    change = ("--configfile", "quick.yaml", "--set", "figures.figure3.kind=embedding")
+    said = elsewhere.liefit("figures", "figure3", *change)
+    assert "Ran 1 job " in said
+    assert "Made from STAND-IN data" in said
+    assert "rule embedding_figure:" in (finished.folder / "results/logs/run.log").read_text()
     log = finished.run("--verbose", cores=("--cores", "1"))
     assert re.findall(r"(?m)^localrule (\w+):", log) == ["embedding_figure", "all"]
     assert 1 < log.count("Ready jobs:") <= 1 + log.count("Finished jobid")  # it never polls

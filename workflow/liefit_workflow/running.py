@@ -45,7 +45,7 @@ def run(
             raise ValueError(cause if dry_run else f"{cause}\nThe full log is {log}.")
     tasks = _tasks_in(events, "job_info")
     if dry_run:
-        click.echo(summary.describe_plan(tasks))
+        click.echo(summary.describe_plan(sorted(tasks, key=lambda task: task.name)))
     else:
         click.echo(summary.describe_run(tasks, len(tasks), time.monotonic() - start, log))
     return overview
@@ -93,6 +93,10 @@ def _cause_of_failure(events: list[Event], overview: dict[str, list[str]]) -> st
         stopped = "the job {} was stopped from outside, perhaps for lack of memory or time"
         errors = [task.record().get("error") or stopped.format(task.name) for task in failed]
         return "\n".join(list(dict.fromkeys(errors))[:MOST_ERRORS])
-    if any(event["exception"] == "MissingRuleException" for event in events):
-        return f"there is no such figure. There are: {', '.join(overview['figures'])}."
-    return next((event["message"] for event in events if event["levelname"] == "ERROR"), "")
+    for event in events:
+        if event["exception"] == "MissingRuleException":
+            unknown = event["message"].partition(" (if you")[0].splitlines()[-1]
+            return f"{unknown}. There are: {', '.join(overview['figures'])}."
+        if event["levelname"] == "ERROR":
+            return event["message"]
+    return ""
