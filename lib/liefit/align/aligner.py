@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from liefit.align import annotating
+from liefit.align import annotating, schema
 from liefit.align.alignment import Alignment, place_of
-from liefit.align.frames import WORKING_SIDE, Copy, centre_of
-from liefit.align.model import FORMAT, AlignerModel
+from liefit.align.frames import WORKING_SIDE, Thumbnail, centre_of
+from liefit.align.model import AlignerModel
 from liefit.align.modes import Modes
 from liefit.align.pretrained import MODEL
 from liefit.align.settings import AlignerSettings
@@ -59,21 +59,21 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     weights: storage.PathLike = MODEL
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """From two or more pictures. `y` is ignored."""
+        """Make a template from two or more pictures. `y` is ignored."""
         settings = self._settings()
         if len(pictures := Collection.of(X)) < 2:
             raise ValueError(
                 f"two or more pictures are needed, and there is only {pictures.names[0]!r}"
             )
-        self.model_ = AlignerModel.of(pictures, settings, self._reference(pictures))
+        self.model_ = AlignerModel.from_pictures(pictures, settings, self._reference(pictures))
         return self
 
     def align(self, images: Any) -> Alignment:
-        """Of any pictures. The template stays as it is."""
+        """Align pictures to the fitted template, which stays as it is."""
         return self._fitted.align(Collection.of(images))[0]
 
     def transform(self, X: Any) -> np.ndarray:
-        """(n, H, W[, c]): the pictures, on the template."""
+        """Return the pictures on the template, as one (n, H, W[, c]) array."""
         pictures = Collection.of(X)
         return self.align(pictures).to_template(pictures)
 
@@ -95,42 +95,45 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         if masks:
             return list(self.masks(images, masks))
         pictures = Collection.of(images)
-        found, views = self._fitted.align(pictures)
-        given = _checked_points(found, points or {})
-        places = found[list(given)].points_to_template(list(given.values())).reshape(-1, 2).T[::-1]
-        refined, copies = self._focused(pictures, found, views, places)
-        carried = annotating.carry_points(refined, found, copies, given)
-        return carried if return_doubts else carried[0]
+        alignment, views = self._fitted.align(pictures)
+        given = _checked_points(alignment, points or {})
+        places = (
+            alignment[list(given)].points_to_template(list(given.values())).reshape(-1, 2).T[::-1]
+        )
+        refined, thumbnails = self._focused(pictures, alignment, views, places)
+        results = annotating.carry_points(refined, alignment, thumbnails, given)
+        return results if return_doubts else results[0]
 
     def masks(self, images: Any, masks: Mapping[Key, ArrayLike]) -> Iterator[np.ndarray]:
         """As `annotate`, one picture at a time."""
         pictures = Collection.of(images)
-        found, views = self._fitted.align(pictures)
-        given = {found.index(key): np.asarray(mask) for key, mask in masks.items()}
+        alignment, views = self._fitted.align(pictures)
+        given = {alignment.index(key): np.asarray(mask) for key, mask in masks.items()}
         for index, mask in given.items():
-            found.require_size(index, np.atleast_2d(mask).shape, "the mask")
+            alignment.require_size(index, np.atleast_2d(mask).shape, "the mask")
         if len({mask.shape[2:] for mask in given.values()}) > 1:
             raise ValueError("the masks must all have the same channels")
-        marked = found[list(given)].to_template(list(given.values()), labels=True)
+        marked = alignment[list(given)].to_template(list(given.values()), labels=True)
         places = np.array(np.nonzero(marked.reshape(*marked.shape[:3], -1).any(axis=(0, 3))))
         if places.size:
-            found = self._focused(pictures, found, views, places)[0]
-        return (annotating.carry_mask(found, given, index) for index in range(len(found)))
+            alignment = self._focused(pictures, alignment, views, places)[0]
+        return (annotating.carry_mask(alignment, given, index) for index in range(len(alignment)))
 
-    def shape_scores(self, found: Alignment | None = None) -> pd.DataFrame:
-        """A row for each picture, by default the fitted ones: its score on each of `modes_`."""
-        found = self.alignment_ if found is None else found
-        table = pd.DataFrame(self.modes_.scores(found.warps)).add_prefix("mode_")
-        return pd.DataFrame({"name": found.names}).join(table)
+    def shape_scores(self, alignment: Alignment | None = None) -> pd.DataFrame:
+        """Return each picture's score on each of `modes_`. By default they are the fitted ones."""
+        alignment = self.alignment_ if alignment is None else alignment
+        table = pd.DataFrame(self.modes_.scores(alignment.warps)).add_prefix("mode_")
+        return pd.DataFrame({"name": alignment.names}).join(table)
 
     def save(self, path: storage.PathLike) -> None:
         """Write a file for `liefit.load`."""
-        arrays, header = self._fitted.to_file()
-        storage.write(path, arrays, header | {"format": FORMAT, "class": "Aligner"}, compress=True)
+        arrays, header = schema.to_file(self._fitted)
+        header |= {"format": schema.FORMAT, "class": "Aligner"}
+        storage.write(path, arrays, header, compress=True)
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> Self:
-        return cls.from_model(AlignerModel.from_file(arrays, header))
+        return cls.from_model(schema.from_file(arrays, header))
 
     @classmethod
     def from_model(cls, model: AlignerModel) -> Self:
@@ -145,7 +148,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     @property
     def alignment_(self) -> Alignment:
-        """Of the fitted pictures, in their order."""
+        """The alignment of the fitted pictures, in their order."""
         return self._fitted.fitted
 
     @property
@@ -155,7 +158,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     @property
     def _fitted(self) -> AlignerModel:
-        """With the present `features`, `weights` and `device`, which a file may not fix."""
+        """The model, with the present `features`, `weights` and `device`."""
         check_is_fitted(self, "model_")
         return replace(self.model_, settings=self._settings())
 
@@ -177,33 +180,35 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return None if given is None else Collection.of([given])
 
     def _focused(
-        self, pictures: Collection, found: Alignment, views: list[View], places: np.ndarray
-    ) -> tuple[Alignment, list[Copy]]:
+        self, pictures: Collection, alignment: Alignment, views: list[View], places: np.ndarray
+    ) -> tuple[Alignment, list[Thumbnail]]:
         """With warps that are refined around (2, p) places of the template."""
         settings = self._settings()
-        frame = annotating.focus_on(places, found.template_size)
-        zoom = max(found.template_size) / max(frame.sides)
-        if found.sizes.max() > WORKING_SIDE and zoom > 1.5:
+        frame = annotating.focus_on(places, alignment.template_size)
+        zoom = max(alignment.template_size) / max(frame.sides)
+        if alignment.sizes.max() > WORKING_SIDE and zoom > 1.5:
             views = views_of(pictures, settings, round(WORKING_SIDE * zoom / 1.5), described=False)
-        copies = [view.copy for view in views]
-        if len(found) > 1:
-            found = annotating.refined(found, copies, frame, settings.warp, settings.device)
-        return found, copies
+        thumbnails = [view.thumbnail for view in views]
+        if len(alignment) > 1:
+            alignment = annotating.refined(
+                alignment, thumbnails, frame, settings.warp, settings.device
+            )
+        return alignment, thumbnails
 
 
-def _checked_points(found: Alignment, points: Mapping[Key, ArrayLike]) -> dict[int, np.ndarray]:
+def _checked_points(alignment: Alignment, points: Mapping[Key, ArrayLike]) -> dict[int, np.ndarray]:
     given = {}
     for key, listed in points.items():
-        if isinstance(key, int | np.integer) and not -len(found) <= key < len(found):
-            raise ValueError(f"points are given for picture {key}, and there are {len(found)}")
-        given[index := found.index(key)] = at = np.array(listed, float)
-        name = found.names[index]
+        if isinstance(key, int | np.integer) and not -len(alignment) <= key < len(alignment):
+            raise ValueError(f"points are given for picture {key}, and there are {len(alignment)}")
+        given[index := alignment.index(key)] = at = np.array(listed, float)
+        name = alignment.names[index]
         if at.ndim != 2 or at.shape != (len(next(iter(given.values()))), 2):
             raise ValueError(
                 f"each picture needs as many (x, y) points; those of {name} are {at.shape}"
             )
         at[np.isnan(at).any(axis=1)] = np.nan
-        height, width = found.sizes[index]
+        height, width = alignment.sizes[index]
         beyond = np.abs(at - centre_of((width, height))) > np.array([width, height]) / 2 + OUTSIDE
         for k in np.flatnonzero(beyond.any(axis=1)):
             raise ValueError(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from liefit.align.carrying import carried
 from liefit.align.frames import centre_of, parts_of
+from liefit.align.warping import warp_image
 from liefit.align.warps import Warps
 from liefit.backend.threads import for_each
 from liefit.io.collection import Collection
@@ -24,7 +24,10 @@ SWAP = [1, 0, 2]  # between (x, y), and down and across
 
 @dataclass(frozen=True)
 class Alignment:
-    """Of some pictures. Points are (x, y) pixels, with the top left pixel's centre at (0, 0)."""
+    """How some pictures lie on a template.
+
+    Points are (x, y) pixels, with the top left pixel's centre at (0, 0).
+    """
 
     warps: Warps
     template_size: tuple[int, ...]
@@ -38,7 +41,7 @@ class Alignment:
         return len(self.names)
 
     def __getitem__(self, keys: Any) -> "Alignment":
-        """By places, names, a slice or a mask."""
+        """Select pictures by places, names, a slice or a mask."""
         if isinstance(keys, slice) or np.asarray(keys).dtype == bool:
             rows = np.arange(len(self))[keys].tolist()
         else:
@@ -51,11 +54,9 @@ class Alignment:
         return f"Alignment({len(self)} pictures, {self.outliers.sum()} outliers)"
 
     def index(self, key: int | str) -> int:
-        return (
-            range(len(self))[key]
-            if isinstance(key, int | np.integer)
-            else place_of(key, self.names)
-        )
+        if isinstance(key, int | np.integer):
+            return range(len(self))[key]
+        return place_of(key, self.names)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -76,7 +77,7 @@ class Alignment:
         return np.linalg.inv(self.poses)[:, SWAP][:, :, SWAP]
 
     def to_template(self, images: Any, labels: bool = False, fill: Any = None) -> np.ndarray:
-        """(n, H, W[, c]), of the pictures or of other channels, stains or masks of them.
+        """Warp the pictures, or other channels or masks of them, into an (n, H, W[, c]) array.
 
         Arrays come back as floats in their own units, and files from 0 to 1. With `labels`, each
         keeps its type and gains no value but `fill`, which is what lies outside a picture: by
@@ -88,19 +89,19 @@ class Alignment:
         def work(index: int, picture: Picture) -> np.ndarray:
             self.require_size(index, picture.values.shape, pictures.names[index])
             values = picture.values if labels else pictures.shades(picture)
-            return carried(
+            return warp_image(
                 values, partial(self.warps.to_picture, index), self.template_size, labels, fill
             )
 
-        found = pictures.map(work)
-        channels = max(image.shape[2] for image in found)
-        stacked = np.stack([with_channels(image, channels) for image in found])
+        warped = pictures.map(work)
+        channels = max(image.shape[2] for image in warped)
+        stacked = np.stack([with_channels(image, channels) for image in warped])
         return stacked[..., 0] if channels == 1 else stacked
 
     def from_template(
         self, image: ArrayLike, labels: bool = False, fill: Any = None
     ) -> list[np.ndarray]:
-        """One image of the template's size, or one for each picture, at each picture's size."""
+        """Warp one image of the template, or one for each picture, onto each picture."""
         images = np.asarray(image)
         if images.shape[:2] == self.template_size and images.ndim < 4:
             images = np.broadcast_to(images, (len(self), *images.shape))
@@ -112,17 +113,17 @@ class Alignment:
         def work(index: int) -> np.ndarray:
             size = tuple(self.sizes[index].tolist())
             mapping = partial(self.warps.to_template, index)
-            found = carried(np.atleast_3d(images[index]), mapping, size, labels, fill)
-            return found.reshape(*size, *images.shape[3:])
+            warped = warp_image(np.atleast_3d(images[index]), mapping, size, labels, fill)
+            return warped.reshape(*size, *images.shape[3:])
 
         return for_each(work, range(len(self)))
 
     def points_to_template(self, points: ArrayLike) -> np.ndarray:
-        """(n, p, 2), from each picture's own. A missing point, NaN, stays missing."""
+        """Move each picture's (n, p, 2) points to the template. A missing one, NaN, stays so."""
         return self._points(self.warps.to_template, points)
 
     def points_from_template(self, points: ArrayLike) -> np.ndarray:
-        """(n, p, 2), from (p, 2) points of the template or from (n, p, 2)."""
+        """Move (p, 2) or (n, p, 2) points of the template to each picture."""
         return self._points(self.warps.to_picture, points)
 
     def require_size(self, index: int, shape: tuple[int, ...], what: str) -> None:
@@ -153,15 +154,15 @@ class Alignment:
         given = np.broadcast_to(given, (len(self), *given.shape[-2:]))
         known = np.isfinite(given).all(axis=2, keepdims=True)
         places = np.where(known, given, 0).mT[:, ::-1, None]
-        found = np.array([mapping(index, at) for index, at in enumerate(places)]).reshape(
+        mapped = np.array([mapping(index, at) for index, at in enumerate(places)]).reshape(
             places.shape
         )
-        return np.where(known, found[:, ::-1, 0].mT, np.nan)
+        return np.where(known, mapped[:, ::-1, 0].mT, np.nan)
 
 
 def place_of(name: Any, names: list[str]) -> int:
-    if len(found := Names(names).one_file(os.fspath(name), "the name")) != 1:
+    if len(places := Names(names).one_file(os.fspath(name), "the name")) != 1:
         raise ValueError(
             f"{os.fspath(name)!r} is not one of the pictures, which are named like {names[0]!r}"
         )
-    return found[0]
+    return places[0]

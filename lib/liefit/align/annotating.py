@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from liefit.align.alignment import Alignment
-from liefit.align.carrying import carried
 from liefit.align.congealing import Level, Target, congeal, register
-from liefit.align.frames import Copy, Frame, moved, parts_of
+from liefit.align.frames import Frame, Thumbnail, moved, parts_of
 from liefit.align.template import BLOCK, MOST_MEMBERS, sides_for
+from liefit.align.warping import warp_image
 from liefit.align.warps import Warps, nearest_affine
 from liefit.backend import blocks
 from liefit.backend.streaming import spaced
@@ -35,29 +35,33 @@ def focus_on(places: np.ndarray, size: tuple[int, ...]) -> Frame:
 
 
 def refined(
-    found: Alignment, copies: Sequence[Copy], frame: Frame, kind: str, device: str
+    alignment: Alignment, thumbnails: Sequence[Thumbnail], frame: Frame, kind: str, device: str
 ) -> Alignment:
     """With new warps, for which only `frame` counts."""
-    poses = found.warps.poses
+    poses = alignment.warps.poses
     if kind == "smooth":
         grid = moved(frame.from_grid((8, 8)), pixel_grid(8, 8))
-        places = np.array([found.warps.to_picture(i, grid) for i in range(len(found))])
+        places = np.array([alignment.warps.to_picture(i, grid) for i in range(len(alignment))])
         poses = nearest_affine(grid, places, np.ones((8, 8)))
     start = Warps.posed(frame, poses)
-    best_first = np.argsort(-found.fits, kind="stable")
-    members, others = np.split(best_first, [np.clip(np.sum(~found.outliers), 2, MOST_MEMBERS)])
+    best_first = np.argsort(-alignment.fits, kind="stable")
+    members, others = np.split(best_first, [np.clip(np.sum(~alignment.outliers), 2, MOST_MEMBERS)])
     warps, targets = congeal(
-        [copies[i] for i in members], start[members], kind, sides_for(frame), None, device
+        [thumbnails[i] for i in members], start[members], kind, sides_for(frame), None, device
     )
     parts = (others[rows] for rows in blocks(len(others), 1, BLOCK))
     rest = [
-        register([copies[i] for i in part], start[part], kind, targets, device) for part in parts
+        register([thumbnails[i] for i in part], start[part], kind, targets, device)
+        for part in parts
     ]
-    return replace(found, warps=warps.joined(rest)[np.argsort(best_first)])
+    return replace(alignment, warps=warps.joined(rest)[np.argsort(best_first)])
 
 
 def carry_points(
-    found: Alignment, rough: Alignment, copies: Sequence[Copy], given: dict[int, np.ndarray]
+    alignment: Alignment,
+    rough: Alignment,
+    thumbnails: Sequence[Thumbnail],
+    given: dict[int, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
     """(n, p, 2) points, and each one's doubt in its picture's pixels.
 
@@ -67,56 +71,60 @@ def carry_points(
     sources = list(given)
     clicked = np.array(list(given.values()))
     votes, earlier = (
-        np.ma.masked_invalid(way[sources].points_to_template(clicked)) for way in (found, rough)
+        np.ma.masked_invalid(way[sources].points_to_template(clicked)) for way in (alignment, rough)
     )
     places = votes.mean(axis=0).filled(np.nan)
-    points = found.points_from_template(places)
+    points = alignment.points_from_template(places)
     disagreement = (votes.var(axis=0).sum(axis=1) / votes.count(axis=0)[:, 0]).filled(np.nan)
-    unsure = _misfit_variances(found, copies, np.nan_to_num(places).T[::-1, None])
+    unsure = _misfit_variances(alignment, thumbnails, np.nan_to_num(places).T[::-1, None])
     variances = unsure + unsure[sources].mean(axis=0) / len(sources) + disagreement
     moves = points - rough.points_from_template(earlier.mean(axis=0).filled(np.nan))
-    scales = parts_of(found.warps.poses)[1][:, None]
+    scales = parts_of(alignment.warps.poses)[1][:, None]
     doubts = np.sqrt(variances * scales**2 + np.sum(moves**2, axis=2))
     points[sources] = np.where(np.isnan(clicked), points[sources], clicked)
     doubts[sources] *= np.isnan(clicked).any(axis=2)
     return points, doubts
 
 
-def _misfit_variances(found: Alignment, copies: Sequence[Copy], places: np.ndarray) -> np.ndarray:
+def _misfit_variances(
+    alignment: Alignment, thumbnails: Sequence[Thumbnail], places: np.ndarray
+) -> np.ndarray:
     """(n, p), in the template's pixels: how far the misfit near each place could have moved it."""
-    frame = found.warps.frame
+    frame = alignment.warps.frame
     side = sides_for(frame)[-1]
-    some = spaced(np.flatnonzero(~found.outliers | found.outliers.all()), BLOCK)
+    some = spaced(np.flatnonzero(~alignment.outliers | alignment.outliers.all()), BLOCK)
 
     def seen(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return Level([copies[i] for i in rows], found.warps[rows], side).seen(found.warps[rows])
+        return Level([thumbnails[i] for i in rows], alignment.warps[rows], side).seen(
+            alignment.warps[rows]
+        )
 
     def nearby(planes: np.ndarray) -> np.ndarray:
         to_grid = np.linalg.inv(frame.from_grid(planes.shape[1:]))
         return read_at(smoothed(planes, NEARBY * side), moved(to_grid, places))[:, 0].clip(0)
 
-    mean = Target.of(*seen(some)).mean
+    mean = Target.from_edges(*seen(some)).mean
     slopes = nearby(np.sum(np.square(gradient(mean)), axis=(0, 1))[None])
-    parts = (np.arange(len(found))[rows] for rows in blocks(len(found), 1, BLOCK))
+    parts = (np.arange(len(alignment))[rows] for rows in blocks(len(alignment), 1, BLOCK))
     misfits = np.concatenate(
         [nearby(np.sum((seen(rows)[0] - mean) ** 2, axis=1)) for rows in parts]
     )
     return MISFIT_SHARE * misfits / (slopes + 1e-3) * (max(frame.sides) / side) ** 2
 
 
-def carry_mask(found: Alignment, given: dict[int, np.ndarray], index: int) -> np.ndarray:
+def carry_mask(alignment: Alignment, given: dict[int, np.ndarray], index: int) -> np.ndarray:
     """For one picture: at each pixel, the label that most of the `given` masks have there."""
     if index in given:
         return given[index]
-    size = tuple(found.sizes[index].tolist())
+    size = tuple(alignment.sizes[index].tolist())
 
     def vote(source: int) -> np.ndarray:
         def mapping(places: np.ndarray) -> np.ndarray:
-            return found.warps.to_picture(source, found.warps.to_template(index, places))
+            return alignment.warps.to_picture(source, alignment.warps.to_template(index, places))
 
-        return carried(np.atleast_3d(given[source]), mapping, size, labels=True)
+        return warp_image(np.atleast_3d(given[source]), mapping, size, labels=True)
 
-    votes = np.array([vote(source) for source in sorted(given, key=lambda i: -found.fits[i])])
+    votes = np.array([vote(source) for source in sorted(given, key=lambda i: -alignment.fits[i])])
     support = np.array([(votes == one).all(axis=3).sum(axis=0, dtype=np.uint16) for one in votes])
     winners = np.take_along_axis(votes, support.argmax(axis=0)[None, ..., None], 0)
     return winners.reshape(*size, *next(iter(given.values())).shape[2:])

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve, expm
 
-from liefit.align.frames import Copy, Frame, affine, parts_of
+from liefit.align.frames import Frame, Thumbnail, affine, parts_of
 from liefit.align.warps import Warps
 from liefit.backend import Array, clip, like, namespace, to_device, to_numpy
 from liefit.backend.threads import in_blocks
@@ -24,9 +24,8 @@ from liefit.imaging.fields import cosines
 from liefit.imaging.filters import gradient, smoothed
 from liefit.imaging.sampling import inside, resize
 
-# Tuned on 80 other portraits than those reported, and checked on 30 of the wings.
 ROUNDS = {32: 6, 64: 8, 128: 6, 256: 4}  # by the cells along the longer side
-BEND = 0.06  # the prior deviation of the slowest cosine, in half sides of the frame
+BEND = 0.06  # the prior standard deviation of the slowest cosine, in half sides of the frame
 STRAY = 0.05  # and of each part of a pose, from where it started
 COARSE_STIFFNESS = 4  # of the bends on the coarsest grid, where like parts blur into one
 CORRELATED = 6  # about how many cells share one error
@@ -47,17 +46,17 @@ class Target:
     weights: Array  # (h, w): low where the pictures differ, as their backgrounds do
 
     def edge_shares(self, size: tuple[int, ...]) -> np.ndarray:
-        """Where the pictures share edges, on a grid of that size. They sum to 1."""
+        """Return each cell's share of the common edges, on a grid of that size."""
         energy = resize(np.sum(self.mean**2, axis=0), size).clip(0) + 1e-12
         return energy / energy.sum()
 
     @classmethod
-    def of(cls, features: Array, real: Array) -> "Target":
-        """From (n, c, h, w) edges, and which of their (n, 1, h, w) cells lie within a picture."""
+    def from_edges(cls, features: Array, valid: Array) -> "Target":
+        """Average (n, c, h, w) edges. `valid` is (n, 1, h, w), and 1 within a picture."""
         xp = namespace(features)
-        count = xp.sum(real, axis=0)
+        count = xp.sum(valid, axis=0)
         mean = xp.sum(features, axis=0) / clip(count, low=features.shape[0] / 2)
-        squares = xp.sum(xp.mean((features - mean) ** 2, axis=1, keepdims=True) * real, axis=0)
+        squares = xp.sum(xp.mean((features - mean) ** 2, axis=1, keepdims=True) * valid, axis=0)
         variance = smoothed(squares, 2.0) / (smoothed(count, 2.0) + 1e-3)
         share = count / features.shape[0]
         seen = to_numpy(variance)[to_numpy(share) >= to_numpy(share).max() / 2]
@@ -69,50 +68,52 @@ class Level:
     """Some pictures, ready to be seen on one grid over the frame."""
 
     def __init__(
-        self, copies: Sequence[Copy], warps: Warps, side: int, device: str = "cpu"
+        self, thumbnails: Sequence[Thumbnail], warps: Warps, side: int, device: str = "cpu"
     ) -> None:
         self.size = warps.frame.grid_size(side)
-        self.copies = copies
+        self.thumbnails = thumbnails
         self.device = device
         steps = parts_of(warps.poses)[1] * max(warps.frame.sides) / side
-        self.samplers = [c.sampler(step, device) for c, step in zip(copies, steps, strict=True)]
+        self.samplers = [c.sampler(step, device) for c, step in zip(thumbnails, steps, strict=True)]
 
     def seen(self, warps: Warps) -> tuple[Array, Array]:
-        """(n, c, h, w) edges, which are zero outside a picture; and (n, 1, h, w), 1 inside it."""
+        """Return the (n, c, h, w) edges, and (n, 1, h, w) ones where a cell is in its picture."""
 
         def work(rows: slice) -> Array:
             places = to_device(warps[rows].on_grid(self.size), self.device)
             xp = namespace(places)
-            each = list(
-                zip(self.samplers[rows], self.copies[rows], xp.unstack(places), strict=True)
-            )
-            planes = xp.stack([sample(where) for sample, _, where in each])
-            real = like(xp.stack([inside(where, c.size) for _, c, where in each]), planes)[
-                :, None, ...
-            ]
-            return xp.concat([edges(planes) * real, real], axis=1)
+            grids = xp.unstack(places)
+            samplers = zip(self.samplers[rows], grids, strict=True)
+            planes = xp.stack([sample(grid) for sample, grid in samplers])
+            thumbnails = zip(self.thumbnails[rows], grids, strict=True)
+            within = xp.stack([inside(grid, thumbnail.size) for thumbnail, grid in thumbnails])
+            valid = like(within, planes)[:, None, ...]
+            return xp.concat([edges(planes) * valid, valid], axis=1)
 
-        found = in_blocks(work, len(warps), 2 * math.prod(self.size))
-        return found[:, :-1, ...], found[:, -1:, ...]
+        both = in_blocks(work, len(warps), 2 * math.prod(self.size))
+        return both[:, :-1, ...], both[:, -1:, ...]
 
 
 def congeal(
-    copies: Sequence[Copy],
+    thumbnails: Sequence[Thumbnail],
     warps: Warps,
     kind: str,
     sides: Sequence[int],
     anchor: int | None,
     device: str,
 ) -> tuple[Warps, list[Target]]:
-    """The template is the pictures' mean shape, or else that of the one that is the `anchor`."""
+    """Warp the pictures onto their mean, and return the warps and each level's target.
+
+    The template takes the pictures' mean shape, or that of the `anchor` if there is one.
+    """
     start = warps.poses
     targets = []
     for side in sides:
-        level = Level(copies, warps, side, device)
+        level = Level(thumbnails, warps, side, device)
         for _ in range(ROUNDS[side]):
             seen = level.seen(warps)
-            target = Target.of(*seen)
-            steps = Step(target, warps, kind).of(warps, start, *seen)
+            target = Target.from_edges(*seen)
+            steps = Step(target, warps, kind).solve(warps, start, *seen)
             steps -= steps.mean(axis=0) if anchor is None else steps[anchor]
             warps = stepped(warps, steps, kind)
         targets.append(target)
@@ -120,22 +121,22 @@ def congeal(
 
 
 def register(
-    copies: Sequence[Copy], warps: Warps, kind: str, targets: Sequence[Target], device: str
+    thumbnails: Sequence[Thumbnail], warps: Warps, kind: str, targets: Sequence[Target], device: str
 ) -> Warps:
-    """Onto targets that stay as they are."""
+    """Warp the pictures onto targets that stay as they are."""
     start = warps.poses
     for target in targets:
         target = Target(to_device(target.mean, device), to_device(target.weights, device))
         side = max(target.weights.shape)
-        level = Level(copies, warps, side, device)
+        level = Level(thumbnails, warps, side, device)
         step = Step(target, warps, kind)
         for _ in range(ROUNDS[side]):
-            warps = stepped(warps, step.of(warps, start, *level.seen(warps)), kind)
+            warps = stepped(warps, step.solve(warps, start, *level.seen(warps)), kind)
     return warps
 
 
 class Step:
-    """Its unknowns are the weights of the pose's generators, and then those of the cosines."""
+    """A Gauss-Newton step. Its unknowns weigh the pose's generators, and then the cosines."""
 
     def __init__(self, target: Target, warps: Warps, kind: str) -> None:
         xp = namespace(target.mean)
@@ -159,12 +160,12 @@ class Step:
         hessian = self.mixing.T @ (self.mixing.T @ np.block(products)).T
         self.factor = cho_factor(hessian + np.diag(self.prior + 1e-5 * hessian.diagonal().max()))
 
-    def of(self, warps: Warps, start: np.ndarray, features: Array, real: Array) -> np.ndarray:
-        """(n, unknowns). The prior holds each pose near its `start`."""
+    def solve(self, warps: Warps, start: np.ndarray, features: Array, valid: Array) -> np.ndarray:
+        """Return the (n, unknowns) steps. The prior holds each pose near its `start`."""
         xp = namespace(features)
 
         def work(rows: slice) -> Array:
-            differences = features[rows, ...] - self.target.mean * real[rows, ...]
+            differences = features[rows, ...] - self.target.mean * valid[rows, ...]
             forces = xp.stack([xp.sum(differences * pull, axis=1) for pull in self.pulls], axis=1)
             return self.down @ forces @ self.across.T
 
@@ -195,7 +196,7 @@ def stepped(warps: Warps, steps: np.ndarray, kind: str) -> Warps:
 
 
 def _unknowns(frame: Frame, counts: tuple[int, ...], kind: str) -> tuple[Any, np.ndarray]:
-    """Each unknown as a mix of the basis, whose last row and column are ramps; and its prior."""
+    """Return each unknown as a mix of the cosines and ramps, and its prior's precision."""
     basis = np.arange(2 * (counts[0] + 1) * (counts[1] + 1)).reshape(2, counts[0] + 1, -1)
     shares = np.divide(frame.sides, max(frame.sides))
     mixing = np.zeros((basis.size, FREEDOM[kind]))
@@ -209,13 +210,12 @@ def _unknowns(frame: Frame, counts: tuple[int, ...], kind: str) -> tuple[Any, np
     )
     bends = np.where(squares > 0, BEND / (1 + squares / 4) ** 1.5, 1e-5)  # a shift is the pose's
     chosen = sparse.eye_array(basis.size, format="csc")[:, basis[:, :-1, :-1].ravel()]
-    return sparse.hstack([mixing, chosen], "csr"), np.r_[
-        deviations, bends.ravel(), bends.ravel()
-    ] ** -2
+    precisions = np.concatenate([deviations, bends.ravel(), bends.ravel()]) ** -2
+    return sparse.hstack([mixing, chosen], "csr"), precisions
 
 
 def _taken(warps: Warps, start: np.ndarray) -> np.ndarray:
-    """The unknowns so far, to first order."""
+    """Return the sum of the steps taken so far, to first order."""
     unit = max(warps.frame.sides) / 2
     centred = affine(unit * np.eye(2), warps.frame.centre)
     changes = np.linalg.inv(start @ centred) @ warps.poses @ centred - np.eye(3)
@@ -225,13 +225,13 @@ def _taken(warps: Warps, start: np.ndarray) -> np.ndarray:
     return np.c_[amounts, warps.velocities.reshape(len(warps), -1) / unit]
 
 
-def agreement(features: Array, real: Array, target: Target, members: np.ndarray) -> np.ndarray:
-    """Each picture's weighted correlation with the mean of the other `members`, from 0 to 1."""
-    features, real, mean, weights = map(to_numpy, (features, real, target.mean, target.weights))
-    count = np.maximum(real[members].sum(axis=0), max(1, members.sum() / 2))
-    found = []
+def agreement(features: Array, valid: Array, target: Target, members: np.ndarray) -> np.ndarray:
+    """Return each picture's correlation with the mean of the other `members`, from 0 to 1."""
+    features, valid, mean, weights = map(to_numpy, (features, valid, target.mean, target.weights))
+    count = np.maximum(valid[members].sum(axis=0), max(1, members.sum() / 2))
+    fits = []
     for own, member in zip(features, members, strict=True):
         others = mean - own / count if member else mean
         energies = np.sum(weights * own**2) * np.sum(weights * others**2)
-        found.append(np.sum(weights * own * others) / np.sqrt(energies + 1e-12))
-    return np.clip(found, 0, 1)
+        fits.append(np.sum(weights * own * others) / np.sqrt(energies + 1e-12))
+    return np.clip(fits, 0, 1)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 import liefit
-from liefit.align import report as aligned
+from liefit.align import report
 from liefit.align.aligner import Aligner
 from liefit.align.alignment import Alignment
-from liefit.align.carrying import carried_picture
 from liefit.align.relations import relations, told
 from liefit.align.report import Card, Points
+from liefit.align.warping import warp_picture
 from liefit.io import storage
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
@@ -29,7 +29,6 @@ from liefit.io.tables import LABEL_COLUMNS
 from liefit.io.writing import write_table
 
 MOST_NAMED = 8  # outliers, in the closing words
-TABLES = ("poses.csv", "modes.csv")
 OPTIONAL = ("modes.png", "covariates.csv")
 
 
@@ -48,55 +47,48 @@ def align_files(
         else ["aligned/images.npy"]
     )
     outputs.check_apart()
-    outputs.check(
-        [
-            "model.npz",
-            "template.png",
-            "report.html",
-            *TABLES,
-            OPTIONAL[0],
-            *OPTIONAL[1:] * bool(metadata),
-            *copies,
-        ]
-    )
+    names = ["model.npz", "template.png", "report.html", "poses.csv", "modes.csv", "modes.png"]
+    if metadata:
+        names.append("covariates.csv")
+    outputs.check(names + copies)
     known = pd.DataFrame(read_metadata(metadata, pictures.names) if metadata else {})
     with warnings.catch_warnings(record=True) as warned:
-        found = aligner.fit(pictures).alignment_ if fit else aligner.align(pictures)
+        alignment = aligner.fit(pictures).alignment_ if fit else aligner.align(pictures)
     notes = [f"Warning: {entry.message}" for entry in warned if entry.category is UserWarning]
-    notes += _verdict(found)
-    scores = aligner.shape_scores(found)
-    scales = found.table.scale.tolist()
-    shown = aligned.worst_first(found)
+    notes += _verdict(alignment)
+    scores = aligner.shape_scores(alignment)
+    scales = alignment.table.scale.tolist()
+    shown = report.worst_first(alignment)
     with outputs.staged(["aligned/*", *OPTIONAL]) as folder:
 
         def write(index: int, picture: Picture) -> Card | None:
             if pictures.are_files:
-                moved = carried_picture(
+                moved = warp_picture(
                     picture,
-                    partial(found.warps.to_picture, index),
-                    found.template_size,
+                    partial(alignment.warps.to_picture, index),
+                    alignment.template_size,
                     scales[index],
                 )
                 (path := folder / copies[index]).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(encoded(moved))
-            return Card.of(found, index, picture) if index in shown else None
+            return Card.from_picture(alignment, index, picture) if index in shown else None
 
         cards: list[Any] = pictures.map(write)
         if not pictures.are_files:
-            storage.write_array(folder / copies[0], found.to_template(pictures))
+            storage.write_array(folder / copies[0], alignment.to_template(pictures))
         aligner.save(folder / "model.npz")
-        as_picture(aligned.template_picture(aligner)).save(
-            folder / "template.png", compress_level=2
-        )
-        write_table(found.table, folder / "poses.csv", "%.7g")
+        as_picture(report.template_picture(aligner)).save(folder / "template.png", compress_level=2)
+        write_table(alignment.table, folder / "poses.csv", "%.7g")
         write_table(scores, folder / "modes.csv")
         if len(aligner.modes_.shares):
-            save(aligned.plot_modes(aligner), [folder / "modes.png"], [outputs.sources[0].name])
+            save(report.plot_modes(aligner), [folder / "modes.png"], [outputs.sources[0].name])
         follows = (
-            _follows(scores[~found.outliers], known, folder / "covariates.csv") if metadata else {}
+            _follows(scores[~alignment.outliers], known, folder / "covariates.csv")
+            if metadata
+            else {}
         )
-        page = aligned.page(
-            aligner, found, {index: cards[index] for index in shown}, notes, follows
+        page = report.page(
+            aligner, alignment, {index: cards[index] for index in shown}, notes, follows
         )
         storage.write_text(folder / "report.html", page)
     notes += [f"Shape mode {k} follows {what}." for k, what in sorted(follows.items())]
@@ -109,36 +101,38 @@ def annotate_points(
     names = [out.name, f"{out.stem}-doubts.csv", f"{out.stem}-report.html"]
     outputs.check(names)
     file = read_landmarks(path, pictures.names)
-    found = aligner.align(pictures)
+    alignment = aligner.align(pictures)
     turned = upside_down if y_up or file.y_up else lambda points, _: points
     given: dict[Any, np.ndarray] = {
-        index: turned(points, found.sizes[index, 0]) for index, points in file.points.items()
+        index: turned(points, alignment.sizes[index, 0]) for index, points in file.points.items()
     }
     try:
         places, doubts = aligner.annotate(pictures, given, return_doubts=True)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     points = Points(places, doubts, file.titles, list(given))
-    written = turned(places.round(2), found.sizes[:, 0])
+    written = turned(places.round(2), alignment.sizes[:, 0])
     for index, clicked in file.points.items():
         written[index] = np.where(np.isnan(clicked), written[index], clicked)
-    table = pd.DataFrame({"name": np.repeat(found.names, places.shape[1])})
-    table["point"] = np.resize(file.titles, places.shape[1]).tolist() * len(found)
+    table = pd.DataFrame({"name": np.repeat(alignment.names, places.shape[1])})
+    table["point"] = np.resize(file.titles, places.shape[1]).tolist() * len(alignment)
     table[["x", "y"]] = written.reshape(-1, 2)
     table = table.assign(doubt=doubts.ravel(), check=points.doubted.ravel())
     notes = [
-        f"Carried {places.shape[1]} points from {len(given)} of the pictures to all {len(found)}.",
-        *_verdict(found),
+        f"Carried {places.shape[1]} points from {len(given)} pictures to all {len(alignment)}.",
+        *_verdict(alignment),
     ]
-    shown = aligned.worst_first(found, doubts)
-    cards = pictures[shown].map(lambda place, picture: Card.of(found, shown[place], picture))
+    shown = report.worst_first(alignment, doubts)
+    cards = pictures[shown].map(
+        lambda place, picture: Card.from_picture(alignment, shown[place], picture)
+    )
     with outputs.staged() as folder:
-        file.write(folder / names[0], written, found.sizes)
+        file.write(folder / names[0], written, alignment.sizes)
         write_table(table.sort_values("doubt", ascending=False), folder / names[1])
         storage.write_text(
             folder / names[2],
-            aligned.page(
-                aligner, found, dict(zip(shown, cards, strict=True)), notes, points=points
+            report.page(
+                aligner, alignment, dict(zip(shown, cards, strict=True)), notes, points=points
             ),
         )
     return [*notes, f"Wrote {out}. Check the most doubted in {names[2]}; {names[1]} lists them."]
@@ -152,28 +146,30 @@ def annotate_masks(
     names = [first.named_for(name) for name in pictures.names]
     outputs.check_apart()
     outputs.check([*names, "report.html"])
-    found = aligner.align(pictures)
+    alignment = aligner.align(pictures)
     for index, mask in masks.items():
-        found.require_size(index, mask.picture.values.shape, f"the mask {mask.name}")
+        alignment.require_size(index, mask.picture.values.shape, f"the mask {mask.name}")
     notes = [
-        f"Carried the masks of {len(masks)} of the pictures to all {len(found)}.",
-        *_verdict(found),
+        f"Carried the masks of {len(masks)} pictures to all {len(alignment)}.",
+        *_verdict(alignment),
     ]
-    cards: dict[int, Any] = dict.fromkeys(aligned.worst_first(found))
+    cards: dict[int, Any] = dict.fromkeys(report.worst_first(alignment))
     given: dict[Any, np.ndarray] = {index: mask.picture.samples for index, mask in masks.items()}
     with outputs.staged() as folder:
         for index, labels in enumerate(aligner.masks(pictures, given)):
             (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
             (folder / names[index]).write_bytes(first.encoded(labels))
             if index in cards:
-                cards[index] = Card.of(found, index, pictures.picture(index), labels)
-        storage.write_text(folder / "report.html", aligned.page(aligner, found, cards, notes))
+                cards[index] = Card.from_picture(alignment, index, pictures.picture(index), labels)
+        storage.write_text(folder / "report.html", report.page(aligner, alignment, cards, notes))
     return [*notes, f"The masks are in {outputs.folder}: open report.html."]
 
 
-def _verdict(found: Alignment) -> list[str]:
-    lines = [f"Aligned {len(found)} pictures. The median fit is {np.median(found.fits):.2f} of 1."]
-    worst = found.table.query("outlier").sort_values("fit")
+def _verdict(alignment: Alignment) -> list[str]:
+    lines = [
+        f"Aligned {len(alignment)} pictures. The median fit is {np.median(alignment.fits):.2f} of 1."
+    ]
+    worst = alignment.table.query("outlier").sort_values("fit")
     if len(worst):
         listed = ", ".join(f"{row.name} ({row.fit:.2f})" for row in worst[:MOST_NAMED].itertuples())
         more = f", and {len(worst) - MOST_NAMED} more" * (len(worst) > MOST_NAMED)

@@ -16,11 +16,11 @@ from liefit.imaging.sampling import WHOLE, read_at, resize
 from liefit.io.dataset import Box
 from liefit.io.pixels import working_size
 
-WORKING_SIDE = 384  # of the copies that are aligned
+WORKING_SIDE = 384  # of the thumbnails that are aligned
 
 
 def affine(linear: ArrayLike, shift: ArrayLike = 0.0) -> np.ndarray:
-    """(…, 3, 3), from (…, 2, 2) and (…, 2)."""
+    """Join (…, 2, 2) linear maps and (…, 2) shifts into (…, 3, 3) matrices."""
     matrix = np.zeros((*np.shape(linear)[:-2], 3, 3))
     matrix[..., :2, :2] = linear
     matrix[..., :2, 2] = shift
@@ -29,13 +29,13 @@ def affine(linear: ArrayLike, shift: ArrayLike = 0.0) -> np.ndarray:
 
 
 def turn(angle: float, scale: float = 1, mirrored: bool = False) -> np.ndarray:
-    """(2, 2): flipped left to right if asked, and then turned anticlockwise, in radians."""
+    """Return the matrix that flips left to right if asked, and then turns anticlockwise."""
     cos, sin = scale * np.cos(angle), scale * np.sin(angle)
     return np.array([[cos, -sin], [sin, cos]]) * (1, -1 if mirrored else 1)
 
 
 def parts_of(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The arguments of the `turn` that is nearest to each pose."""
+    """Return each pose's angle, scale and mirroring, as `turn` takes them."""
     linear = poses[..., :2, :2]
     determinant = np.linalg.det(linear)
     (a, b), (c, d) = np.moveaxis(linear, (-2, -1), (0, 1))
@@ -44,7 +44,7 @@ def parts_of(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def moved(matrix: np.ndarray, places: Array) -> Array:
-    """(2, …) places, after a 3 × 3 matrix."""
+    """Apply a 3 × 3 matrix to (2, …) places."""
     xp = namespace(places)
     rows = matrix[:2].tolist()
     return xp.stack([a * places[0, ...] + b * places[1, ...] + c for a, b, c in rows])
@@ -62,34 +62,36 @@ class Frame:
     sides: tuple[float, float]
 
     @classmethod
-    def of(cls, size: tuple[int, ...], box: Box = WHOLE) -> "Frame":
-        start = np.multiply(size[:2], box[1::-1])
-        stop = np.multiply(size[:2], box[:1:-1])
+    def covering(cls, size: tuple[int, ...], box: Box = WHOLE) -> "Frame":
+        """Return the frame of an image of that size, or of a box within it."""
+        left, top, right, bottom = box
+        start = np.multiply(size[:2], (top, left))
+        stop = np.multiply(size[:2], (bottom, right))
         return cls(tuple(((start + stop - 1) / 2).tolist()), tuple((stop - start).tolist()))
 
     def grid_size(self, side: int) -> tuple[int, int]:
-        """With `side` cells along the longer side."""
+        """Return the size of the grid that has `side` cells along the longer side."""
         height, width = (max(4, round(side * own / max(self.sides))) for own in self.sides)
         return height, width
 
     def from_grid(self, size: tuple[int, ...]) -> np.ndarray:
-        """The matrix from a grid's cells to the template's places."""
+        """Return the matrix from a grid's cells to the template's places."""
         steps = np.divide(self.sides, size)
         return affine(np.diag(steps), self.centre - steps * centre_of(size))
 
 
 @dataclass(frozen=True)
-class Copy:
+class Thumbnail:
     """A picture, or its map of features, at a size that a whole collection can be held at."""
 
     planes: np.ndarray  # (c, h, w)
     size: tuple[int, ...]  # the picture's own
 
     @classmethod
-    def of(
+    def from_planes(
         cls, planes: Iterable[np.ndarray], size: tuple[int, ...], side: int = WORKING_SIDE
-    ) -> "Copy":
-        """Each plane from 0 to 1, so that no picture's units or exposure matter."""
+    ) -> "Thumbnail":
+        """Shrink each plane and stretch it from 0 to 1, so that units and exposure do not count."""
         small = []
         for plane in planes:
             height, width = working_size(plane.shape, side)
@@ -100,15 +102,15 @@ class Copy:
 
     @property
     def digest(self) -> str:
-        """By which a picture that was fitted is known again."""
+        """The hash by which a picture that was fitted is known again."""
         return sha1(
             self.planes.tobytes() + repr(self.size).encode(), usedforsecurity=False
         ).hexdigest()
 
     def sampler(self, step: float, device: str = "cpu") -> Callable[[Array], Array]:
-        """Reads the planes at the picture's (2, h, w) places, which lie about `step` apart."""
+        """Return a reader of the planes at (2, h, w) places that lie about `step` pixels apart."""
         small = np.clip(np.rint(np.divide(self.size, step)), 1, self.planes.shape[1:]).astype(int)
         planes = resize(self.planes.astype(np.float32), tuple(small.tolist()))
-        to_small = np.linalg.inv(Frame.of(self.size).from_grid(planes.shape[1:]))
+        to_small = np.linalg.inv(Frame.covering(self.size).from_grid(planes.shape[1:]))
         planes = to_device(planes, device)
         return lambda places: read_at(planes, moved(to_small, places))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from liefit.align.frames import Frame, affine, moved, turn
-from liefit.align.search import Square, centred
+from liefit.align.search import SearchImage, centred
 from liefit.backend.streaming import spaced
 from liefit.imaging.sampling import inside, pixel_grid, weights_at
 
@@ -33,33 +33,36 @@ class Matcher:
     mean: np.ndarray  # (c, SIDE, SIDE); long where the pictures agree
 
     @classmethod
-    def of(
-        cls, maps: Sequence[np.ndarray], squares: Sequence[Square], poses: np.ndarray
+    def from_maps(
+        cls, maps: Sequence[np.ndarray], squares: Sequence[SearchImage], poses: np.ndarray
     ) -> "Matcher":
         """From (h, w, C) maps, and their poses within their squares."""
         rows = np.concatenate(
-            [found.reshape(-1, found.shape[2]) for found in maps], dtype=np.float32
+            [descriptors.reshape(-1, descriptors.shape[2]) for descriptors in maps],
+            dtype=np.float32,
         )
         vectors = np.linalg.eigh(np.cov(spaced(rows, 20_000).T))[1]
         axes = vectors[:, ::-1][:, :N_COMPONENTS].T.astype(np.float32)
         return cls(rows.mean(axis=0), axes, np.empty(0)).around(maps, squares, poses)
 
     def around(
-        self, maps: Sequence[np.ndarray], squares: Sequence[Square], poses: np.ndarray
+        self, maps: Sequence[np.ndarray], squares: Sequence[SearchImage], poses: np.ndarray
     ) -> "Matcher":
         total, count = map(sum, zip(*map(self._seen, maps, squares, poses), strict=True))
         return replace(self, mean=total / np.maximum(count, len(maps) / 2).astype(np.float32))
 
-    def pose(self, found: np.ndarray, square: Square) -> np.ndarray:
+    def pose(self, descriptors: np.ndarray, square: SearchImage) -> np.ndarray:
         """A similarity, fitted robustly to the matches. Here places are complex numbers."""
-        to_square = np.linalg.inv(square.to_picture) @ Frame.of(square.copy.size).from_grid(
-            found.shape[:2]
-        )
-        patches = _complex(moved(to_square, pixel_grid(*found.shape[:2])))
+        to_square = np.linalg.inv(square.to_picture) @ Frame.covering(
+            square.thumbnail.size
+        ).from_grid(descriptors.shape[:2])
+        patches = _complex(moved(to_square, pixel_grid(*descriptors.shape[:2])))
         cells = _complex(PLACES)
         shared = np.linalg.norm(self.mean, axis=0).ravel() + 1e-9
         likeness = (
-            self._unit(found).reshape(len(patches), -1) @ self.mean.reshape(-1, len(cells)) / shared
+            self._unit(descriptors).reshape(len(patches), -1)
+            @ self.mean.reshape(-1, len(cells))
+            / shared
         )
         votes = softmax(likeness / SOFTNESS, axis=0)
         matches = patches @ votes
@@ -72,10 +75,10 @@ class Matcher:
         return affine(linear, (shift.real, shift.imag))
 
     def agreement(
-        self, found: np.ndarray, square: Square, pose: np.ndarray, n_members: int = 0
+        self, descriptors: np.ndarray, square: SearchImage, pose: np.ndarray, n_members: int = 0
     ) -> float:
         """The cosine with the mean, where that is shared. A member's own part is taken out."""
-        seen = self._seen(found, square, pose)[0]
+        seen = self._seen(descriptors, square, pose)[0]
         mean = self.mean - seen / n_members if n_members else self.mean
         weights = np.sum(mean**2, axis=0)
         return float(np.sum(weights * seen * mean) / (np.sum(weights**1.5) + 1e-12))
@@ -88,31 +91,33 @@ class Matcher:
         side = SHARED_SIDE * np.sqrt(np.average((places.T - centre) ** 2, 0, weights).max())
         return Frame(tuple(centre.tolist()), (float(side), float(side)))
 
-    def _unit(self, found: np.ndarray) -> np.ndarray:
-        rows = (found - self.centre) @ self.axes.T
+    def _unit(self, descriptors: np.ndarray) -> np.ndarray:
+        rows = (descriptors - self.centre) @ self.axes.T
         return rows / (np.linalg.norm(rows, axis=2, keepdims=True) + 1e-9)
 
     def _seen(
-        self, found: np.ndarray, square: Square, pose: np.ndarray
+        self, descriptors: np.ndarray, square: SearchImage, pose: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        to_map = np.linalg.inv(Frame.of(square.copy.size).from_grid(found.shape[:2]))
+        to_map = np.linalg.inv(
+            Frame.covering(square.thumbnail.size).from_grid(descriptors.shape[:2])
+        )
         places = moved(to_map @ square.to_picture @ pose, PLACES).reshape(2, -1)
-        down, across = map(weights_at, places, found.shape[:2])
+        down, across = map(weights_at, places, descriptors.shape[:2])
         mixing = (down[:, :, None] * across[:, None, :]).reshape(SIDE**2, -1)
-        real = inside(places, found.shape[:2])
-        seen = self._unit(found).reshape(mixing.shape[1], -1).T @ mixing.T * real
-        return seen.reshape(-1, SIDE, SIDE), real.reshape(SIDE, SIDE)
+        valid = inside(places, descriptors.shape[:2])
+        seen = self._unit(descriptors).reshape(mixing.shape[1], -1).T @ mixing.T * valid
+        return seen.reshape(-1, SIDE, SIDE), valid.reshape(SIDE, SIDE)
 
 
 def best_poses(
-    maps: Sequence[np.ndarray], squares: Sequence[Square], searched: np.ndarray
+    maps: Sequence[np.ndarray], squares: Sequence[SearchImage], searched: np.ndarray
 ) -> tuple[np.ndarray, Matcher | None]:
     """Those of matching, or the `searched` ones if descriptors agree better there."""
 
     def merit(matcher: Matcher, poses: np.ndarray) -> float:
         return np.median([*map(matcher.agreement, maps, squares, poses, repeat(len(maps)))])
 
-    by_edges = Matcher.of(maps, squares, searched)
+    by_edges = Matcher.from_maps(maps, squares, searched)
     poses = np.tile(np.eye(3), (len(maps), 1, 1))
     matcher = by_edges.around(maps, squares, poses)
     for _ in range(ROUNDS):

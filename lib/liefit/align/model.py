@@ -1,4 +1,4 @@
-"""A fitted aligner, and its file."""
+"""A fitted aligner: its template, and the pictures that made it."""
 
 import warnings
 from dataclasses import dataclass
@@ -8,25 +8,19 @@ from threading import Lock
 import numpy as np
 
 from liefit.align.alignment import Alignment
-from liefit.align.carrying import carried
-from liefit.align.congealing import Target
-from liefit.align.frames import Frame
-from liefit.align.matching import Matcher
 from liefit.align.modes import SIDE, Modes
-from liefit.align.search import Range
 from liefit.align.settings import AlignerSettings
 from liefit.align.template import BLOCK, MOST_MEMBERS, Template
 from liefit.align.views import View, views_of
+from liefit.align.warping import warp_image
 from liefit.align.warps import Warps
 from liefit.backend import blocks
 from liefit.backend.streaming import spaced
-from liefit.io import storage
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
 from liefit.io.pixels import with_channels
 from liefit.io.units import white_for
 
-FORMAT = 3
 MOST_AVERAGED = 64  # pictures in the template's image
 # The least median fit of a collection that has one. Unrelated photographs reach about 0.5 on edges.
 COMMON_SHAPE = {"edges": 0.6, "descriptors": 0.35}
@@ -43,7 +37,7 @@ class AlignerModel:
     modes: Modes
 
     @classmethod
-    def of(
+    def from_pictures(
         cls, pictures: Collection, settings: AlignerSettings, reference: int | Collection | None
     ) -> "AlignerModel":
         """`reference` is the place of one of the pictures, or else a further one."""
@@ -55,27 +49,35 @@ class AlignerModel:
         if isinstance(reference, int):
             order = np.r_[reference, order[order != reference]]
         first = extra + [views[i] for i in order[:MOST_MEMBERS]]
-        template, warps, fits = Template.of(first, settings, None if reference is None else 0)
+        template, warps, fits = Template.from_views(
+            first, settings, None if reference is None else 0
+        )
         later, later_fits = _registered(
             template, [views[i] for i in order[MOST_MEMBERS:]], settings
         )
         rows = len(extra) + np.argsort(order)
-        found = _alignment(
+        alignment = _alignment(
             template, pictures, views, warps.joined([later])[rows], np.r_[fits, later_fits][rows]
         )
-        _warn_of_no_common_shape(found, template, settings)
-        members = np.argsort(-found.fits, kind="stable")[: max(2, np.sum(~found.outliers))]
-        image, white = _average(found, pictures, spaced(members, MOST_AVERAGED))
-        modes = Modes.of(found.warps[members], template.targets[-1], template.size)
+        _warn_of_no_common_shape(alignment, template, settings)
+        members = np.argsort(-alignment.fits, kind="stable")[: max(2, np.sum(~alignment.outliers))]
+        image, white = _average(alignment, pictures, spaced(members, MOST_AVERAGED))
+        modes = Modes.from_warps(alignment.warps[members], template.targets[-1], template.size)
         return cls(
-            settings, template, image, white, found, [view.copy.digest for view in views], modes
+            settings,
+            template,
+            image,
+            white,
+            alignment,
+            [view.thumbnail.digest for view in views],
+            modes,
         )
 
     def align(self, pictures: Collection) -> tuple[Alignment, list[View]]:
         """A picture that was fitted, whatever its name now, gets the warp that it had."""
         views = views_of(pictures, self.settings, described=False)
         known = {digest: row for row, digest in enumerate(self.digests)}
-        rows = np.array([known.get(view.copy.digest, -1) for view in views])
+        rows = np.array([known.get(view.thumbnail.digest, -1) for view in views])
         new = np.flatnonzero(rows < 0)
         rows[new] = len(self.digests) + np.arange(len(new))
         unknown = [views[i] for i in new]
@@ -86,19 +88,6 @@ class AlignerModel:
         return _alignment(
             self.template, pictures, views, warps, np.r_[self.fitted.fits, fits][rows]
         ), views
-
-    def to_file(self) -> tuple[storage.Arrays, storage.Header]:
-        settings = self.settings.model_dump(exclude={"features"})
-        settings["features"] = None if callable(self.settings.features) else self.settings.features
-        arrays: storage.Arrays = {}
-        parts = {name: part for name, part in vars(self).items() if name != "settings"}
-        return arrays, {"settings": settings, "parts": storage.flattened(parts, arrays)}
-
-    @classmethod
-    def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "AlignerModel":
-        given = header["settings"] | {"features": header["settings"]["features"] or _lost_features}
-        kinds = (Template, Alignment, Modes, Warps, Frame, Range, Matcher, Target)
-        return cls(AlignerSettings.parse(given), **storage.restored(header["parts"], arrays, kinds))
 
 
 def _registered(
@@ -116,38 +105,38 @@ def _registered(
 def _alignment(
     template: Template, pictures: Collection, views: list[View], warps: Warps, fits: np.ndarray
 ) -> Alignment:
-    sizes = np.array([view.copy.size for view in views])
+    sizes = np.array([view.thumbnail.size for view in views])
     poses = warps.affine_parts(template.targets[-1].edge_shares(template.frame.grid_size(SIDE)))
     outliers = fits < template.least_fit
     return Alignment(warps, template.size, pictures.names, poses, sizes, fits, outliers)
 
 
 def _average(
-    found: Alignment, pictures: Collection, members: np.ndarray
+    alignment: Alignment, pictures: Collection, members: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Of the aligned pictures, each where it has pixels; and its white. A few are held at once."""
-    total = np.zeros((*found.template_size, 1), np.float32)
+    """Return the mean of the aligned pictures, each where it has pixels, and its white."""
+    total = np.zeros((*alignment.template_size, 1), np.float32)
     count = total.copy()
     whites = []
     lock = Lock()
 
     def add(place: int, picture: Picture) -> None:
         nonlocal total, count
-        mapping = partial(found.warps.to_picture, int(members[place]))
+        mapping = partial(alignment.warps.to_picture, int(members[place]))
         values = picture.values if picture.alpha is None else pictures.shades(picture)
         white = (
             picture.white
             if picture.alpha is None and picture.white > 1
             else white_for(values.max())
         )
-        image = carried(values, mapping, found.template_size, fill=np.nan)
-        real = ~np.isnan(image[..., :1])
+        image = warp_image(values, mapping, alignment.template_size, fill=np.nan)
+        valid = ~np.isnan(image[..., :1])
         image = np.nan_to_num(image, copy=False)
         image /= white
         with lock:
             whites.append(1 if pictures.are_files else white)
             total = total + (image if total.shape[2] == 1 else with_channels(image, total.shape[2]))
-            count += real
+            count += valid
 
     pictures[members].map(add)
     seen = count[..., 0] > 0
@@ -157,10 +146,10 @@ def _average(
 
 
 def _warn_of_no_common_shape(
-    found: Alignment, template: Template, settings: AlignerSettings
+    alignment: Alignment, template: Template, settings: AlignerSettings
 ) -> None:
     least = COMMON_SHAPE["descriptors" if template.matcher else "edges"]
-    if (median := np.median(found.fits)) < least:
+    if (median := np.median(alignment.fits)) < least:
         advice = "For photographs with backgrounds, use features='pretrained' (--features)."
         warnings.warn(
             f"These pictures show no common shape: their median fit is {median:.2f}, and under "
@@ -168,9 +157,3 @@ def _warn_of_no_common_shape(
             + (advice if settings.features == "edges" else "Align each kind of thing apart."),
             stacklevel=4,
         )
-
-
-def _lost_features(image: np.ndarray) -> None:
-    raise ValueError(
-        "a file cannot hold a function: after loading, set the aligner's features again"
-    )

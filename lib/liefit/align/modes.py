@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liefit.align.carrying import carried
 from liefit.align.congealing import Target
 from liefit.align.frames import Frame, moved, parts_of
+from liefit.align.warping import warp_image
 from liefit.align.warps import Warps
 from liefit.imaging.fields import HALVINGS, flow
 from liefit.imaging.sampling import pixel_grid, read_at
@@ -22,11 +22,11 @@ class Modes:
     frame: Frame
     weights: np.ndarray  # (h, w), which sum to 1: where the pictures share edges
     mean: np.ndarray  # (2, h, w)
-    fields: np.ndarray  # (K, 2, h, w): one deviation of each, in the template's pixels
+    fields: np.ndarray  # (K, 2, h, w): one standard deviation of each, in the template's pixels
     shares: np.ndarray  # (K,) of the variance in shape
 
     @classmethod
-    def of(cls, warps: Warps, target: Target, size: tuple[int, ...]) -> "Modes":
+    def from_warps(cls, warps: Warps, target: Target, size: tuple[int, ...]) -> "Modes":
         weights = target.edge_shares(warps.frame.grid_size(SIDE))
         shapes = _shapes(warps, weights)
         centred = (shapes - shapes.mean(axis=0)).reshape(len(shapes), -1)
@@ -46,16 +46,16 @@ class Modes:
         )
 
     def scores(self, warps: Warps) -> np.ndarray:
-        """(n, K), in deviations."""
+        """Return each warp's score on each mode, in standard deviations."""
         duals = self.fields * self.weights
         products = np.tensordot(_shapes(warps, self.weights) - self.mean, duals, ((1, 2, 3),) * 2)
         return products / np.sum(duals * self.fields, axis=(1, 2, 3))
 
     def moved(self, image: np.ndarray, k: int, strength: float) -> np.ndarray:
-        """An image of the template, at any size, with the shape of that score."""
+        """Give an image of the template, at any size, the shape of that score on mode `k`."""
         steps = np.divide(self.frame.sides, self.weights.shape)[:, None, None]
         velocity = (-strength * self.fields[[k]] / steps).astype(np.float32)
-        from_image = Frame.of(self.size).from_grid(image.shape[:2])
+        from_image = Frame.covering(self.size).from_grid(image.shape[:2])
         back = flow(velocity, HALVINGS)[0] * steps / from_image.diagonal()[:2, None, None]
         to_grid = np.linalg.inv(self.frame.from_grid(self.weights.shape)) @ from_image
 
@@ -63,11 +63,11 @@ class Modes:
             shifted = places + read_at(back, moved(to_grid, places))
             return np.clip(shifted, 0, np.reshape(image.shape[:2], (2, 1, 1)) - 1)
 
-        return carried(np.atleast_3d(image), mapping, image.shape[:2]).reshape(image.shape)
+        return warp_image(np.atleast_3d(image), mapping, image.shape[:2]).reshape(image.shape)
 
 
 def _shapes(warps: Warps, weights: np.ndarray) -> np.ndarray:
-    """(n, 2, h, w) displacements that are left after each picture's best similarity."""
+    """Return the (n, 2, h, w) displacements that are left after each picture's best similarity."""
     grid = moved(warps.frame.from_grid(weights.shape), pixel_grid(*weights.shape))
     ours = (grid[0] + 1j * grid[1]).ravel()
     shapes = []

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from liefit.align.carrying import carried
+from liefit.align import schema
 from liefit.align.frames import Frame, moved, parts_of
 from liefit.align.model import AlignerModel
 from liefit.align.settings import AlignerSettings
+from liefit.align.warping import warp_image
 from liefit.backend.streaming import allocate
 from liefit.io.collection import Collection
 from liefit.io.dataset import Dataset, Picture, Preparation
@@ -26,11 +27,11 @@ FEATHER = 0.04  # of the template's side, over which a change fades out at its b
 def aligned_dataset(
     images: Any, max_side: int | None, device: str = "auto", skip: bool = False
 ) -> Dataset:
-    """The pictures on their own template, at up to `max_side` pixels, with its aligner."""
+    """Pose the pictures on their own template, at up to `max_side` pixels."""
     pictures = Collection.of(images, skip)
     if len(pictures) < 2:
         raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
-    aligner = AlignerModel.of(
+    aligner = AlignerModel.from_pictures(
         pictures, AlignerSettings.parse({"warp": "similarity", "device": device}), None
     )
     if count := aligner.fitted.outliers.sum():
@@ -38,20 +39,24 @@ def aligned_dataset(
             f"{count} pictures fit the others poorly; `liefit align` lists them.", stacklevel=2
         )
     size = working_size(aligner.template.size, max_side)
-    found = allocate(
+    posed_images = allocate(
         (len(pictures), *size, np.atleast_3d(aligner.image).shape[2]), np.empty(0, np.float32)
     )
 
     def work(index: int, picture: Picture) -> None:
         posed = Posed(aligner.fitted.warps.poses[index], aligner.template.size)
-        found[index] = posed.onto(pictures.shades(picture), size)
+        posed_images[index] = posed.onto(pictures.shades(picture), size)
 
     pictures.map(work)
-    values = found[..., 0] if found.shape[3] == 1 else found
+    values = posed_images[..., 0] if posed_images.shape[3] == 1 else posed_images
     folders = [name.rpartition("/")[0] for name in pictures.names]
     how = Preparation(values.shape[1:], bit_depth=None)
     return Dataset(
-        values, pictures.names, folders if any(folders) else None, how, aligner=aligner.to_file()
+        values,
+        pictures.names,
+        folders if any(folders) else None,
+        how,
+        aligner=schema.to_file(aligner),
     )
 
 
@@ -69,24 +74,26 @@ class Posed:
 
     @property
     def size(self) -> tuple[int, ...]:
-        """Of the template, at this image's resolution."""
+        """The template's size, at this image's resolution."""
         return tuple(
             np.ceil(np.multiply(self.template_size, parts_of(self.pose)[1])).astype(int).tolist()
         )
 
     def matrix(self, size: tuple[int, ...]) -> np.ndarray:
-        """To the image's places, from those of the template at that size."""
-        return self.pose @ Frame.of(self.template_size).from_grid(size)
+        """Return the matrix from the template, at that size, to the image's places."""
+        return self.pose @ Frame.covering(self.template_size).from_grid(size)
 
     def onto(self, image: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
         """Beyond the image its edge goes on, since a border would be learned as a shape."""
         last = np.reshape(image.shape[:2], (2, 1, 1)).astype(np.float32) - 1
-        return carried(image, lambda places: moved(self.matrix(size), places).clip(0, last), size)
+        return warp_image(
+            image, lambda places: moved(self.matrix(size), places).clip(0, last), size
+        )
 
     def changed(self, image: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """An (H, W, c) image, after a change to it on the template. No change leaves it exact."""
+        """Change an (H, W, c) image as it lies on the template. No change leaves it exact."""
         before = self.onto(image, self.size)
         ramps = (np.minimum(np.arange(n), np.arange(n)[::-1]) / (FEATHER * n) for n in self.size)
         fade = np.outer(*(ramp.clip(0, 1).astype(np.float32) for ramp in ramps))[..., None]
         back = partial(moved, np.linalg.inv(self.matrix(self.size)))
-        return image + carried((change(before) - before) * fade, back, image.shape[:2], fill=0)
+        return image + warp_image((change(before) - before) * fade, back, image.shape[:2], fill=0)

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 from scipy import fft
 
-from liefit.align.frames import Copy, Frame, affine, centre_of, moved, parts_of, turn
+from liefit.align.frames import Frame, Thumbnail, affine, centre_of, moved, parts_of, turn
 from liefit.backend.threads import for_each
 from liefit.imaging.features import edges, turned_edges
 from liefit.imaging.sampling import inside, pixel_grid, read_at
@@ -23,16 +23,14 @@ SCALES = 1.17 ** np.arange(-3, 4)
 N_SEEDS = 5  # pictures that are each tried as the first template
 N_VOTERS = 16  # on which they are tried
 UPRIGHT = 30  # degrees; "auto" searches at least so far
-TURN_COST = (
-    0.05  # of the score, at half a turn or mirrored; it settles the ties of a symmetric shape
-)
+TURN_COST = 0.05  # of the score, at half a turn or mirrored; it settles a symmetric shape's ties
 TO_SQUARE = Frame((0, 0), (2, 2)).from_grid((SIDE, SIDE))
 PLACES = moved(TO_SQUARE, pixel_grid(SIDE, SIDE))
 WINDOW = np.exp(-(np.sum(PLACES**2, axis=0) ** 2))
 
 
 @dataclass(frozen=True)
-class Range:
+class PoseRange:
     """What a pose may be."""
 
     degrees: float
@@ -41,36 +39,36 @@ class Range:
 
     @property
     def turns(self) -> list[tuple[float, float, bool]]:
-        """Each as the arguments of `turn`."""
+        """The turns to try, each as the arguments of `turn`."""
         half = np.linspace(0, self.degrees, 1 + math.ceil(self.degrees / TURN_STEP))
         angles = np.radians(np.union1d(half, -half[half < 180]))
-        return list(
-            product(angles, SCALES if self.scales else [1.0], [False, True][: 1 + self.mirror])
-        )
+        scales = SCALES if self.scales else [1.0]
+        flips = [False, True] if self.mirror else [False]
+        return list(product(angles, scales, flips))
 
 
-class Square:
+class SearchImage:
     """One picture, as the search sees it."""
 
-    def __init__(self, copy: Copy, unit: float) -> None:
+    def __init__(self, thumbnail: Thumbnail, unit: float) -> None:
         """`unit` is half of the square's side, in the picture's pixels."""
-        self.copy = copy
-        self.to_picture = affine(unit * np.eye(2), centre_of(copy.size))
-        self.sample = copy.sampler(2 * unit / SIDE)
+        self.thumbnail = thumbnail
+        self.to_picture = affine(unit * np.eye(2), centre_of(thumbnail.size))
+        self.sample = thumbnail.sampler(2 * unit / SIDE)
         features = self.seen(np.eye(3))[0]
         self.spectrum = fft.rfft2(features, PADDED)
         self.energy = fft.rfft2(np.sum(features**2, axis=0), PADDED)
 
     def seen(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         places = moved(self.to_picture @ pose, PLACES)
-        real = inside(places, self.copy.size)
-        return edges(self.sample(places)[None])[0] * real, real
+        valid = inside(places, self.thumbnail.size)
+        return edges(self.sample(places)[None])[0] * valid, valid
 
 
-class Bank:
+class TemplateBank:
     """A (c, SIDE, SIDE) template, at each turn."""
 
-    def __init__(self, template: np.ndarray, allowed: Range) -> None:
+    def __init__(self, template: np.ndarray, allowed: PoseRange) -> None:
         self.turns = allowed.turns
         angles, scales, mirrored = np.transpose(self.turns)
         self.handicaps = 1 - TURN_COST * (np.abs(angles) / np.pi + mirrored)
@@ -89,34 +87,33 @@ class Bank:
         self.windows = fft.rfft2(np.array(list(windows.values()))).conj()
         self.sizes = np.unique(scales, return_inverse=True)[1]
 
-    def best(self, square: Square) -> tuple[np.ndarray, float]:
-        """The pose within the square, and its normalised correlation."""
+    def best(self, square: SearchImage) -> tuple[np.ndarray, float]:
+        """Return the best pose within the square, and its normalised correlation."""
         products = fft.irfft2(np.einsum("kcyx,cyx->kyx", self.spectra, square.spectrum), PADDED)
         energies = fft.irfft2(self.windows * square.energy, PADDED)
         products /= np.sqrt(np.maximum(energies, 0.3 * energies.max() + 1e-9))[self.sizes]
         k = (products.max(axis=(1, 2)) * self.handicaps).argmax()
         lag = np.unravel_index(products[k].argmax(), PADDED)
-        centre = (lag + centre_of(PADDED) + (PADDED[0] - SIDE) / 2) % PADDED[0] - (
-            PADDED[0] - SIDE
-        ) / 2
+        margin = (PADDED[0] - SIDE) / 2
+        centre = (lag + centre_of(PADDED) + margin) % PADDED[0] - margin
         return affine(turn(*self.turns[k]), moved(TO_SQUARE, centre)), products[k].max()
 
-    def search(self, squares: Sequence[Square]) -> tuple[np.ndarray, np.ndarray]:
+    def search(self, squares: Sequence[SearchImage]) -> tuple[np.ndarray, np.ndarray]:
         poses, scores = zip(*for_each(self.best, squares), strict=True)
         return np.array(poses), np.array(scores)
 
 
 def find_poses(
-    squares: Sequence[Square], allowed: Range, narrow: bool, anchor: int | None
-) -> tuple[np.ndarray, np.ndarray, Range]:
-    """The poses within the squares, their template, and the range that was searched last.
+    squares: Sequence[SearchImage], allowed: PoseRange, narrow: bool, anchor: int | None
+) -> tuple[np.ndarray, np.ndarray, PoseRange]:
+    """Return the poses within the squares, their template, and the range that was searched last.
 
     With `narrow`, that follows how far most pictures turn, so that one upside down stands out.
     """
     voters = squares[:N_VOTERS]
     seeds = voters[:N_SEEDS] if anchor is None else [squares[anchor]]
     tried = [_round(voters, seed.seen(np.eye(3))[0], allowed) for seed in seeds]
-    template = max(tried, key=lambda found: np.median(found[2]))[1]
+    template = max(tried, key=lambda result: np.median(result[2]))[1]
     poses, template, _ = _round(squares, template, allowed)
     if narrow:
         usual = np.degrees(np.percentile(np.abs(parts_of(poses)[0]), 75, method="higher"))
@@ -126,22 +123,22 @@ def find_poses(
 
 
 def _round(
-    squares: Sequence[Square], template: np.ndarray, allowed: Range
+    squares: Sequence[SearchImage], template: np.ndarray, allowed: PoseRange
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The poses, the mean that they give, and each one's score."""
-    poses, scores = Bank(template, allowed).search(squares)
+    """Return the poses, the mean that they give, and each one's score."""
+    poses, scores = TemplateBank(template, allowed).search(squares)
     poses = centred(poses)
     good = np.flatnonzero(scores >= 0.6 * np.median(scores)).tolist()
-    features, real = map(np.array, zip(*(squares[i].seen(poses[i]) for i in good), strict=True))
+    features, valid = map(np.array, zip(*(squares[i].seen(poses[i]) for i in good), strict=True))
     return (
         poses,
-        features.sum(axis=0) / np.maximum(real.sum(axis=0), len(good) / 2).astype(np.float32),
+        features.sum(axis=0) / np.maximum(valid.sum(axis=0), len(good) / 2).astype(np.float32),
         scores,
     )
 
 
 def centred(poses: np.ndarray) -> np.ndarray:
-    """About the most usual pose, or the template would drift and shrink."""
+    """Centre the poses on the most usual one, or the template would drift and shrink."""
     if np.mean(parts_of(poses)[2]) > 0.5:
         poses = poses @ affine(turn(0, 1, True))
     angles, scales, mirrored = parts_of(poses)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from liefit.align import pretrained
-from liefit.align.frames import WORKING_SIDE, Copy
+from liefit.align.frames import WORKING_SIDE, Thumbnail
 from liefit.align.settings import AlignerSettings
 from liefit.imaging.sampling import WHOLE, planes_of
 from liefit.io.collection import Collection
@@ -22,7 +22,7 @@ MOST_PATCHES = 40  # along the longer side of a map of descriptors
 class View:
     """What aligning needs of one picture."""
 
-    copy: Copy
+    thumbnail: Thumbnail
     descriptors: Any = None  # (h, w, C), if poses come from matching
 
 
@@ -47,18 +47,27 @@ def _view(picture: Picture, settings: AlignerSettings, side: int, described: boo
         )
         values = values * opacity + ground * (1 - opacity)
     planes: Iterable[Any] = [sum(values[..., c].astype(np.float32) for c in range(values.shape[2]))]
-    found = None
+    descriptors = None
     if callable(settings.features):
-        found = np.atleast_3d(settings.features(values[..., 0] if values.shape[2] == 1 else values))
-        if found.ndim != 3 or min(found.shape[:2]) < 2 or not np.isfinite(found).all():
+        descriptors = np.atleast_3d(
+            settings.features(values[..., 0] if values.shape[2] == 1 else values)
+        )
+        if (
+            descriptors.ndim != 3
+            or min(descriptors.shape[:2]) < 2
+            or not np.isfinite(descriptors).all()
+        ):
             raise ValueError(
-                f"features must give a finite (h, w, c) map, not one of shape {found.shape}"
+                f"features must give a finite (h, w, c) map, not one of shape {descriptors.shape}"
             )
-        if found.shape[2] < LEAST_DESCRIPTORS:
-            planes, found = np.moveaxis(found, 2, 0), None
+        if descriptors.shape[2] < LEAST_DESCRIPTORS:
+            planes, descriptors = np.moveaxis(descriptors, 2, 0), None
     elif settings.features == "pretrained" and described:
-        found = pretrained.descriptors(values, settings.weights)
-    return View(Copy.of(planes, values.shape, side), None if found is None else _small(found))
+        descriptors = pretrained.descriptors(values, settings.weights)
+    return View(
+        Thumbnail.from_planes(planes, values.shape, side),
+        None if descriptors is None else _small(descriptors),
+    )
 
 
 def _small(descriptors: np.ndarray) -> np.ndarray:

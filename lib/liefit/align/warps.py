@@ -22,7 +22,7 @@ def cosine_counts(frame: Frame) -> tuple[int, int]:
 
 
 def nearest_affine(grid: np.ndarray, places: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(n, 3, 3) maps from a (2, h, w) grid to (n, 2, h, w) places, by weighted least squares."""
+    """Fit affine maps from a (2, h, w) grid to (n, 2, h, w) places, by weighted least squares."""
     roots = np.sqrt(weights.ravel(), dtype=float)
     inverse = np.linalg.pinv(np.vstack([grid.reshape(2, -1), np.ones(weights.size)]) * roots)
     rows = places.reshape(len(places), 2, -1) * roots @ inverse
@@ -53,7 +53,7 @@ class Warps:
         return Warps(self.frame, poses, velocities)
 
     def displacements(self, sign: int = 1) -> np.ndarray:
-        """(n, 2, h, w) on the flow's grid, in the template's pixels. With -1, about the inverse."""
+        """Return the flows, in the template's pixels. A `sign` of -1 gives about the inverse."""
         size = self.frame.grid_size(FLOW_SIDE)
         down, across = (
             cosines(*axis)[:-1] for axis in zip(size, self.velocities.shape[2:], strict=True)
@@ -63,32 +63,32 @@ class Warps:
         return flow(sign * velocity / steps, HALVINGS) * steps
 
     def on_grid(self, size: tuple[int, ...]) -> np.ndarray:
-        """(n, 2, *size): where each cell of a grid over the frame lies in each picture."""
+        """Return where each cell of a grid over the frame lies in each picture."""
         places = moved(self.frame.from_grid(size), pixel_grid(*size))
         displaced = places + resize(self.displacements(), size)
         return np.array([moved(*both) for both in zip(self.poses, displaced, strict=True)])
 
     def affine_parts(self, weights: np.ndarray) -> np.ndarray:
-        """(n, 3, 3): the nearest affine maps, by `weights`, since a bend can hold a turn."""
+        """Return the nearest affine maps, by `weights`, since a bend can hold a turn."""
         grid = moved(self.frame.from_grid(weights.shape), pixel_grid(*weights.shape))
         parts = (self[rows].on_grid(weights.shape) for rows in blocks(len(self), 2 * FLOW_SIDE**2))
         return np.concatenate([nearest_affine(grid, places, weights) for places in parts])
 
     def to_picture(self, index: int, places: np.ndarray) -> np.ndarray:
-        """(2, h, w) places of the template, in one picture."""
+        """Move (2, h, w) places of the template to one picture."""
         return moved(self.poses[index], self._flow(index, 1)(places))
 
     def to_template(self, index: int, places: np.ndarray) -> np.ndarray:
-        """The inverse of `to_picture`. The opposite flow comes close, and corrects itself."""
+        """Undo `to_picture`. The opposite flow comes close, and corrects itself."""
         forth, back = self._flow(index, 1), self._flow(index, -1)
         wanted = moved(np.linalg.inv(self.poses[index]), places)
-        found = guess = back(wanted)
+        estimate = guess = back(wanted)
         for _ in range(INVERSE_ROUNDS):
-            correction = guess - back(forth(found))
-            found = found + correction
+            correction = guess - back(forth(estimate))
+            estimate = estimate + correction
             if np.abs(correction).max(initial=0) < INVERSE_TOLERANCE:
                 break
-        return found
+        return estimate
 
     def _flow(self, index: int, sign: int) -> Callable[[np.ndarray], np.ndarray]:
         displacement = self[[index]].displacements(sign)[0]

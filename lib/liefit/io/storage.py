@@ -12,7 +12,7 @@ import numpy as np
 
 from liefit.io.temporary import explaining, temporary_path
 
-FORMAT = 3  # the newest that can be read; a file states the oldest that can hold it
+FORMAT = 4  # the newest that can be read; a file states the oldest that can hold it
 PathLike: TypeAlias = str | os.PathLike[str]
 Arrays: TypeAlias = dict[str, np.ndarray]
 Header: TypeAlias = dict[str, Any]

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from liefit.align.alignment import Alignment
-from liefit.align.carrying import carried
 from liefit.align.frames import Frame, moved
+from liefit.align.warping import warp_image
 from liefit.imaging.sampling import at_size, pixel_grid
 from liefit.io import pixels
 from liefit.io.dataset import Picture, Preparation
@@ -37,20 +37,20 @@ class Card:
     aligned: str
 
     @classmethod
-    def of(
-        cls, found: Alignment, index: int, picture: Picture, mask: np.ndarray | None = None
+    def from_picture(
+        cls, alignment: Alignment, index: int, picture: Picture, mask: np.ndarray | None = None
     ) -> "Card":
         size = picture.values.shape[:2]
         small = pixels.prepared(picture, Preparation(working_size(size, SIDE)))
         small = small if picture.white == 255 else _stretched(small)
-        shown = working_size(found.template_size, SIDE)
-        from_shown = Frame.of(found.template_size).from_grid(shown)
-        to_small = np.linalg.inv(Frame.of(size).from_grid(small.shape[:2]))
+        shown = working_size(alignment.template_size, SIDE)
+        from_shown = Frame.covering(alignment.template_size).from_grid(shown)
+        to_small = np.linalg.inv(Frame.covering(size).from_grid(small.shape[:2]))
 
         def mapping(places: np.ndarray) -> np.ndarray:
-            return moved(to_small, found.warps.to_picture(index, moved(from_shown, places)))
+            return moved(to_small, alignment.warps.to_picture(index, moved(from_shown, places)))
 
-        return cls(_address(small, mask), _address(carried(small, mapping, shown)))
+        return cls(_address(small, mask), _address(warp_image(small, mapping, shown)))
 
 
 def template_picture(aligner: Any) -> np.ndarray:
@@ -73,7 +73,9 @@ def plot_modes(aligner: Any) -> Figure:
     height, width = image.shape[:2]
     count = len(modes.shares)
     figure, axes = panels(count, 3, count * (3 * height / width + 0.35) + 0.1)
-    to_image = np.linalg.inv(Frame.of(aligner.alignment_.template_size).from_grid((height, width)))
+    to_image = np.linalg.inv(
+        Frame.covering(aligner.alignment_.template_size).from_grid((height, width))
+    )
     y, x = moved(
         to_image @ modes.frame.from_grid(modes.weights.shape), pixel_grid(*modes.weights.shape)
     )
@@ -91,15 +93,15 @@ def plot_modes(aligner: Any) -> Figure:
     return figure
 
 
-def worst_first(found: Alignment, doubts: np.ndarray | None = None) -> np.ndarray:
+def worst_first(alignment: Alignment, doubts: np.ndarray | None = None) -> np.ndarray:
     """The pictures that the page shows: by their fit, or by their most doubted point."""
-    merit = found.fits if doubts is None else -np.nan_to_num(doubts).max(axis=1)
-    return np.lexsort((merit, ~found.outliers))[:MOST_CARDS]
+    merit = alignment.fits if doubts is None else -np.nan_to_num(doubts).max(axis=1)
+    return np.lexsort((merit, ~alignment.outliers))[:MOST_CARDS]
 
 
 def page(
     aligner: Any,
-    found: Alignment,
+    alignment: Alignment,
     cards: Mapping[int, Card],
     notes: Sequence[str],
     follows: Mapping[int, str] | None = None,
@@ -113,18 +115,18 @@ def page(
         low, high = (_address(aligner.modes_.moved(image, k, way * strength)) for way in (-1, 1))
         about = {"share": share, "strength": strength, "follows": (follows or {}).get(k)}
         modes.append(about | {"low": low, "high": high})
-    rows = found.table.to_dict("records")
+    rows = alignment.table.to_dict("records")
     for index, card in cards.items():
-        rows[index] |= {"card": card, "size": found.sizes[index].tolist()}
+        rows[index] |= {"card": card, "size": alignment.sizes[index].tolist()}
         rows[index] |= (
-            {"points": points.of(index), "given": index in points.given} if points else {}
+            {"points": points.rows(index), "given": index in points.given} if points else {}
         )
     source = Page(Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True)
     shown = [rows[index] for index in cards]
     return source.render(
         template=_address(image),
-        size=found.template_size,
-        count=len(found),
+        size=alignment.template_size,
+        count=len(alignment),
         notes=notes,
         modes=modes,
         rows=shown,
@@ -143,7 +145,7 @@ class Points:
         doubts = np.nan_to_num(self.doubts)
         return (doubts >= np.quantile(doubts, 1 - DOUBTED)) & (doubts > 0)
 
-    def of(self, index: int) -> list[tuple]:
+    def rows(self, index: int) -> list[tuple]:
         columns = (self.titles, *self.places[index].T, self.doubts[index], self.doubted[index])
         return [row for row in zip(*columns, strict=False) if not np.isnan(row[1])]
 

@@ -22,7 +22,8 @@ from liefit.learn.warp.preprocessor import Preprocessor
 from liefit.learn.warp.settings import WarpSettings
 
 FORMAT = 2
-ALIGNED_FORMAT = COLOUR_FORMAT = 3
+COLOUR_FORMAT = 3
+ALIGNED_FORMAT = 4
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # standard deviations; an image past it is unlike any that was learned from
@@ -109,10 +110,10 @@ class WarpModel:
         """Return the model with an aligner, given the arrays and the header of that one's file."""
         if not stored:
             return self
-        from liefit.align.model import AlignerModel  # which most edits need not wait for
+        from liefit.align import schema  # which most edits need not wait for
 
         settings = self.settings.model_copy(update={"align": True})
-        return replace(self, aligner=AlignerModel.from_file(*stored), settings=settings)
+        return replace(self, aligner=schema.from_file(*stored), settings=settings)
 
     def posed(self, images: Any) -> list[Any]:
         from liefit.align.posing import Posed
@@ -269,7 +270,9 @@ class WarpModel:
             "certificates": {kind: asdict(part) for kind, part in self.certificates.items()},
         }
         if self.aligner:
-            parts, about = self.aligner.to_file()
+            from liefit.align import schema
+
+            parts, about = schema.to_file(self.aligner)
             arrays |= parts
             header |= {"format": ALIGNED_FORMAT, "aligner": about}
         return arrays, header

@@ -18,14 +18,14 @@ MARGIN = 2  # knots beyond the border, which the cubic between them needs
 ALIASING = 1.5  # an image that is shrunk by more is averaged first
 
 
-def carried(
+def warp_image(
     values: np.ndarray,
     mapping: PlaceMap,
     size: tuple[int, ...],
     labels: bool = False,
     fill: Any = None,
 ) -> np.ndarray:
-    """(H, W, c) values as (*size, c): floats, or with `labels` the nearest in their own type.
+    """Read (H, W, c) values as (*size, c) floats, or with `labels` in their own type.
 
     What lies outside is `fill`. By default that is 0 for labels, and else the border's median.
     """
@@ -37,34 +37,34 @@ def carried(
     small = values.shape[:2]
     if step > ALIASING:
         small = tuple(math.ceil(side / step) for side in small)
-        places = moved(np.linalg.inv(Frame.of(values.shape).from_grid(small)), places)
-    found = np.empty((*size, values.shape[2]), np.float32)
+        places = moved(np.linalg.inv(Frame.covering(values.shape).from_grid(small)), places)
+    warped = np.empty((*size, values.shape[2]), np.float32)
     for c in range(values.shape[2]):  # a channel at a time, to spare the memory
         plane = planes_of(values[None, ..., c, None], small, WHOLE)[0]
-        np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=found[..., c])
+        np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=warped[..., c])
     if fill is None:
         border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
         fill = np.median(border, axis=0)
-    found[outside] = fill
-    return found
+    warped[outside] = fill
+    return warped
 
 
-def carried_picture(
+def warp_picture(
     picture: Picture, mapping: PlaceMap, size: tuple[int, ...], scale: float
 ) -> Picture:
-    """In its own type of number and its own format. A new pixel spans `scale` of the old."""
+    """Warp a picture in its own type and format. A new pixel spans `scale` of the old."""
     picture = replace(picture, pixel=scale)
-    values = as_stored(carried(picture.values, mapping, size), picture)
+    values = as_stored(warp_image(picture.values, mapping, size), picture)
     if picture.alpha is None:
         return replace(picture, values=values)
-    alpha = carried(picture.alpha[..., None], mapping, size, fill=0)[..., 0]
+    alpha = warp_image(picture.alpha[..., None], mapping, size, fill=0)[..., 0]
     return replace(picture, values=values, alpha=as_stored(alpha, picture))
 
 
 def _every_pixel(mapping: PlaceMap, size: tuple[int, ...]) -> np.ndarray:
     if max(size) <= KNOTS:
         return mapping(pixel_grid(*size))
-    frame = Frame.of(size)
+    frame = Frame.covering(size)
     knots = frame.grid_size(KNOTS)
     height, width = np.add(knots, 2 * MARGIN)
     places = mapping(moved(frame.from_grid(knots), pixel_grid(height, width) - MARGIN))
