@@ -67,9 +67,9 @@ def _relations(places: np.ndarray, values: pd.Series) -> Iterator[Row]:
     if known.dtype == object:
         # Adjusted, since many small classes would explain much by chance.
         within = ((frame - frame.groupby(known).transform("mean")) ** 2).sum()
-        found = (1 - within / (len(known) - known.nunique()) / frame.var()).clip(lower=0)
+        strengths = (1 - within / (len(known) - known.nunique()) / frame.var()).clip(lower=0)
     else:
-        found = frame.rank().corrwith(known.rank())
+        strengths = frame.rank().corrwith(known.rank())
     measure = VARIANCE if known.dtype == object else CORRELATION
-    for k, value in found.items():
+    for k, value in strengths.items():
         yield {"measure": measure, "transformation": k, "value": value, "n_items": len(known)}
