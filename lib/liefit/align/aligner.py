@@ -22,14 +22,16 @@ from liefit.align.views import View, views_of
 from liefit.io import storage
 from liefit.io.collection import Collection
 from liefit.io.dataset import Box
-from liefit.io.metadata import Names
+from liefit.io.names import Names
+from liefit.io.pickling import PickledAsFile
+from liefit.io.reading import open_pictures
 
 OUTSIDE = 1.0  # pixels by which a point may lie beyond its picture, as conventions differ by one
 Key = int | str
 
 
 @dataclass(eq=False, repr=False)
-class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Brings pictures of one kind of thing onto a common template, with no training.
 
     Pictures are a path, a dataset, an array, or a list of arrays or of files, at any sizes.
@@ -61,7 +63,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def fit(self, X: Any, y: Any = None) -> Self:
         """Make a template from two or more pictures. `y` is ignored."""
         settings = self._settings()
-        if len(pictures := Collection.of(X)) < 2:
+        if len(pictures := open_pictures(X)) < 2:
             raise ValueError(
                 f"two or more pictures are needed, and there is only {pictures.names[0]!r}"
             )
@@ -70,11 +72,11 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def align(self, images: Any) -> Alignment:
         """Align pictures to the fitted template, which stays as it is."""
-        return self._fitted.align(Collection.of(images))[0]
+        return self._fitted.align(open_pictures(images))[0]
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the pictures on the template, as one (n, H, W[, c]) array."""
-        pictures = Collection.of(X)
+        pictures = open_pictures(X)
         return self.align(pictures).to_template(pictures)
 
     def annotate(
@@ -94,7 +96,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             raise ValueError("give points or masks, of one picture or more")
         if masks:
             return list(self.masks(images, masks))
-        pictures = Collection.of(images)
+        pictures = open_pictures(images)
         alignment, views = self._fitted.align(pictures)
         given = _checked_points(alignment, points or {})
         places = (
@@ -106,7 +108,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def masks(self, images: Any, masks: Mapping[Key, ArrayLike]) -> Iterator[np.ndarray]:
         """As `annotate`, one picture at a time."""
-        pictures = Collection.of(images)
+        pictures = open_pictures(images)
         alignment, views = self._fitted.align(pictures)
         given = {alignment.index(key): np.asarray(mask) for key, mask in masks.items()}
         for index, mask in given.items():
@@ -127,9 +129,11 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     def save(self, path: storage.PathLike) -> None:
         """Write a file for `liefit.load`."""
+        storage.write(path, *self.to_file(), compress=True)
+
+    def to_file(self) -> tuple[storage.Arrays, storage.Header]:
         arrays, header = schema.to_file(self._fitted)
-        header |= {"format": schema.FORMAT, "class": "Aligner"}
-        storage.write(path, arrays, header, compress=True)
+        return arrays, header | {"format": schema.FORMAT, "class": "Aligner"}
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> Self:
@@ -177,7 +181,7 @@ class Aligner(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
             named = Names(pictures.names).find(os.fspath(given))
             if not os.path.isfile(given) or (named and pictures.holds(named[0], given)):
                 return place_of(given, pictures.names)
-        return None if given is None else Collection.of([given])
+        return None if given is None else open_pictures([given])
 
     def _focused(
         self, pictures: Collection, alignment: Alignment, views: list[View], places: np.ndarray

@@ -16,8 +16,9 @@ from liefit.align.warps import Warps
 from liefit.backend.threads import for_each
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
-from liefit.io.metadata import Names
+from liefit.io.names import Names
 from liefit.io.pixels import with_channels
+from liefit.io.reading import open_pictures
 
 SWAP = [1, 0, 2]  # between (x, y), and down and across
 
@@ -84,7 +85,7 @@ class Alignment:
         default 0 for labels, and else the median of its border.
         """
         single = len(self) == 1 and getattr(images, "shape", ())[:2] == tuple(self.sizes[0])
-        pictures = self._matching(Collection.of([images] if single else images))
+        pictures = self._matching(open_pictures([images] if single else images))
 
         def work(index: int, picture: Picture) -> np.ndarray:
             self.require_size(index, picture.values.shape, pictures.names[index])

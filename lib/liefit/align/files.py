@@ -42,7 +42,7 @@ def align_files(
     aligner: Aligner, pictures: Collection, metadata: Path | None, outputs: Outputs, fit: bool
 ) -> list[str]:
     copies = (
-        [f"aligned/{pictures.files.spellings.get(name, name)}" for name in pictures.names]
+        [f"aligned/{file.spelling}" for file in pictures.members]
         if pictures.are_files
         else ["aligned/images.npy"]
     )

@@ -17,9 +17,9 @@ from liefit.align.model import AlignerModel
 from liefit.align.settings import AlignerSettings
 from liefit.align.warping import warp_image
 from liefit.backend.streaming import allocate
-from liefit.io.collection import Collection
 from liefit.io.dataset import Dataset, Picture, Preparation
 from liefit.io.pixels import working_size
+from liefit.io.reading import open_pictures
 
 FEATHER = 0.04  # of the template's side, over which a change fades out at its border
 
@@ -28,7 +28,7 @@ def aligned_dataset(
     images: Any, max_side: int | None, device: str = "auto", skip: bool = False
 ) -> Dataset:
     """Pose the pictures on their own template, at up to `max_side` pixels."""
-    pictures = Collection.of(images, skip)
+    pictures = open_pictures(images, skip)
     if len(pictures) < 2:
         raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
     aligner = AlignerModel.from_pictures(
@@ -69,7 +69,7 @@ class Posed:
 
     @classmethod
     def each(cls, aligner: AlignerModel, images: Any) -> list["Posed"]:
-        poses = aligner.align(Collection.of(images))[0].warps.poses
+        poses = aligner.align(open_pictures(images))[0].warps.poses
         return [cls(pose, aligner.template.size) for pose in poses]
 
     @property

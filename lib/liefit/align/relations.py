@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liefit.io.metadata import classes_of, parsed
+from liefit.io.metadata import classes_of
+from liefit.io.numbers import parsed
 
 CORRELATION = "rank correlation"
 VARIANCE = "share of variance"

@@ -50,8 +50,8 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
     """
     from liefit import Aligner
     from liefit.align.files import align_files, open_aligner
-    from liefit.io.collection import Collection
     from liefit.io.outputs import Outputs
+    from liefit.io.reading import open_pictures
 
     metadata = metadata_file(photos, options.pop("metadata"))
     outputs = Outputs(
@@ -63,7 +63,7 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
         raise click.UsageError(f"--{fixed[0]} is fixed by --model; leave one of them out")
     aligner = (open_aligner(model) if model else Aligner()).set_params(**given)
     click.echo(
-        "\n".join(align_files(aligner, Collection.of(photos, skip), metadata, outputs, not model))
+        "\n".join(align_files(aligner, open_pictures(photos, skip), metadata, outputs, not model))
     )
 
 
@@ -97,8 +97,8 @@ def annotate(
       liefit annotate found/model.npz wings --points one.tps --out all.tps
     """
     from liefit.align.files import annotate_masks, annotate_points, open_aligner
-    from liefit.io.collection import Collection
     from liefit.io.outputs import Outputs
+    from liefit.io.reading import open_pictures
 
     if bool(points) == bool(masks):
         raise click.UsageError("give --points or --masks")
@@ -107,7 +107,7 @@ def annotate(
     outputs = Outputs(
         out.parent if points else out, [photos, model, points, masks], flags["overwrite"]
     )
-    given = (open_aligner(model), Collection.of(photos, flags["skip_unreadable"]))
+    given = (open_aligner(model), open_pictures(photos, flags["skip_unreadable"]))
     if points:
         click.echo("\n".join(annotate_points(*given, points, flags["y_up"], out, outputs)))
     elif masks:
