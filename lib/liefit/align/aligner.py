@@ -129,10 +129,11 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     def save(self, path: storage.PathLike) -> None:
         """Write a file for `liefit.load`."""
+        check_is_fitted(self, "model_")
         storage.write(path, *self.to_file(), compress=True)
 
     def to_file(self) -> tuple[storage.Arrays, storage.Header]:
-        arrays, header = schema.to_file(self._fitted)
+        arrays, header = schema.to_file(self.model_)
         return arrays, header | {"format": schema.FORMAT, "class": "Aligner"}
 
     @classmethod

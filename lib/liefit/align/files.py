@@ -166,9 +166,8 @@ def annotate_masks(
 
 
 def _verdict(alignment: Alignment) -> list[str]:
-    lines = [
-        f"Aligned {len(alignment)} pictures. The median fit is {np.median(alignment.fits):.2f} of 1."
-    ]
+    median = np.median(alignment.fits)
+    lines = [f"Aligned {len(alignment)} pictures. The median fit is {median:.2f} of 1."]
     worst = alignment.table.query("outlier").sort_values("fit")
     if len(worst):
         listed = ", ".join(f"{row.name} ({row.fit:.2f})" for row in worst[:MOST_NAMED].itertuples())

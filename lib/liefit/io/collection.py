@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 
 import numpy as np
 
@@ -82,20 +82,6 @@ class Collection:
         arrays = [np.atleast_3d(np.asarray(image)) for image in images]
         names = names or list(map(str, range(len(arrays))))
         return cls([LazyPicture(name, array) for name, array in zip(names, arrays, strict=True)])
-
-    @classmethod
-    def of(cls, images: Any, skip: bool = False) -> "Collection":
-        from liefit.io.reading import open_pictures
-
-        return open_pictures(images, skip)
-
-    @property
-    def files(self) -> "Collection":
-        return self
-
-    @cached_property
-    def spellings(self) -> dict[str, str]:
-        return {member.name: member.spelling for member in self.members}
 
     @cached_property
     def names(self) -> list[str]:

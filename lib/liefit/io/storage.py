@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -86,32 +85,3 @@ def section(prefix: str, arrays: Arrays) -> Arrays:
     """Return the arrays that `prefixed` named, under their first names."""
     start = f"{prefix}."
     return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
-
-
-def flattened(value: Any, arrays: Arrays) -> Any:
-    """Nested dataclasses as JSON. Their arrays go into `arrays`, and are named by their keys."""
-    if isinstance(value, np.ndarray):
-        arrays[key := f"part.{len(arrays)}"] = value
-        return {"array": key}
-    if is_dataclass(value):
-        parts = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"class": type(value).__name__, "fields": flattened(parts, arrays)}
-    if isinstance(value, dict):
-        return {name: flattened(part, arrays) for name, part in value.items()}
-    if isinstance(value, list | tuple):
-        return {type(value).__name__: [flattened(part, arrays) for part in value]}
-    return value
-
-
-def restored(value: Any, arrays: Arrays, kinds: Iterable[type]) -> Any:
-    """The inverse of `flattened`. It makes no class but those among `kinds`."""
-    match value:
-        case {"array": key}:
-            return arrays[key]
-        case {"class": name, "fields": parts}:
-            return {kind.__name__: kind for kind in kinds}[name](**restored(parts, arrays, kinds))
-        case {"list": parts} | {"tuple": parts}:
-            return (list if "list" in value else tuple)(restored(p, arrays, kinds) for p in parts)
-        case dict():
-            return {name: restored(part, arrays, kinds) for name, part in value.items()}
-    return value

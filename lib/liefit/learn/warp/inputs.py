@@ -64,7 +64,8 @@ def as_labels(labels: Any, n_items: int) -> tuple[np.ndarray, tuple[str, str]]:
     """Return numbers (NaN for no label) and words for the two ends. Two classes are sorted."""
     import pandas as pd
 
-    from liefit.io.metadata import classes_of, parsed
+    from liefit.io.metadata import classes_of
+    from liefit.io.numbers import parsed
 
     if np.shape(labels) != (n_items,):
         raise ValueError(

@@ -15,10 +15,10 @@ from sklearn.utils import Tags
 from liefit.align.posing import aligned_dataset
 from liefit.backend import blocks
 from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest
-from liefit.io.collection import Collection
 from liefit.io.dataset import Dataset
 from liefit.io.items import Items, as_numbers, image_axes
 from liefit.io.pixels import with_channels, working_size
+from liefit.io.reading import open_pictures
 from liefit.io.storage import Arrays, Header, PathLike
 from liefit.learn.estimator import Learner
 from liefit.learn.linear.stages import run
@@ -277,7 +277,7 @@ class WarpLearner(Learner[WarpModel]):
         """Read a path. For a model that aligns, the files keep their own sizes."""
         if not (self._fitted.aligner and isinstance(x, str | os.PathLike)):
             return super()._read(x)
-        pictures = Collection.of(x)
+        pictures = open_pictures(x)
         channels = image_axes(self.item_shape_)[2]
         return pictures.map(lambda _, picture: with_channels(pictures.shades(picture), channels))
 
