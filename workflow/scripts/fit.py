@@ -17,6 +17,6 @@ stages.plan(fit)
 fit.basis = read_basis(job.input.basis)
 fit.coordinates = read_coordinates(job.input.coordinates, job.dataset, fit.settings.device)
 if job.input.graph:
-    fit.graph = Graph.of_shards([storage.read(path)[0] for path in job.input.graph])
+    fit.graph = Graph.from_shards([storage.read(path)[0] for path in job.input.graph])
 fits.solve(stages, fit, job.output[0])
 job.log.info("Convex stage: %s", fit.span.certificate)

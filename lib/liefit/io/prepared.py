@@ -62,7 +62,7 @@ class Prepared:
         arrays, header = storage.read(path)
         del header["format"]
         if header.get("aligner"):
-            parts = {name: arrays.pop(name) for name in list(arrays) if name.startswith("part.")}
+            parts = {name: arrays.pop(name) for name in list(arrays) if "." in name}
             header["aligner"] = (parts, header["aligner"])
         header.update(arrays)
         return cls(np.load(Path(path).with_name("images.npy"), "r"), **header)

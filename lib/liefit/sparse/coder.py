@@ -75,7 +75,7 @@ class DoubleSparseCoder(Estimator):
             )
         basis = basis_matrix(self.basis, shape)
         scale = math.sqrt(np.nanmean(rows**2) * n / k)
-        samples = refined.Samples.of(rows / scale, basis)
+        samples = refined.Samples.from_rows(rows / scale, basis)
         rng = np.random.default_rng(settings.random_state)
 
         if settings.method == "refined":
@@ -102,7 +102,7 @@ class DoubleSparseCoder(Estimator):
         rows, shape = _as_rows(X, None)
         if not fits_shape(shape, self.item_shape_):
             raise self._wrong_size(shape, self.item_shape_)
-        samples = refined.Samples.of(rows, self.basis_)
+        samples = refined.Samples.from_rows(rows, self.basis_)
         return samples.codes(self.atoms_.toarray(), self.code_sparsity, self.noise).toarray()
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:

@@ -22,7 +22,7 @@ class Samples:
     basis: np.ndarray | None
 
     @classmethod
-    def of(cls, rows: np.ndarray, basis: np.ndarray | None) -> "Samples":
+    def from_rows(cls, rows: np.ndarray, basis: np.ndarray | None) -> "Samples":
         seen = ~np.isnan(rows)
         return cls(np.where(seen, rows, 0), None if seen.all() else seen, basis)
 

@@ -29,7 +29,7 @@ def test_streamed_and_mapped_arrays_give_the_same_model(settings, blobs, monkeyp
 def test_shards_give_the_same_neighbours(search, rng):
     x = np.tile(rng.normal(size=(1500, 6)), (2, 1))[:1600]
     whole = neighbor_graph(x, 3, search)
-    joined = Graph.of_shards([vars(neighbor_graph(x, 3, search, (i, 3))) for i in range(3)])
+    joined = Graph.from_shards([vars(neighbor_graph(x, 3, search, (i, 3))) for i in range(3)])
     np.testing.assert_array_equal(joined.neighbors, whole.neighbors)
     np.testing.assert_array_equal(joined.items, whole.items)
 

@@ -24,7 +24,9 @@ def denoise(image: np.ndarray, atoms: np.ndarray, noise: float) -> np.ndarray:
     rows, columns = (np.union1d(np.arange(0, n - side, STRIDE), n - side) for n in image.shape)
     patches = sliding_window_view(image, (side, side))[np.ix_(rows, columns)].reshape(-1, side**2)
     means = patches.mean(axis=1, keepdims=True)
-    restored = Samples.of(patches - means, None).codes(atoms, side**2 // 2, noise) @ atoms + means
+    restored = (
+        Samples.from_rows(patches - means, None).codes(atoms, side**2 // 2, noise) @ atoms + means
+    )
     sums, counts = np.zeros((2, *image.shape))
     for values, (i, j) in zip(restored.T, np.ndindex(side, side), strict=True):
         sums[np.ix_(rows + i, columns + j)] += values.reshape(len(rows), -1)

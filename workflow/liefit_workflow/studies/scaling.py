@@ -13,7 +13,6 @@ from liefit.learn.linear.stages import STAGES, Fit
 from liefit.learn.pairs.differences import Pairs
 from liefit.learn.pairs.pca import principal_axes
 from liefit.learn.solvers.factored import solve_trace_norm
-from liefit.learn.solvers.polish import pose
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
@@ -74,7 +73,7 @@ def dense_round(n: int, d: int, count: int, device: str) -> Row:
     for k in range(count):  # each pair moves along one of K known generators
         differences[k::count] += points[k::count] @ rng.standard_normal((d, d), np.float32) / d**0.5
     pairs = Pairs(to_device(points, device), to_device(differences, device))
-    problem = pose(Counted.around(pairs.points), pairs, "norm")
+    problem = Counted.around(pairs.points).pose(pairs, "norm")
     solve = partial(solve_trace_norm, problem, count, "auto", rng, max_iter=10, max_rank=count)
     cost = watched(lambda: to_numpy(solve().coefficients))[1]
     return {"stage": "dense solver", "gflops": sum(flops) / cost["seconds"] / 1e9} | cost

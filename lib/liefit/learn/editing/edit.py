@@ -208,9 +208,6 @@ def edit_for(model: Any, by: Mapping[Any, float] | None = None, **options: Any) 
     return kind(model, by, **options)
 
 
-Edit = edit_for
-
-
 def open_model(path: Path) -> Any:
     """A warp model comes without its estimator, for which scikit-learn takes seconds to import."""
     arrays, header = storage.read(path)

@@ -30,7 +30,7 @@ class Graph:
     recall: float = 1.0  # measured, where the search was approximate
 
     @classmethod
-    def of_shards(cls, shards: Sequence[dict[str, Array]]) -> "Graph":
+    def from_shards(cls, shards: Sequence[dict[str, Array]]) -> "Graph":
         """Join the shards of a graph, each given as a dict of its fields."""
         names = ("items", "neighbors", "distances")
         arrays = {name: np.concatenate([part[name] for part in shards]) for name in names}

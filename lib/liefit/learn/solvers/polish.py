@@ -19,11 +19,6 @@ LEAST_GAIN = 3e-4  # of the objective, for a round to be followed by another
 EXACT = 1e-3  # the misfit, as a share of a pair's length, under which a lower ridge gains nothing
 
 
-def pose(family: Family, pairs: Pairs, loss: str) -> Problem:
-    """Return the problem with the fastest passes that there are for this family and device."""
-    return family.pose(pairs, loss)
-
-
 def polish(
     problem: Problem,
     coefficients: Array,
