@@ -31,7 +31,7 @@ Key = int | str
 
 
 @dataclass(eq=False, repr=False)
-class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """Brings pictures of one kind of thing onto a common template, with no training.
 
     Pictures are a path, a dataset, an array, or a list of arrays or of files, at any sizes.
