@@ -5,6 +5,7 @@ dependencies:
   - python >=3.11
   - array-api-compat >=1.12
   - faiss-cpu >=1.9
+  - huggingface_hub >=0.30
   - imagecodecs >=2026.3
   - jax >=0.5
   - jinja2 >=3.1
@@ -18,10 +19,12 @@ dependencies:
   - pandas >=2.2
   - pillow >=11
   - pip
+  - platformdirs >=4
   - psutil >=6
   - pydantic >=2.9
   - pywavelets >=1.7
   - pyyaml >=6
+  - safetensors >=0.5
   - scikit-image >=0.25
   - scikit-learn >=1.9
   - scipy >=1.14

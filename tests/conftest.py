@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 
@@ -15,6 +16,22 @@ def pytest_collection_modifyitems(config, items):
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
         shared = "finished" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group("finished" if shared else item.path.stem))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test reaches the model hub, or touches the user's caches."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["HF_HUB_CACHE"] = str(tmp_path_factory.mktemp("hub"))
+    os.environ["LIEFIT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """A folder with the pretrained network, which `.ci/run` fetches."""
+    if not (folder := os.environ.get("LIEFIT_TEST_WEIGHTS")):
+        pytest.skip("LIEFIT_TEST_WEIGHTS does not name a folder with the pretrained network")
+    return folder
 
 
 @pytest.fixture
