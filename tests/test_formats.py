@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from liefit.cli import verbs
+from skimage.data import astronaut, brick, grass, gravel
 
 FILES = Path(__file__).with_name("format1")
 SECOND = FILES.with_name("format2")
@@ -63,6 +64,20 @@ def test_a_stored_warp_of_format_3_gives_its_stored_output(name, images, strengt
         np.testing.assert_allclose(moved, expected[f"{name}.moved"], atol=0.5)  # of 255
         placed = model.transform(expected[images])
         np.testing.assert_allclose(placed, expected[f"{name}.placed"], atol=0.01)
+
+
+def test_a_stored_aligner_of_descriptors_places_new_pictures_as_it_did(weights):
+    expected = np.load(THIRD / "expected-pretrained.npz")
+    pictures = []
+    for k, (row, column) in enumerate(expected["corners"]):  # a head, set into textures
+        ground = [gravel, grass, brick][k % 3]()[40 * k : 40 * k + 160, :160]
+        pictures.append(np.dstack([ground] * 3))
+        pictures[-1][row : row + 100, column : column + 95] = astronaut()[20:220:2, 130:320:2]
+    alignment = liefit.load(THIRD / "pretrained.npz").set_params(weights=weights).align(pictures)
+    np.testing.assert_allclose(alignment.matrices[:6], expected["matrices"][:6], atol=1e-9)
+    middles = np.c_[expected["corners"][:, ::-1] + 50, np.ones(8)][..., None]
+    np.testing.assert_allclose(alignment.matrices @ middles, expected["matrices"] @ middles, atol=1)
+    assert not alignment.outliers[6:].any()
 
 
 def test_a_stored_dictionary_gives_its_stored_codes():

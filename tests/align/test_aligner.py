@@ -1,7 +1,6 @@
 """Against drawn landmarks, and poses that SciPy made."""
 
 import pickle
-import sys
 
 import liefit
 import numpy as np
@@ -9,9 +8,10 @@ import pytest
 from liefit import Aligner, WarpLearner
 from liefit.align import model as model_module
 from liefit.imaging.sampling import pixel_grid
-from liefit_workflow.studies.alignment import misses, strangers, turned
+from liefit_workflow.studies.alignment import misses
 from PIL import Image
 from scipy import ndimage
+from skimage.data import camera
 from skimage.feature import daisy
 from sklearn.base import clone
 
@@ -47,26 +47,17 @@ def test_known_poses_are_found(drawn, warp):
     np.testing.assert_allclose(found.matrices @ matrices @ corners, [corners] * 4, atol=0.5)
 
 
-def test_landmarks_are_carried_and_a_missing_one_is_filled_in(aligner, drawn):
-    images, truth = drawn
-    partial = truth[1].copy()
-    partial[3] = np.nan
-    points, doubts = aligner.annotate(images, {0: truth[0], "1": partial}, return_doubts=True)
-    assert misses(points, truth)[2:].mean() < 0.012
-    np.testing.assert_array_equal(points[0], truth[0])
-    assert np.flatnonzero(doubts[1]).tolist() == [3]
-    np.testing.assert_allclose(points[1, 3], aligner.annotate(images, {0: truth[0]})[1, 3], atol=2)
-
-
-def test_any_turn_and_mirror_and_any_size_and_depth(drawn, rng):
-    images, truth = turned(drawn[0][:5], drawn[1][:5], rng)
+def test_any_turn_and_mirror_and_any_size_and_depth(drawn, turned):
+    images, truth = turned(drawn[0][:5], drawn[1][:5])
     images[1] = 257 * images[1].astype(np.uint16)
     images[2] = images[2].mean(axis=2) / 255
     images[3] = np.asarray(Image.fromarray(images[3]).resize((264, 264)))[20:]
     truth[3] = (truth[3] + 0.5) * 0.6 - 0.5 - (0, 20)
     fitted = Aligner(mirror=True).fit(images)
     # A leaf is nearly symmetric, so only the points of its midrib say which way it lies.
-    assert misses(fitted.annotate(images, {0: truth[0]}), truth)[:, :3].mean() < 0.02
+    alignment = fitted.alignment_
+    carried = alignment.points_from_template(alignment.points_to_template(truth)[0])
+    assert misses(carried, truth)[:, :3].mean() < 0.02
 
 
 def test_a_mirrored_copy_is_called_so(drawn):
@@ -103,27 +94,64 @@ def test_images_and_points_go_the_same_way(aligner, drawn):
     assert np.isnan(found.to_template([spot], fill=np.nan)).any()
 
 
-def test_a_mask_is_carried_to_all(aligner, drawn):
-    masks = [ndimage.binary_opening(image[..., 2] < 150, iterations=3) for image in drawn[0]]
-    carried = aligner.annotate(drawn[0], masks={0: masks[0]})
-    for found, true in zip(carried, masks, strict=True):
-        assert found.dtype == bool
-        assert 2 * np.sum(found & true) / (found.sum() + true.sum()) > 0.96
-
-
 def test_strangers_are_flagged_and_kept_out(aligner, drawn, rng):
-    """A leaf upside down is still much like a leaf, so it is only the worst of them."""
-    camera, upside_down, *others = strangers(drawn[0], rng)
-    images = [*drawn[0], upside_down, camera, *others]
-    mixed = Aligner().fit(images).alignment_
-    assert mixed.outliers.tolist() == [False] * 9 + [True] * 4
-    assert mixed.fits[:9].argmin() == 8
-    assert aligner.align(images[6:]).outliers.tolist() == [False] * 3 + [True] * 4
+    first = drawn[0][0]
+    noise = rng.integers(0, 256, first.shape, np.uint8)
+    strangers = [camera(), first[:, :200], np.full_like(first, 200), noise]
+    mixed = Aligner().fit([*drawn[0], *strangers]).alignment_
+    assert mixed.outliers.tolist() == [False] * 8 + [True] * 4
+    assert aligner.align([*drawn[0][6:], *strangers]).outliers.tolist() == [False] * 2 + [True] * 4
+
+
+def test_an_odd_turn_hand_polarity_or_range_is_found_unasked(lopsided):
+    images, truth = lopsided
+    odd, points = list(images), truth.copy()
+    odd[1], points[1] = images[1][::-1, ::-1], (199, 149) - truth[1]
+    odd[2], points[2, :, 0] = images[2][:, ::-1], 199 - truth[2, :, 0]
+    odd[3] = 255 - images[3]
+    odd[4] = images[4].astype(np.uint16)
+    odd[4][:6, :20] = 65535  # a label that was burned in
+    aligners = [Aligner().fit(odd), Aligner().fit(images)]
+    for aligner in aligners:
+        alignment = aligner.align(odd)
+        carried = alignment.points_from_template(alignment.points_to_template(points)[0])
+        assert misses(carried, points).mean(axis=1).max() < 0.03
+        assert np.flatnonzero(alignment.table.mirrored).tolist() == [2]
+    assert not Aligner(mirror=False).fit(odd[:4]).alignment_.table.mirrored.any()
+
+
+def test_a_symmetric_thing_is_never_called_mirrored(aligner):
+    assert not aligner.alignment_.table.mirrored.any()
+
+
+def test_two_kinds_of_thing_are_listed(drawn, rng):
+    others = bent(camera()[::2, ::2], rng.normal(size=3), 25)
+    with pytest.raises(ValueError, match=r"One kind: 5, 6, 7\s+The other: 0, 1, 2, 3, 4"):
+        Aligner().fit([*drawn[0][:5], *others])
+
+
+def test_other_stains_are_paired_by_name(aligner, drawn, tmp_path):
+    def folder(name, files):
+        (tmp_path / name).mkdir()
+        for file, index in files.items():
+            Image.fromarray(drawn[0][index]).save(tmp_path / name / file)
+        return tmp_path / name
+
+    alignment = aligner.align(folder("photos", {"w1.png": 0, "w10.png": 1, "w2.png": 2}))
+    expected = alignment.to_template(tmp_path / "photos")
+    same = {"w1.tif": 0, "w10.tif": 1, "w2.tif": 2, "w0.tif": 3}
+    numbered = {"s01.png": 0, "s10.png": 1, "s02.png": 2}
+    for name, files in (("same", same), ("numbered", numbered)):
+        np.testing.assert_array_equal(alignment.to_template(folder(name, files)), expected)
+    with pytest.raises(ValueError, match=r"no image is named after w10\.png"):
+        alignment.to_template(folder("gap", {"w1.png": 0, "w2.png": 1, "w3.png": 2}))
 
 
 def test_no_common_shape_gets_a_warning(rng):
     with pytest.warns(UserWarning, match="no common shape"):
-        Aligner().fit([ndimage.gaussian_filter(rng.random((80, 80)), 2) for _ in range(8)])
+        Aligner(features="edges").fit(
+            [ndimage.gaussian_filter(rng.random((80, 80)), 2) for _ in range(8)]
+        )
 
 
 def test_the_first_mode_is_the_planted_one(drawn, rng):
@@ -169,12 +197,6 @@ def test_matching_finds_a_pose_that_edges_cannot(rng):
 
     table = Aligner("shift", features=features, reference=0).fit(images).alignment_.table
     np.testing.assert_allclose(table[["y", "x"]], 4 * np.array(shifts), atol=3)
-
-
-def test_without_the_extra_the_error_gives_the_install_line(drawn, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(ValueError, match=r"pip install '\.\[pretrained\]'"):
-        Aligner(features="pretrained").fit(drawn[0][:2])
 
 
 def test_a_file_and_a_pickle_align_as_the_original(aligner, drawn, tmp_path):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import tifffile
 from liefit.io.landmarks import read_landmarks
+from liefit.io.outputs import Outputs
 from PIL import Image
 
 NAMES = ["a <b>.png", "b.tif", "sub/c.jpg", "sub/d.png"]
@@ -46,12 +47,12 @@ def test_copies_keep_their_names_depths_and_formats(truth, command):
 def test_points_and_masks_reach_every_picture(truth, command):
     lines = "\n".join(f"{x} {100 - y}" for x, y in truth[1])
     Path("one.tps").write_text(f"LM=11\n{lines}\nIMAGE=C:\\leaves\\b.tif\nSCALE=0.5\n")
-    command("annotate found/model.npz photos --points one.tps --out all.tps")
+    command("annotate found/model.npz photos --points one.tps --features edges --out all.tps")
     written = read_landmarks(Path("all.tps"), NAMES).points
     found = np.array([written[index] for index in range(4)]) * (1, -1) + (0, 100)
     assert np.linalg.norm(found - truth, axis=2).mean() < 1.5
     assert Path("all.tps").read_text().count("SCALE=0.5") == 1
-    assert pd.read_csv("all-doubts.csv").doubt.is_monotonic_decreasing
+    assert pd.read_csv("all-doubts.csv").doubt.dropna().is_monotonic_decreasing
     assert Path("all-report.html").read_text().count("<circle") == 44
 
     Path("masks").mkdir()
@@ -59,7 +60,7 @@ def test_points_and_masks_reach_every_picture(truth, command):
     mask = Image.fromarray(5 * np.uint8(leaves[0]))
     mask.putpalette(bytes(range(18)))
     mask.save("masks/c_mask.png")
-    command("annotate found/model.npz photos --masks masks --out all")
+    command("annotate found/model.npz photos --masks masks --features edges --out all")
     carried = Image.open("all/sub/d_mask.png")
     assert (carried.mode, set(np.unique(carried))) == ("P", {0, 5})
     assert np.mean((np.asarray(carried) == 5) == leaves[1]) > 0.96
@@ -82,6 +83,18 @@ def test_bad_input_names_the_file_and_writes_nothing(truth, command, blobs):
     }.items():
         assert words in command(f"{line} --out new", fails=True)
     assert set(Path().rglob("*")) == before
+
+
+def test_neither_align_nor_learn_replaces_the_others_model(truth, command, blobs):
+    aligner = Path("found/model.npz").read_bytes()
+    np.save("blobs.npy", blobs[:60])
+    assert "results of another command" in command("learn blobs.npy --out found", fails=True)
+    assert Path("found/model.npz").read_bytes() == aligner
+    outputs = Outputs(Path("learned"), [])
+    with outputs.staged() as folder:
+        liefit.TransformationLearner(1).fit(blobs[:50]).save(folder / "model.npz")
+    assert "results of another command" in command("align photos --out learned", fails=True)
+    assert isinstance(liefit.load("learned/model.npz"), liefit.TransformationLearner)
 
 
 COCO = {

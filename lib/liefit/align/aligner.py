@@ -1,8 +1,10 @@
 """The estimator that aligns a collection: it checks its input, and carries annotations."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,22 +13,23 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from liefit.align import annotating, schema
+from liefit.align import schema
 from liefit.align.alignment import Alignment, place_of
-from liefit.align.frames import WORKING_SIDE, Thumbnail, centre_of
+from liefit.align.annotate.proposing import propose_masks, propose_points
+from liefit.align.annotate.verdict import warnings_about
+from liefit.align.images import Images
 from liefit.align.model import AlignerModel
 from liefit.align.modes import Modes
-from liefit.align.pretrained import MODEL
 from liefit.align.settings import AlignerSettings
-from liefit.align.views import View, views_of
+from liefit.imaging.weights import MODEL
 from liefit.io import storage
 from liefit.io.collection import Collection
 from liefit.io.dataset import Box
 from liefit.io.names import Names
+from liefit.io.nearby import with_files
 from liefit.io.pickling import PickledAsFile
 from liefit.io.reading import open_pictures
 
-OUTSIDE = 1.0  # pixels by which a point may lie beyond its picture, as conventions differ by one
 Key = int | str
 
 
@@ -39,20 +42,20 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
     Args:
         warp: "shift", "rigid", "similarity", "affine" or "smooth".
         rotation: The largest turn to search, in degrees. "auto" follows how far most pictures turn.
-        mirror: Whether a picture may be flipped.
-        features: "edges"; "pretrained", for photographs with backgrounds; or a function from an
-            image to an (h, w, c) map of features.
+        mirror: Whether a picture may be flipped. "auto" flips it only where that is clearly right.
+        features: "edges"; "pretrained", for the network; or a function from an image to an
+            (h, w, c) map. "auto" annotates by the network, and aligns by it where edges fail.
         reference: A picture, or the name or place of one, whose frame and shape the template takes.
         crop: The part that matters: left, top, right and bottom, as shares of the template.
         device: "cpu", "gpu", or "auto" for a GPU if one works.
         random_state: A seed, which chooses the 100 pictures of the template out of more.
-        weights: For "pretrained": a name on the model hub, or a folder.
+        weights: Of the network: a name on the model hub, or a folder.
     """
 
     warp: str = "smooth"
     rotation: float | str = "auto"
-    mirror: bool = False
-    features: str | Callable[[np.ndarray], Any] = "edges"
+    mirror: bool | str = "auto"
+    features: str | Callable[[np.ndarray], Any] = "auto"
     reference: Any = None
     crop: Box | None = None
     device: str = "auto"
@@ -68,11 +71,21 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
                 f"two or more pictures are needed, and there is only {pictures.names[0]!r}"
             )
         self.model_ = AlignerModel.from_pictures(pictures, settings, self._reference(pictures))
+        if not self.model_.has_common_shape:
+            advice = (
+                "Try features='auto'." if self.features == "edges" else "Align each kind apart."
+            )
+            warnings.warn(
+                f"These pictures show no common shape: their median fit is "
+                f"{np.median(self.alignment_.fits):.2f}, so the template and the poses may mean "
+                f"nothing. {advice}",
+                stacklevel=2,
+            )
         return self
 
     def align(self, images: Any) -> Alignment:
         """Align pictures to the fitted template, which stays as it is."""
-        return self._fitted.align(open_pictures(images))[0]
+        return self._fitted.align(open_pictures(images))
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the pictures on the template, as one (n, H, W[, c]) array."""
@@ -87,39 +100,30 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
         *,
         return_doubts: bool = False,
     ) -> Any:
-        """Annotations for every picture, from those of a few, given by place or by name.
+        """Annotate every picture from a few, which are given by place or by name. It needs no fit.
 
-        (p, 2) `points`, with NaN for a missing one, give (n, p, 2). `return_doubts` adds (n, p)
-        rough errors in pixels, by which to choose those to check. `masks` give a list.
+        (p, 2) `points`, with NaN for a missing one, give (n, p, 2). `return_doubts` adds the (n, p)
+        estimated errors in pixels. `masks` give a list. A picture in which the thing is not found
+        gets NaN or a blank mask, and a warning.
         """
         if bool(points) == bool(masks):
             raise ValueError("give points or masks, of one picture or more")
         if masks:
             return list(self.masks(images, masks))
-        pictures = open_pictures(images)
-        alignment, views = self._fitted.align(pictures)
-        given = _checked_points(alignment, points or {})
-        places = (
-            alignment[list(given)].points_to_template(list(given.values())).reshape(-1, 2).T[::-1]
-        )
-        refined, thumbnails = self._focused(pictures, alignment, views, places)
-        results = annotating.carry_points(refined, alignment, thumbnails, given)
+        pictures, count, given = _by_index(open_pictures(images), points or {})
+        proposals = propose_points(Images(pictures), given, *self._for_annotating())
+        for alert in warnings_about(proposals, pictures.names):
+            warnings.warn(alert, stacklevel=2)
+        results = proposals.points[:count], proposals.errors[:count]
         return results if return_doubts else results[0]
 
     def masks(self, images: Any, masks: Mapping[Key, ArrayLike]) -> Iterator[np.ndarray]:
-        """As `annotate`, one picture at a time."""
-        pictures = open_pictures(images)
-        alignment, views = self._fitted.align(pictures)
-        given = {alignment.index(key): np.asarray(mask) for key, mask in masks.items()}
-        for index, mask in given.items():
-            alignment.require_size(index, np.atleast_2d(mask).shape, "the mask")
-        if len({mask.shape[2:] for mask in given.values()}) > 1:
-            raise ValueError("the masks must all have the same channels")
-        marked = alignment[list(given)].to_template(list(given.values()), labels=True)
-        places = np.array(np.nonzero(marked.reshape(*marked.shape[:3], -1).any(axis=(0, 3))))
-        if places.size:
-            alignment = self._focused(pictures, alignment, views, places)[0]
-        return (annotating.carry_mask(alignment, given, index) for index in range(len(alignment)))
+        """As `annotate`, but make one picture's mask at a time."""
+        pictures, count, given = _by_index(open_pictures(images), masks)
+        proposals = propose_masks(Images(pictures), given, *self._for_annotating())
+        for alert in warnings_about(proposals, pictures.names):
+            warnings.warn(alert, stacklevel=2)
+        return (proposals.palette.painted(proposals.numbers(index)) for index in range(count))
 
     def shape_scores(self, alignment: Alignment | None = None) -> pd.DataFrame:
         """Return each picture's score on each of `modes_`. By default they are the fitted ones."""
@@ -174,52 +178,40 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
 
     def _reference(self, pictures: Collection) -> int | Collection | None:
         given = self.reference
-        if isinstance(given, int | np.integer):
-            if not -len(pictures) <= given < len(pictures):
-                raise ValueError(f"reference is {given}, and there are {len(pictures)} pictures")
-            return int(given) % len(pictures)
-        if isinstance(given, str | os.PathLike):
-            named = Names(pictures.names).find(os.fspath(given))
-            if not os.path.isfile(given) or (named and pictures.holds(named[0], given)):
-                return place_of(given, pictures.names)
+        if isinstance(given, int | np.integer | str | os.PathLike):
+            index = _place_among(pictures, given, "reference is")
+            return open_pictures([given]) if index is None else index
         return None if given is None else open_pictures([given])
 
-    def _focused(
-        self, pictures: Collection, alignment: Alignment, views: list[View], places: np.ndarray
-    ) -> tuple[Alignment, list[Thumbnail]]:
-        """With warps that are refined around (2, p) places of the template."""
-        settings = self._settings()
-        frame = annotating.focus_on(places, alignment.template_size)
-        zoom = max(alignment.template_size) / max(frame.sides)
-        if alignment.sizes.max() > WORKING_SIDE and zoom > 1.5:
-            views = views_of(pictures, settings, round(WORKING_SIDE * zoom / 1.5), described=False)
-        thumbnails = [view.thumbnail for view in views]
-        if len(alignment) > 1:
-            alignment = annotating.refined(
-                alignment, thumbnails, frame, settings.warp, settings.device
-            )
-        return alignment, thumbnails
+    def _for_annotating(self) -> tuple[AlignerSettings, AlignerModel | None]:
+        return self._settings(), self._fitted if hasattr(self, "model_") else None
 
 
-def _checked_points(alignment: Alignment, points: Mapping[Key, ArrayLike]) -> dict[int, np.ndarray]:
+def _by_index(
+    pictures: Collection, annotations: Mapping[Key, ArrayLike]
+) -> tuple[Collection, int, dict[int, ArrayLike]]:
+    """Return the pictures with any annotated files from elsewhere, their own count, and the rest.
+
+    The annotations are then keyed by their pictures' places.
+    """
+    count = len(pictures)
     given = {}
-    for key, listed in points.items():
-        if isinstance(key, int | np.integer) and not -len(alignment) <= key < len(alignment):
-            raise ValueError(f"points are given for picture {key}, and there are {len(alignment)}")
-        given[index := alignment.index(key)] = at = np.array(listed, float)
-        name = alignment.names[index]
-        if at.ndim != 2 or at.shape != (len(next(iter(given.values()))), 2):
-            raise ValueError(
-                f"each picture needs as many (x, y) points; those of {name} are {at.shape}"
-            )
-        at[np.isnan(at).any(axis=1)] = np.nan
-        height, width = alignment.sizes[index]
-        beyond = np.abs(at - centre_of((width, height))) > np.array([width, height]) / 2 + OUTSIDE
-        for k in np.flatnonzero(beyond.any(axis=1)):
-            raise ValueError(
-                f"point {k + 1} of {name}, at ({at[k, 0]:g}, {at[k, 1]:g}), lies outside that "
-                f"picture, which is {width} × {height}"
-            )
-    if np.isnan(list(given.values())).all():
-        raise ValueError("every point is missing")
-    return given
+    for key, annotation in annotations.items():
+        index = _place_among(pictures, key, "an annotation is given for picture")
+        if index is None:
+            index = len(pictures)
+            pictures = with_files(pictures, [(os.fspath(key), Path(key))])  # type: ignore[arg-type]
+        given[index] = annotation
+    return pictures, count, given
+
+
+def _place_among(pictures: Collection, key: Any, what: str) -> int | None:
+    """Return the place of a picture that is given by place or by name, or None for another file."""
+    if isinstance(key, int | np.integer):
+        if not -len(pictures) <= key < len(pictures):
+            raise ValueError(f"{what} {key}, and there are {len(pictures)} pictures")
+        return int(key) % len(pictures)
+    named = Names(pictures.names).find(os.fspath(key))
+    if not os.path.isfile(key) or (named and pictures.holds(named[0], key)):
+        return place_of(key, pictures.names)
+    return None

@@ -1,9 +1,11 @@
 """Where each picture lies on the template, and anything carried either way."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from liefit.align.frames import centre_of, parts_of
+from liefit.align.kinds import listed
 from liefit.align.warping import warp_image
 from liefit.align.warps import Warps
 from liefit.backend.threads import for_each
@@ -21,6 +24,12 @@ from liefit.io.pixels import with_channels
 from liefit.io.reading import open_pictures
 
 SWAP = [1, 0, 2]  # between (x, y), and down and across
+# What a picture and another stain of it may share: a path, a file's name, or the numbers in that.
+PAIRING_KEYS: list[Callable[[str], Any]] = [
+    lambda name: PurePosixPath(name).with_suffix(""),
+    lambda name: PurePosixPath(name).stem,
+    lambda name: tuple(map(int, re.findall(r"\d+", PurePosixPath(name).stem))) or name,
+]
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,8 @@ class Alignment:
         pictures = self._matching(open_pictures([images] if single else images))
 
         def work(index: int, picture: Picture) -> np.ndarray:
-            self.require_size(index, picture.values.shape, pictures.names[index])
+            shape, name = picture.values.shape, self.names[index]
+            require_size(pictures.names[index], shape, name, self.sizes[index])
             values = picture.values if labels else pictures.shades(picture)
             return warp_image(
                 values, partial(self.warps.to_picture, index), self.template_size, labels, fill
@@ -121,25 +131,27 @@ class Alignment:
 
     def points_to_template(self, points: ArrayLike) -> np.ndarray:
         """Move each picture's (n, p, 2) points to the template. A missing one, NaN, stays so."""
-        return self._points(self.warps.to_template, points)
+        return self._points(self.warps.points_to_template, points)
 
     def points_from_template(self, points: ArrayLike) -> np.ndarray:
         """Move (p, 2) or (n, p, 2) points of the template to each picture."""
-        return self._points(self.warps.to_picture, points)
-
-    def require_size(self, index: int, shape: tuple[int, ...], what: str) -> None:
-        height, width = self.sizes[index]
-        if shape[:2] != (height, width):
-            raise ValueError(
-                f"{what} has the size {shape[1]} × {shape[0]}, and the picture {self.names[index]} "
-                f"that it goes with has {width} × {height}"
-            )
+        return self._points(self.warps.points_to_picture, points)
 
     def _matching(self, pictures: Collection) -> Collection:
-        """In order, or by name out of more."""
-        places = {name: index for index, name in enumerate(pictures.names)}
-        if pictures.are_files and set(self.names) <= set(places):
-            return pictures[map(places.__getitem__, self.names)]
+        """Pair files with the aligned pictures by name, and arrays or other names in order."""
+        by_place = self.names == list(map(str, range(len(self))))
+        for key in () if by_place or not pictures.are_files else PAIRING_KEYS:
+            places = {key(name): index for index, name in enumerate(pictures.names)}
+            wanted = list(map(key, self.names))
+            unique = len(places) == len(pictures) and len(set(wanted)) == len(wanted)
+            absent = [name for name in self.names if key(name) not in places]
+            if unique and not absent:
+                return pictures[map(places.__getitem__, wanted)]
+            if unique and len(absent) < len(self):
+                raise ValueError(
+                    f"no image is named after {listed(absent)}; add one for each, or choose the "
+                    "pictures that have one with alignment[names]"
+                )
         if len(pictures) != len(self):
             raise ValueError(f"expected {len(self)} images, one a picture, got {len(pictures)}")
         return pictures
@@ -153,12 +165,17 @@ class Alignment:
                 f"expected points of shape (p, 2) or ({len(self)}, p, 2), got {given.shape}"
             )
         given = np.broadcast_to(given, (len(self), *given.shape[-2:]))
-        known = np.isfinite(given).all(axis=2, keepdims=True)
-        places = np.where(known, given, 0).mT[:, ::-1, None]
-        mapped = np.array([mapping(index, at) for index, at in enumerate(places)]).reshape(
-            places.shape
+        moved = [mapping(index, own[:, ::-1]) for index, own in enumerate(given)]
+        return np.reshape(moved, given.shape)[..., ::-1]
+
+
+def require_size(what: str, shape: tuple[int, ...], name: str, size: np.ndarray) -> None:
+    height, width = size
+    if shape[:2] != (height, width):
+        raise ValueError(
+            f"{what} has the size {shape[1]} × {shape[0]}, and the picture {name} "
+            f"that it goes with has {width} × {height}"
         )
-        return np.where(known, mapped[:, ::-1, 0].mT, np.nan)
 
 
 def place_of(name: Any, names: list[str]) -> int:

@@ -22,7 +22,7 @@ from liefit.backend.threads import in_blocks
 from liefit.imaging.features import edges
 from liefit.imaging.fields import cosines
 from liefit.imaging.filters import gradient, smoothed
-from liefit.imaging.sampling import inside, resize
+from liefit.imaging.sampling import resize
 
 ROUNDS = {32: 6, 64: 8, 128: 6, 256: 4}  # by the cells along the longer side
 BEND = 0.06  # the prior standard deviation of the slowest cosine, in half sides of the frame
@@ -86,7 +86,7 @@ class Level:
             samplers = zip(self.samplers[rows], grids, strict=True)
             planes = xp.stack([sample(grid) for sample, grid in samplers])
             thumbnails = zip(self.thumbnails[rows], grids, strict=True)
-            within = xp.stack([inside(grid, thumbnail.size) for thumbnail, grid in thumbnails])
+            within = xp.stack([thumbnail.shows(grid) for thumbnail, grid in thumbnails])
             valid = like(within, planes)[:, None, ...]
             return xp.concat([edges(planes) * valid, valid], axis=1)
 
@@ -101,6 +101,7 @@ def congeal(
     sides: Sequence[int],
     anchor: int | None,
     device: str,
+    bend: float = BEND,
 ) -> tuple[Warps, list[Target]]:
     """Warp the pictures onto their mean, and return the warps and each level's target.
 
@@ -113,7 +114,7 @@ def congeal(
         for _ in range(ROUNDS[side]):
             seen = level.seen(warps)
             target = Target.from_edges(*seen)
-            steps = Step(target, warps, kind).solve(warps, start, *seen)
+            steps = Step(target, warps, kind, bend).solve(warps, start, *seen)
             steps -= steps.mean(axis=0) if anchor is None else steps[anchor]
             warps = stepped(warps, steps, kind)
         targets.append(target)
@@ -121,7 +122,12 @@ def congeal(
 
 
 def register(
-    thumbnails: Sequence[Thumbnail], warps: Warps, kind: str, targets: Sequence[Target], device: str
+    thumbnails: Sequence[Thumbnail],
+    warps: Warps,
+    kind: str,
+    targets: Sequence[Target],
+    device: str,
+    bend: float = BEND,
 ) -> Warps:
     """Warp the pictures onto targets that stay as they are."""
     start = warps.poses
@@ -129,7 +135,7 @@ def register(
         target = Target(to_device(target.mean, device), to_device(target.weights, device))
         side = max(target.weights.shape)
         level = Level(thumbnails, warps, side, device)
-        step = Step(target, warps, kind)
+        step = Step(target, warps, kind, bend)
         for _ in range(ROUNDS[side]):
             warps = stepped(warps, step.solve(warps, start, *level.seen(warps)), kind)
     return warps
@@ -138,7 +144,7 @@ def register(
 class Step:
     """A Gauss-Newton step. Its unknowns weigh the pose's generators, and then the cosines."""
 
-    def __init__(self, target: Target, warps: Warps, kind: str) -> None:
+    def __init__(self, target: Target, warps: Warps, kind: str, bend: float) -> None:
         xp = namespace(target.mean)
         self.target = target
         frame = warps.frame
@@ -153,7 +159,7 @@ class Step:
             slope * cells for slope, cells in zip(gradient(target.mean), per_unit, strict=True)
         ]
         self.pulls = [slope * target.weights for slope in slopes]
-        self.mixing, self.prior = _unknowns(frame, counts, kind)
+        self.mixing, self.prior = _unknowns(frame, counts, kind, bend)
         if max(size) == min(ROUNDS):
             self.prior[FREEDOM[kind] :] *= COARSE_STIFFNESS
         products = [[self._gram(xp.sum(p * s, axis=0)) for s in slopes] for p in self.pulls]
@@ -195,7 +201,16 @@ def stepped(warps: Warps, steps: np.ndarray, kind: str) -> Warps:
     return Warps(warps.frame, poses, warps.velocities + bends)
 
 
-def _unknowns(frame: Frame, counts: tuple[int, ...], kind: str) -> tuple[Any, np.ndarray]:
+def bend_deviations(frame: Frame, counts: tuple[int, ...], bend: float) -> np.ndarray:
+    """Return the prior standard deviation of each cosine's weight, in half sides of the frame."""
+    down, across = (np.arange(counts[k]) * max(frame.sides) / frame.sides[k] for k in (0, 1))
+    squares = np.add.outer(down**2, across**2)
+    return np.where(squares > 0, bend / (1 + squares / 4) ** 1.5, 1e-5)  # a shift is the pose's
+
+
+def _unknowns(
+    frame: Frame, counts: tuple[int, ...], kind: str, bend: float
+) -> tuple[Any, np.ndarray]:
     """Return each unknown as a mix of the cosines and ramps, and its prior's precision."""
     basis = np.arange(2 * (counts[0] + 1) * (counts[1] + 1)).reshape(2, counts[0] + 1, -1)
     shares = np.divide(frame.sides, max(frame.sides))
@@ -205,10 +220,7 @@ def _unknowns(frame: Frame, counts: tuple[int, ...], kind: str) -> tuple[Any, np
     deviations = [STRAY] * FREEDOM[kind]
     if kind != "smooth":
         return mixing, np.power(deviations, -2.0)
-    squares = np.add.outer(
-        *((np.arange(n) / share) ** 2 for n, share in zip(counts, shares, strict=True))
-    )
-    bends = np.where(squares > 0, BEND / (1 + squares / 4) ** 1.5, 1e-5)  # a shift is the pose's
+    bends = bend_deviations(frame, counts, bend)
     chosen = sparse.eye_array(basis.size, format="csc")[:, basis[:, :-1, :-1].ravel()]
     precisions = np.concatenate([deviations, bends.ravel(), bends.ravel()]) ** -2
     return sparse.hstack([mixing, chosen], "csr"), precisions

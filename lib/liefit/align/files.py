@@ -1,4 +1,4 @@
-"""What `liefit align` and `liefit annotate` write. Each returns what to tell the user."""
+"""What `liefit align` writes."""
 
 import warnings
 from functools import partial
@@ -9,19 +9,17 @@ import numpy as np
 import pandas as pd
 
 import liefit
-from liefit.align import report
 from liefit.align.aligner import Aligner
 from liefit.align.alignment import Alignment
 from liefit.align.relations import relations, told
-from liefit.align.report import Card, Points
+from liefit.align.report import aligned as report
+from liefit.align.report.aligned import Card
 from liefit.align.warping import warp_picture
 from liefit.io import storage
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
 from liefit.io.figures import save
 from liefit.io.formats import encoded
-from liefit.io.landmarks import read_landmarks, upside_down
-from liefit.io.masks import read_masks
 from liefit.io.metadata import read_metadata
 from liefit.io.outputs import Outputs
 from liefit.io.pixels import as_picture
@@ -41,6 +39,7 @@ def open_aligner(path: Path) -> Aligner:
 def align_files(
     aligner: Aligner, pictures: Collection, metadata: Path | None, outputs: Outputs, fit: bool
 ) -> list[str]:
+    """Write the template, the aligned copies and the tables, and return what to tell the user."""
     copies = (
         [f"aligned/{file.spelling}" for file in pictures.members]
         if pictures.are_files
@@ -50,6 +49,7 @@ def align_files(
     names = ["model.npz", "template.png", "report.html", "poses.csv", "modes.csv", "modes.png"]
     if metadata:
         names.append("covariates.csv")
+    outputs.check_model("Aligner")
     outputs.check(names + copies)
     known = pd.DataFrame(read_metadata(metadata, pictures.names) if metadata else {})
     with warnings.catch_warnings(record=True) as warned:
@@ -93,76 +93,6 @@ def align_files(
         storage.write_text(folder / "report.html", page)
     notes += [f"Shape mode {k} follows {what}." for k, what in sorted(follows.items())]
     return [*notes, f"The results are in {outputs.folder}: open report.html."]
-
-
-def annotate_points(
-    aligner: Aligner, pictures: Collection, path: Path, y_up: bool, out: Path, outputs: Outputs
-) -> list[str]:
-    names = [out.name, f"{out.stem}-doubts.csv", f"{out.stem}-report.html"]
-    outputs.check(names)
-    file = read_landmarks(path, pictures.names)
-    alignment = aligner.align(pictures)
-    turned = upside_down if y_up or file.y_up else lambda points, _: points
-    given: dict[Any, np.ndarray] = {
-        index: turned(points, alignment.sizes[index, 0]) for index, points in file.points.items()
-    }
-    try:
-        places, doubts = aligner.annotate(pictures, given, return_doubts=True)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-    points = Points(places, doubts, file.titles, list(given))
-    written = turned(places.round(2), alignment.sizes[:, 0])
-    for index, clicked in file.points.items():
-        written[index] = np.where(np.isnan(clicked), written[index], clicked)
-    table = pd.DataFrame({"name": np.repeat(alignment.names, places.shape[1])})
-    table["point"] = np.resize(file.titles, places.shape[1]).tolist() * len(alignment)
-    table[["x", "y"]] = written.reshape(-1, 2)
-    table = table.assign(doubt=doubts.ravel(), check=points.doubted.ravel())
-    notes = [
-        f"Carried {places.shape[1]} points from {len(given)} pictures to all {len(alignment)}.",
-        *_verdict(alignment),
-    ]
-    shown = report.worst_first(alignment, doubts)
-    cards = pictures[shown].map(
-        lambda place, picture: Card.from_picture(alignment, shown[place], picture)
-    )
-    with outputs.staged() as folder:
-        file.write(folder / names[0], written, alignment.sizes)
-        write_table(table.sort_values("doubt", ascending=False), folder / names[1])
-        storage.write_text(
-            folder / names[2],
-            report.page(
-                aligner, alignment, dict(zip(shown, cards, strict=True)), notes, points=points
-            ),
-        )
-    return [*notes, f"Wrote {out}. Check the most doubted in {names[2]}; {names[1]} lists them."]
-
-
-def annotate_masks(
-    aligner: Aligner, pictures: Collection, path: Path, outputs: Outputs
-) -> list[str]:
-    masks = read_masks(path, pictures.names)
-    first = next(iter(masks.values()))
-    names = [first.named_for(name) for name in pictures.names]
-    outputs.check_apart()
-    outputs.check([*names, "report.html"])
-    alignment = aligner.align(pictures)
-    for index, mask in masks.items():
-        alignment.require_size(index, mask.picture.values.shape, f"the mask {mask.name}")
-    notes = [
-        f"Carried the masks of {len(masks)} pictures to all {len(alignment)}.",
-        *_verdict(alignment),
-    ]
-    cards: dict[int, Any] = dict.fromkeys(report.worst_first(alignment))
-    given: dict[Any, np.ndarray] = {index: mask.picture.samples for index, mask in masks.items()}
-    with outputs.staged() as folder:
-        for index, labels in enumerate(aligner.masks(pictures, given)):
-            (folder / names[index]).parent.mkdir(parents=True, exist_ok=True)
-            (folder / names[index]).write_bytes(first.encoded(labels))
-            if index in cards:
-                cards[index] = Card.from_picture(alignment, index, pictures.picture(index), labels)
-        storage.write_text(folder / "report.html", report.page(aligner, alignment, cards, notes))
-    return [*notes, f"The masks are in {outputs.folder}: open report.html."]
 
 
 def _verdict(alignment: Alignment) -> list[str]:

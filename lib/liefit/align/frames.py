@@ -4,7 +4,7 @@ A pose is a 3 × 3 matrix from the template's places to a picture's.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha1
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from liefit.backend import Array, namespace, to_device
-from liefit.imaging.sampling import WHOLE, read_at, resize
+from liefit.imaging.sampling import WHOLE, inside, read_at, resize
 from liefit.io.dataset import Box
 from liefit.io.pixels import working_size
 
@@ -50,6 +50,11 @@ def moved(matrix: np.ndarray, places: Array) -> Array:
     return xp.stack([a * places[0, ...] + b * places[1, ...] + c for a, b, c in rows])
 
 
+def mapped(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply a 3 × 3 matrix to (…, 2) points."""
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
+
+
 def centre_of(size: ArrayLike) -> np.ndarray:
     return (np.asarray(size) - 1) / 2
 
@@ -85,7 +90,8 @@ class Thumbnail:
     """A picture, or its map of features, at a size that a whole collection can be held at."""
 
     planes: np.ndarray  # (c, h, w)
-    size: tuple[int, ...]  # the picture's own
+    size: tuple[int, ...]  # of what it shows, in the picture's own pixels
+    corner: tuple[int, int] = (0, 0)  # where that starts, if it is a part of the picture
 
     @classmethod
     def from_planes(
@@ -107,10 +113,22 @@ class Thumbnail:
             self.planes.tobytes() + repr(self.size).encode(), usedforsecurity=False
         ).hexdigest()
 
+    def inverted(self) -> "Thumbnail":
+        return replace(self, planes=1 - self.planes)
+
     def sampler(self, step: float, device: str = "cpu") -> Callable[[Array], Array]:
         """Return a reader of the planes at (2, h, w) places that lie about `step` pixels apart."""
         small = np.clip(np.rint(np.divide(self.size, step)), 1, self.planes.shape[1:]).astype(int)
         planes = resize(self.planes.astype(np.float32), tuple(small.tolist()))
         to_small = np.linalg.inv(Frame.covering(self.size).from_grid(planes.shape[1:]))
+        to_small = to_small @ self._from_picture
         planes = to_device(planes, device)
         return lambda places: read_at(planes, moved(to_small, places))
+
+    def shows(self, places: Array) -> Array:
+        """Return which of the picture's (2, …) places lie within it."""
+        return inside(moved(self._from_picture, places), self.size)
+
+    @property
+    def _from_picture(self) -> np.ndarray:
+        return affine(np.eye(2), np.negative(self.corner))

@@ -1,132 +1,125 @@
-"""Poses of photographs, from matches between maps of descriptors such as DINOv2's.
+"""Finds a thing in a picture, at any place, scale, turn and hand, by matching descriptors.
 
-Correlating such maps does not work: most of each is background. Each cell of the template finds its
-own best patch, and counts by how much the collection shares it and how sharp the match is.
+The thing is described at several turns, since descriptors bear only about 30°. Each of its patches
+is matched to the picture's nearest, and a similarity is fitted to the matches by RANSAC.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import repeat
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
-from liefit.align.frames import Frame, affine, moved, turn
-from liefit.align.search import SearchImage, centred
-from liefit.backend.streaming import spaced
-from liefit.imaging.sampling import inside, pixel_grid, weights_at
+from liefit.align.frames import mapped, turn
+from liefit.align.similarity import as_complex, as_matrix
+from liefit.align.windows import Window
 
-N_COMPONENTS = 128
-SIDE = 22  # cells of the template
-SOFTNESS = 0.03  # in cosine, of a match
-ROUNDS = 3
-REWEIGHTINGS = 5
-MISS = 0.1  # of the half side; a match that misses by this counts half
-SHARED_SIDE = 3  # deviations of where the shared part lies
-PLACES = moved(Frame((0, 0), (2, 2)).from_grid((SIDE, SIDE)), pixel_grid(SIDE, SIDE))
+TURNS = (0, 60, 120, 180, -120, -60)  # degrees
+DEEP_CHANNELS = 768  # of the network's last two layers, which say what a patch is
+TURN_REACH = 0.9  # radians by which a picture may be turned from a probe
+SCALE_REACH = 4.0  # by which the thing may take up more or less of a picture
+TURNED_MERIT = 0.75  # of an upright match's, since most collections are upright
+N_GUESSES = 160  # pairs of matches, each of which proposes a similarity
+N_REFITS = 3
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The thing's patches, as they look when it is flipped if `mirrored`, and then turned."""
+
+    angle: float
+    mirrored: bool
+    places: np.ndarray  # (m, 2), in the frame that the thing has when it is not turned
+    vectors: np.ndarray  # (m, c), of length 1
+    weights: np.ndarray  # (m,)
+
+
+@dataclass(frozen=True)
+class Match:
+    pose: np.ndarray  # from the thing's frame to the picture
+    mirrored: bool
+    merit: float  # the mean over the thing's patches of their squared cosine, where they fit
+    fit: float  # their mean cosine with the patches on which the pose puts them
 
 
 @dataclass(frozen=True)
 class Matcher:
-    centre: np.ndarray  # (C,) of the descriptors
-    axes: np.ndarray  # (c, C)
-    mean: np.ndarray  # (c, SIDE, SIDE); long where the pictures agree
+    centre: np.ndarray  # (c,) of the descriptors' last c numbers, which are the deepest
+    probes: list[Probe]
+    step: float  # of a window on the whole of the thing's own picture
+    tolerance: float  # by which a match may miss, in the thing's frame
 
-    @classmethod
-    def from_maps(
-        cls, maps: Sequence[np.ndarray], squares: Sequence[SearchImage], poses: np.ndarray
-    ) -> "Matcher":
-        """From (h, w, C) maps, and their poses within their squares."""
-        rows = np.concatenate(
-            [descriptors.reshape(-1, descriptors.shape[2]) for descriptors in maps],
-            dtype=np.float32,
+    def matches(self, descriptors: np.ndarray, window: Window) -> list[Match]:
+        """Return each probe's match within a window, with the best first."""
+        vectors = unit_vectors(descriptors, self.centre)
+        cells = as_complex(window.to_picture(window.cells()))
+        matches = [self._match(probe, vectors, cells, window) for probe in self.probes]
+        return sorted(matches, key=lambda match: -match.merit)
+
+    def _match(self, probe: Probe, vectors: np.ndarray, cells: np.ndarray, window: Window) -> Match:
+        scale = window.step / self.step
+        cosines = probe.vectors.astype(np.float32) @ vectors.T
+        source = as_complex(probe.places, probe.mirrored).astype(np.complex64)
+        target = cells[cosines.argmax(axis=1)].astype(np.complex64)
+        trust = probe.weights * cosines.max(axis=1).clip(1e-3) ** 2
+
+        def support(factor: np.ndarray, shift: np.ndarray) -> np.ndarray:
+            misses = np.abs(factor * source + shift - target)
+            misses *= np.float32(1 / self.tolerance) / (np.abs(factor) + 1e-9)
+            return trust / np.square(1 + misses * misses)
+
+        # Seeded anew, so that no picture's match depends on the others.
+        first, second = np.random.default_rng(0).choice(
+            len(source), (2, N_GUESSES), p=trust / trust.sum(dtype=float)
         )
-        vectors = np.linalg.eigh(np.cov(spaced(rows, 20_000).T))[1]
-        axes = vectors[:, ::-1][:, :N_COMPONENTS].T.astype(np.float32)
-        return cls(rows.mean(axis=0), axes, np.empty(0)).around(maps, squares, poses)
+        expected = scale * np.exp(1j * probe.angle)
+        factors = (target[first] - target[second]) / (source[first] - source[second] + 1e-6)
+        change = np.log(factors / expected + 1e-9)
+        plausible = (np.abs(change.imag) < TURN_REACH) & (np.abs(change.real) < np.log(SCALE_REACH))
+        factors = np.where(plausible, factors, np.complex64(expected))
+        shifts = target[first] - factors * source[first]
+        # In the probe's frame, all the guesses' misses are one matrix product.
+        guesses = np.stack([np.ones_like(factors), shifts / factors, -1 / factors], axis=1)
+        misses = (guesses / self.tolerance) @ np.stack([source, np.ones_like(source), target])
+        best = (1 / np.square(1 + misses.real**2 + misses.imag**2) @ trust).argmax()
+        factor, shift = factors[best], shifts[best]
+        for _ in range(N_REFITS):
+            roots = np.sqrt(support(factor, shift)) + 1e-6
+            design = np.stack([source * roots, roots], axis=1)
+            refitted = np.linalg.lstsq(design, target * roots)[0]
+            if abs(np.log(abs(refitted[0]) / scale + 1e-9)) < np.log(SCALE_REACH):
+                factor, shift = refitted
+        merit = float(support(factor, shift).sum() / probe.weights.sum())
+        pose = as_matrix(complex(factor), complex(shift), probe.mirrored)
+        patches, within = window.patches_at(mapped(pose, probe.places))
+        in_place = cosines[np.arange(len(patches)), patches] * within
+        fit = float(np.average(in_place, weights=probe.weights))
+        return Match(pose, probe.mirrored, merit * TURNED_MERIT if probe.angle else merit, fit)
 
-    def around(
-        self, maps: Sequence[np.ndarray], squares: Sequence[SearchImage], poses: np.ndarray
-    ) -> "Matcher":
-        total, count = map(sum, zip(*map(self._seen, maps, squares, poses), strict=True))
-        return replace(self, mean=total / np.maximum(count, len(maps) / 2).astype(np.float32))
 
-    def pose(self, descriptors: np.ndarray, square: SearchImage) -> np.ndarray:
-        """A similarity, fitted robustly to the matches. Here places are complex numbers."""
-        to_square = np.linalg.inv(square.to_picture) @ Frame.covering(
-            square.thumbnail.size
-        ).from_grid(descriptors.shape[:2])
-        patches = _complex(moved(to_square, pixel_grid(*descriptors.shape[:2])))
-        cells = _complex(PLACES)
-        shared = np.linalg.norm(self.mean, axis=0).ravel() + 1e-9
-        likeness = (
-            self._unit(descriptors).reshape(len(patches), -1)
-            @ self.mean.reshape(-1, len(cells))
-            / shared
+def turned_windows(
+    centre: np.ndarray, step: float, side: int, degrees: float, mirror: bool
+) -> dict[tuple[float, bool], Window]:
+    """Return square windows that show a thing at each turn up to `degrees`, in each hand or one."""
+    return {
+        (angle, mirrored): Window.centred(
+            centre, np.linalg.inv(turn(angle, 1 / step, mirrored)), (side, side)
         )
-        votes = softmax(likeness / SOFTNESS, axis=0)
-        matches = patches @ votes
-        spread = np.abs(patches) ** 2 @ votes - np.abs(matches) ** 2
-        weights = trust = shared**4 * likeness.max(axis=0).clip(1e-3) ** 2 / (spread + 0.005)
-        for _ in range(REWEIGHTINGS):
-            factor, shift = np.polyfit(cells, matches, 1, w=np.sqrt(weights))
-            weights = trust / (1 + np.abs((factor * cells + shift - matches) / MISS) ** 2)
-        linear = turn(np.angle(factor), np.clip(abs(factor), 0.2, 5))
-        return affine(linear, (shift.real, shift.imag))
-
-    def agreement(
-        self, descriptors: np.ndarray, square: SearchImage, pose: np.ndarray, n_members: int = 0
-    ) -> float:
-        """The cosine with the mean, where that is shared. A member's own part is taken out."""
-        seen = self._seen(descriptors, square, pose)[0]
-        mean = self.mean - seen / n_members if n_members else self.mean
-        weights = np.sum(mean**2, axis=0)
-        return float(np.sum(weights * seen * mean) / (np.sum(weights**1.5) + 1e-12))
-
-    def shared_frame(self, from_square: np.ndarray) -> Frame:
-        """Around what the pictures share. Their outlines and backgrounds would mislead a warp."""
-        weights = np.sum(self.mean**2, axis=0).ravel() ** 4 + 1e-30
-        places = moved(from_square, PLACES).reshape(2, -1)
-        centre = np.average(places, 1, weights)
-        side = SHARED_SIDE * np.sqrt(np.average((places.T - centre) ** 2, 0, weights).max())
-        return Frame(tuple(centre.tolist()), (float(side), float(side)))
-
-    def _unit(self, descriptors: np.ndarray) -> np.ndarray:
-        rows = (descriptors - self.centre) @ self.axes.T
-        return rows / (np.linalg.norm(rows, axis=2, keepdims=True) + 1e-9)
-
-    def _seen(
-        self, descriptors: np.ndarray, square: SearchImage, pose: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        to_map = np.linalg.inv(
-            Frame.covering(square.thumbnail.size).from_grid(descriptors.shape[:2])
-        )
-        places = moved(to_map @ square.to_picture @ pose, PLACES).reshape(2, -1)
-        down, across = map(weights_at, places, descriptors.shape[:2])
-        mixing = (down[:, :, None] * across[:, None, :]).reshape(SIDE**2, -1)
-        valid = inside(places, descriptors.shape[:2])
-        seen = self._unit(descriptors).reshape(mixing.shape[1], -1).T @ mixing.T * valid
-        return seen.reshape(-1, SIDE, SIDE), valid.reshape(SIDE, SIDE)
+        for mirrored in ([False, True] if mirror else [False])
+        for angle in np.radians(TURNS).tolist()
+        if abs(angle) <= np.radians(degrees)
+    }
 
 
-def best_poses(
-    maps: Sequence[np.ndarray], squares: Sequence[SearchImage], searched: np.ndarray
-) -> tuple[np.ndarray, Matcher | None]:
-    """Those of matching, or the `searched` ones if descriptors agree better there."""
-
-    def merit(matcher: Matcher, poses: np.ndarray) -> float:
-        return np.median([*map(matcher.agreement, maps, squares, poses, repeat(len(maps)))])
-
-    by_edges = Matcher.from_maps(maps, squares, searched)
-    poses = np.tile(np.eye(3), (len(maps), 1, 1))
-    matcher = by_edges.around(maps, squares, poses)
-    for _ in range(ROUNDS):
-        poses = centred(np.array(list(map(matcher.pose, maps, squares))))
-        matcher = matcher.around(maps, squares, poses)
-    return (
-        (poses, matcher) if merit(matcher, poses) > merit(by_edges, searched) else (searched, None)
+def mirror_odds(matches: Sequence[Match]) -> float:
+    """Return the logarithm of the best mirrored match's merit, over the best plain one's."""
+    plain, mirrored = (
+        max((match.merit for match in matches if match.mirrored == side), default=0) + 1e-9
+        for side in (False, True)
     )
+    return float(np.log(mirrored / plain))
 
 
-def _complex(places: np.ndarray) -> np.ndarray:
-    return (places[0] + 1j * places[1]).ravel()
+def unit_vectors(descriptors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Return (h, w, C) descriptors as (h · w, c) rows of length 1, measured from `centre`."""
+    rows = descriptors[..., -len(centre) :].reshape(-1, len(centre)).astype(np.float32) - centre
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)

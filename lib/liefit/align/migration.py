@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from liefit.io.storage import Arrays, Header, prefixed
 
 
@@ -11,7 +13,6 @@ def from_format_3(old_arrays: Arrays, old_header: Header) -> tuple[Arrays, Heade
     arrays = {
         "template.image": parts["image"],
         "search.matrix": template["to_square"],
-        "search.edges": template["searched"],
         "pictures.sizes": fitted["sizes"],
         "pictures.poses": fitted["warps"]["poses"],
         "pictures.velocities": fitted["warps"]["velocities"],
@@ -23,8 +24,6 @@ def from_format_3(old_arrays: Arrays, old_header: Header) -> tuple[Arrays, Heade
         arrays[f"modes.{name}"] = modes[name]
     for level, target in enumerate(template["targets"]):
         arrays |= prefixed(f"level{level}", target)
-    if template["matcher"]:
-        arrays |= prefixed("descriptors", template["matcher"])
     header = {
         "settings": old_header["settings"],
         "size": template["size"],
@@ -32,16 +31,34 @@ def from_format_3(old_arrays: Arrays, old_header: Header) -> tuple[Arrays, Heade
         "frame_centre": template["frame"]["centre"],
         "frame_sides": template["frame"]["sides"],
         "warp": template["kind"],
-        "search_degrees": template["allowed"]["degrees"],
-        "search_mirror": template["allowed"]["mirror"],
-        "search_scales": template["allowed"]["scales"],
         "search_radius": template["unit"],
         "levels": len(template["targets"]),
         "least_fit": template["least_fit"],
         "names": fitted["names"],
         "digests": parts["digests"],
     }
+    if template["matcher"]:
+        arrays |= prefixed("probes", _probe(template["matcher"]))
+        header["probes"] = {"turns": [[0.0, False]], "step": 2 / 392, "tolerance": 0.1}
+    else:
+        arrays["search.edges"] = template["searched"]
+        allowed = [template["allowed"][name] for name in ("degrees", "mirror", "scales")]
+        header["search"] = {"usual": allowed, "widest": allowed, "usual_score": 0.0}
     return arrays, header
+
+
+def _probe(matcher: dict[str, np.ndarray]) -> Arrays:
+    """Return a mean map of projected descriptors, over the search's square, as one probe."""
+    side = matcher["mean"].shape[1]
+    places = (np.indices((side, side)).reshape(2, -1).T + 0.5) * 2 / side - 1
+    vectors = matcher["mean"].reshape(-1, side * side).T @ matcher["axes"]
+    lengths = np.linalg.norm(vectors, axis=1) + 1e-9
+    return {
+        "centre": matcher["centre"],
+        "places": places[None],
+        "vectors": (vectors / lengths[:, None])[None].astype(np.float16),
+        "weights": (lengths**3)[None].astype(np.float32),
+    }
 
 
 def _plain(node: Any, arrays: Arrays) -> Any:

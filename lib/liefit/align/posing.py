@@ -21,6 +21,7 @@ from liefit.io.dataset import Dataset, Picture, Preparation
 from liefit.io.pixels import working_size
 from liefit.io.reading import open_pictures
 
+SETTINGS = {"warp": "similarity", "features": "edges", "mirror": False}
 FEATHER = 0.04  # of the template's side, over which a change fades out at its border
 
 
@@ -32,8 +33,10 @@ def aligned_dataset(
     if len(pictures) < 2:
         raise ValueError("too few samples: 2 images are needed, and there is 1 sample")
     aligner = AlignerModel.from_pictures(
-        pictures, AlignerSettings.parse({"warp": "similarity", "device": device}), None
+        pictures, AlignerSettings.parse(SETTINGS | {"device": device}), None
     )
+    if not aligner.has_common_shape:
+        warnings.warn("These pictures show no common shape to align them by.", stacklevel=2)
     if count := aligner.fitted.outliers.sum():
         warnings.warn(
             f"{count} pictures fit the others poorly; `liefit align` lists them.", stacklevel=2
@@ -69,7 +72,7 @@ class Posed:
 
     @classmethod
     def each(cls, aligner: AlignerModel, images: Any) -> list["Posed"]:
-        poses = aligner.align(open_pictures(images))[0].warps.poses
+        poses = aligner.align(open_pictures(images)).warps.poses
         return [cls(pose, aligner.template.size) for pose in poses]
 
     @property

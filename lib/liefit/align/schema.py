@@ -10,11 +10,11 @@ import numpy as np
 from liefit.align.alignment import Alignment
 from liefit.align.congealing import Target
 from liefit.align.frames import Frame
-from liefit.align.matching import Matcher
+from liefit.align.matching import Matcher, Probe
 from liefit.align.migration import from_format_3
 from liefit.align.model import AlignerModel
 from liefit.align.modes import Modes
-from liefit.align.search import PoseRange
+from liefit.align.search import PoseRange, Search
 from liefit.align.settings import AlignerSettings
 from liefit.align.template import Template
 from liefit.align.warps import Warps
@@ -28,7 +28,6 @@ def to_file(model: AlignerModel) -> tuple[Arrays, Header]:
     arrays = {
         "template.image": model.image,
         "search.matrix": template.to_square,
-        "search.edges": template.searched,
         "pictures.sizes": fitted.sizes,
         "pictures.poses": fitted.warps.poses,
         "pictures.velocities": fitted.warps.velocities,
@@ -43,28 +42,38 @@ def to_file(model: AlignerModel) -> tuple[Arrays, Header]:
     for level, target in enumerate(template.targets):
         arrays[f"level{level}.mean"] = target.mean
         arrays[f"level{level}.weights"] = target.weights
-    if template.matcher:
-        arrays["descriptors.centre"] = template.matcher.centre
-        arrays["descriptors.axes"] = template.matcher.axes
-        arrays["descriptors.mean"] = template.matcher.mean
     settings = model.settings.model_dump(exclude={"features"})
     settings["features"] = None if callable(model.settings.features) else model.settings.features
-    header = {
+    header: Header = {
         "settings": settings,
         "size": template.size,
         "white": model.white,
         "frame_centre": template.frame.centre,
         "frame_sides": template.frame.sides,
         "warp": template.kind,
-        "search_degrees": template.allowed.degrees,
-        "search_mirror": template.allowed.mirror,
-        "search_scales": template.allowed.scales,
         "search_radius": template.unit,
         "levels": len(template.targets),
         "least_fit": template.least_fit,
         "names": fitted.names,
         "digests": model.digests,
     }
+    if isinstance(finder := template.finder, Search):
+        arrays["search.edges"] = finder.edges
+        header["search"] = {
+            "usual": [finder.usual.degrees, finder.usual.mirror, finder.usual.scales],
+            "widest": [finder.widest.degrees, finder.widest.mirror, finder.widest.scales],
+            "usual_score": finder.usual_score,
+        }
+    else:
+        arrays["probes.centre"] = finder.centre
+        arrays["probes.places"] = np.array([probe.places for probe in finder.probes])
+        arrays["probes.vectors"] = np.array([probe.vectors for probe in finder.probes])
+        arrays["probes.weights"] = np.array([probe.weights for probe in finder.probes])
+        header["probes"] = {
+            "turns": [[probe.angle, probe.mirrored] for probe in finder.probes],
+            "step": finder.step,
+            "tolerance": finder.tolerance,
+        }
     return arrays, header
 
 
@@ -102,11 +111,6 @@ def from_file(arrays: Arrays, header: Header) -> AlignerModel:
 
 
 def _template(arrays: Arrays, header: Header) -> Template:
-    matcher = None
-    if "descriptors.mean" in arrays:
-        matcher = Matcher(
-            arrays["descriptors.centre"], arrays["descriptors.axes"], arrays["descriptors.mean"]
-        )
     targets = [
         Target(arrays[f"level{level}.mean"], arrays[f"level{level}.weights"])
         for level in range(header["levels"])
@@ -115,16 +119,29 @@ def _template(arrays: Arrays, header: Header) -> Template:
         size=tuple(header["size"]),
         frame=Frame(tuple(header["frame_centre"]), tuple(header["frame_sides"])),
         kind=header["warp"],
-        allowed=PoseRange(
-            header["search_degrees"], header["search_mirror"], header["search_scales"]
-        ),
         unit=header["search_radius"],
         to_square=arrays["search.matrix"],
-        searched=arrays["search.edges"],
-        matcher=matcher,
+        finder=_search(arrays, header["search"])
+        if "search" in header
+        else _matcher(arrays, header),
         targets=targets,
         least_fit=header["least_fit"],
     )
+
+
+def _search(arrays: Arrays, header: Header) -> Search:
+    usual, widest = PoseRange(*header["usual"]), PoseRange(*header["widest"])
+    return Search(arrays["search.edges"], usual, widest, header["usual_score"])
+
+
+def _matcher(arrays: Arrays, header: Header) -> Matcher:
+    about = header["probes"]
+    parts = [arrays["probes.places"], arrays["probes.vectors"], arrays["probes.weights"]]
+    probes = [
+        Probe(angle, mirrored, places, vectors, weights)
+        for (angle, mirrored), places, vectors, weights in zip(about["turns"], *parts, strict=True)
+    ]
+    return Matcher(arrays["probes.centre"], probes, about["step"], about["tolerance"])
 
 
 def _lost_features(image: np.ndarray) -> Any:

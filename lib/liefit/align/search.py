@@ -6,7 +6,9 @@ Gradient steps cannot find a far pose. Each picture lies in a square, whose plac
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import product
+from typing import Literal
 
 import numpy as np
 from scipy import fft
@@ -24,6 +26,8 @@ N_SEEDS = 5  # pictures that are each tried as the first template
 N_VOTERS = 16  # on which they are tried
 UPRIGHT = 30  # degrees; "auto" searches at least so far
 TURN_COST = 0.05  # of the score, at half a turn or mirrored; it settles a symmetric shape's ties
+SURPRISE_COST = 0.1  # of the score, for a flip or a turn that the collection gives no reason for
+RESTORED = 0.8  # of the usual score, which such a pose must reach
 TO_SQUARE = Frame((0, 0), (2, 2)).from_grid((SIDE, SIDE))
 PLACES = moved(TO_SQUARE, pixel_grid(SIDE, SIDE))
 WINDOW = np.exp(-(np.sum(PLACES**2, axis=0) ** 2))
@@ -34,7 +38,7 @@ class PoseRange:
     """What a pose may be."""
 
     degrees: float
-    mirror: bool
+    mirror: bool | Literal["auto"]  # with "auto", only where that is clearly better
     scales: bool
 
     @property
@@ -47,14 +51,19 @@ class PoseRange:
         return list(product(angles, scales, flips))
 
 
+def square_of(size: tuple[int, ...], unit: float | None) -> np.ndarray:
+    """Return the matrix from a picture's square to its pixels. `unit` is half of its side."""
+    return affine((unit or max(size) / 2) * np.eye(2), centre_of(size))
+
+
 class SearchImage:
     """One picture, as the search sees it."""
 
-    def __init__(self, thumbnail: Thumbnail, unit: float) -> None:
-        """`unit` is half of the square's side, in the picture's pixels."""
+    def __init__(self, thumbnail: Thumbnail, unit: float | None) -> None:
         self.thumbnail = thumbnail
-        self.to_picture = affine(unit * np.eye(2), centre_of(thumbnail.size))
-        self.sample = thumbnail.sampler(2 * unit / SIDE)
+        self.unit = unit
+        self.to_picture = square_of(thumbnail.size, unit)
+        self.sample = thumbnail.sampler(2 * self.to_picture[0, 0] / SIDE)
         features = self.seen(np.eye(3))[0]
         self.spectrum = fft.rfft2(features, PADDED)
         self.energy = fft.rfft2(np.sum(features**2, axis=0), PADDED)
@@ -64,6 +73,9 @@ class SearchImage:
         valid = inside(places, self.thumbnail.size)
         return edges(self.sample(places)[None])[0] * valid, valid
 
+    def inverted(self) -> "SearchImage":
+        return SearchImage(self.thumbnail.inverted(), self.unit)
+
 
 class TemplateBank:
     """A (c, SIDE, SIDE) template, at each turn."""
@@ -71,18 +83,27 @@ class TemplateBank:
     def __init__(self, template: np.ndarray, allowed: PoseRange) -> None:
         self.turns = allowed.turns
         angles, scales, mirrored = np.transpose(self.turns)
-        self.handicaps = 1 - TURN_COST * (np.abs(angles) / np.pi + mirrored)
+        mirror_cost = SURPRISE_COST if allowed.mirror == "auto" else TURN_COST
+        self.handicaps = 1 - TURN_COST * np.abs(angles) / np.pi - mirror_cost * mirrored
         wide = pixel_grid(*PADDED) - centre_of(PADDED)[:, None, None].astype(np.float32)
-        spectra = []
+        planes_and_window = np.concatenate([template, WINDOW[None]])
         windows: dict[float, np.ndarray] = {}
-        for angle, scale, flipped in self.turns:
-            places = moved(
-                affine(np.linalg.inv(turn(angle, scale, flipped)), centre_of(SIDE)), wide
-            )
-            *planes, window = read_at(np.concatenate([template, WINDOW[None]]), places, 0)
-            features = turned_edges(np.array(planes), -angle, flipped)
-            spectra.append(features * window / np.sqrt(np.sum(features**2 * window) + 1e-12))
+
+        @cache
+        def turned(angle: float, scale: float) -> np.ndarray:
+            places = moved(affine(turn(-angle, 1 / scale), centre_of(SIDE)), wide)
+            *planes, window = read_at(planes_and_window, places, 0)
             windows.setdefault(scale, window)
+            features = turned_edges(np.array(planes), -angle, mirrored=False)
+            return features * window / np.sqrt(np.sum(features**2 * window) + 1e-12)
+
+        # To flip and then turn is to turn the other way and then flip.
+        spectra = [
+            turned_edges(turned(-angle, scale)[..., ::-1], 0, True)
+            if flip
+            else turned(angle, scale)
+            for angle, scale, flip in self.turns
+        ]
         self.spectra = fft.rfft2(np.array(spectra)).conj()
         self.windows = fft.rfft2(np.array(list(windows.values()))).conj()
         self.sizes = np.unique(scales, return_inverse=True)[1]
@@ -103,23 +124,63 @@ class TemplateBank:
         return np.array(poses), np.array(scores)
 
 
-def find_poses(
-    squares: Sequence[SearchImage], allowed: PoseRange, narrow: bool, anchor: int | None
-) -> tuple[np.ndarray, np.ndarray, PoseRange]:
-    """Return the poses within the squares, their template, and the range that was searched last.
+@dataclass(frozen=True)
+class Search:
+    """Looks among the usual poses, and further only for a picture that matches worse than most."""
 
-    With `narrow`, that follows how far most pictures turn, so that one upside down stands out.
+    edges: np.ndarray  # (c, SIDE, SIDE), of the template
+    usual: PoseRange
+    widest: PoseRange
+    usual_score: float
+
+    def poses(self, squares: Sequence[SearchImage]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the poses within the squares, and which pictures are negatives."""
+        poses, scores = self._usual_bank.search(squares)
+        negatives = np.zeros(len(squares), bool)
+        poor = np.flatnonzero(scores < (1 - SURPRISE_COST) * self.usual_score)
+        for negative in [False, True] if len(poor) else []:
+            others, other_scores = self._widest_bank.search(
+                [squares[i].inverted() if negative else squares[i] for i in poor.tolist()]
+            )
+            better = (1 - SURPRISE_COST) * other_scores > scores[poor]
+            better &= other_scores > RESTORED * self.usual_score
+            rows = poor[better]
+            poses[rows], scores[rows] = others[better], other_scores[better]
+            negatives[rows] = negative
+        return poses, negatives
+
+    @cached_property
+    def _usual_bank(self) -> TemplateBank:
+        return TemplateBank(self.edges, self.usual)
+
+    @cached_property
+    def _widest_bank(self) -> TemplateBank:
+        return TemplateBank(self.edges, self.widest)
+
+
+def find_poses(
+    squares: Sequence[SearchImage], widest: PoseRange, narrow: bool
+) -> tuple[Search, np.ndarray, np.ndarray]:
+    """Return a search for the pictures' template, their poses, and which are negatives.
+
+    With `narrow`, the usual range follows how far most pictures turn.
     """
     voters = squares[:N_VOTERS]
-    seeds = voters[:N_SEEDS] if anchor is None else [squares[anchor]]
-    tried = [_round(voters, seed.seen(np.eye(3))[0], allowed) for seed in seeds]
+    tried = [_round(voters, seed.seen(np.eye(3))[0], widest) for seed in voters[:N_SEEDS]]
     template = max(tried, key=lambda result: np.median(result[2]))[1]
-    poses, template, _ = _round(squares, template, allowed)
+    poses, template, scores = _round(squares, template, widest)
+    angles, _, mirrored = parts_of(poses)
+    usual = widest
     if narrow:
-        usual = np.degrees(np.percentile(np.abs(parts_of(poses)[0]), 75, method="higher"))
-        allowed = replace(allowed, degrees=float(np.clip(3 * usual, UPRIGHT, allowed.degrees)))
-    poses, template, _ = _round(squares, template, allowed)
-    return poses, template, allowed
+        turned = np.degrees(np.percentile(np.abs(angles), 75, method="higher"))
+        usual = replace(usual, degrees=float(min(max(3 * turned, UPRIGHT), widest.degrees)))
+    if widest.mirror == "auto" and mirrored.mean() < 0.25:
+        usual = replace(usual, mirror=False)
+    search = Search(template, usual, widest, float(np.median(scores)))
+    poses, negatives = search.poses(squares)
+    poses = centred(poses)
+    good = ~negatives & (scores >= 0.6 * np.median(scores))
+    return replace(search, edges=_mean(squares, poses, good)), poses, negatives
 
 
 def _round(
@@ -128,13 +189,13 @@ def _round(
     """Return the poses, the mean that they give, and each one's score."""
     poses, scores = TemplateBank(template, allowed).search(squares)
     poses = centred(poses)
-    good = np.flatnonzero(scores >= 0.6 * np.median(scores)).tolist()
-    features, valid = map(np.array, zip(*(squares[i].seen(poses[i]) for i in good), strict=True))
-    return (
-        poses,
-        features.sum(axis=0) / np.maximum(valid.sum(axis=0), len(good) / 2).astype(np.float32),
-        scores,
-    )
+    return poses, _mean(squares, poses, scores >= 0.6 * np.median(scores)), scores
+
+
+def _mean(squares: Sequence[SearchImage], poses: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    seen = [squares[i].seen(poses[i]) for i in np.flatnonzero(chosen).tolist()]
+    features, valid = map(np.array, zip(*seen, strict=True))
+    return features.sum(axis=0) / np.maximum(valid.sum(axis=0), len(seen) / 2).astype(np.float32)
 
 
 def centred(poses: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from liefit.align.pretrained import MODEL
+from liefit.imaging.weights import MODEL
 from liefit.io.checked import Checked, Crop, Device, RandomState
 
 
@@ -15,8 +15,8 @@ class AlignerSettings(Checked):
 
     warp: Literal["shift", "rigid", "similarity", "affine", "smooth"] = "smooth"
     rotation: Literal["auto"] | Annotated[float, Field(ge=0, le=180)] = "auto"
-    mirror: bool = False
-    features: Literal["edges", "pretrained"] | Callable[[np.ndarray], Any] = "edges"
+    mirror: bool | Literal["auto"] = "auto"
+    features: Literal["auto", "edges", "pretrained"] | Callable[[np.ndarray], Any] = "auto"
     crop: Crop | None = None
     device: Device = "auto"
     random_state: RandomState = 0

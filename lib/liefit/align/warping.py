@@ -29,7 +29,7 @@ def warp_image(
 
     What lies outside is `fill`. By default that is 0 for labels, and else the border's median.
     """
-    places = _every_pixel(mapping, size)
+    places = at_every_pixel(mapping, size)
     if labels:
         return nearest(values[None], places[None], 0 if fill is None else fill)[0]
     outside = ~inside(places, values.shape[:2])
@@ -61,7 +61,7 @@ def warp_picture(
     return replace(picture, values=values, alpha=as_stored(alpha, picture))
 
 
-def _every_pixel(mapping: PlaceMap, size: tuple[int, ...]) -> np.ndarray:
+def at_every_pixel(mapping: PlaceMap, size: tuple[int, ...]) -> np.ndarray:
     if max(size) <= KNOTS:
         return mapping(pixel_grid(*size))
     frame = Frame.covering(size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,20 @@ class Warps:
                 break
         return estimate
 
+    def points_to_picture(self, index: int, points: np.ndarray) -> np.ndarray:
+        """Move (p, 2) points of the template to one picture. A missing one stays missing."""
+        return _moved_points(partial(self.to_picture, index), points)
+
+    def points_to_template(self, index: int, points: np.ndarray) -> np.ndarray:
+        return _moved_points(partial(self.to_template, index), points)
+
     def _flow(self, index: int, sign: int) -> Callable[[np.ndarray], np.ndarray]:
         displacement = self[[index]].displacements(sign)[0]
         to_grid = np.linalg.inv(self.frame.from_grid(displacement.shape[1:]))
         return lambda places: places + read_at(displacement, moved(to_grid, places))
+
+
+def _moved_points(mapping: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> np.ndarray:
+    known = np.isfinite(points).all(axis=1, keepdims=True)
+    places = np.where(known, points, 0).T[:, None]
+    return np.where(known, mapping(places)[:, 0].T, np.nan)

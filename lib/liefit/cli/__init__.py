@@ -55,7 +55,7 @@ def verbs() -> None:
     \b
     From tens, it aligns them, and carries one picture's landmarks or mask to all:
       liefit align photos --out found
-      liefit annotate found/model.npz photos --points one.csv --out all.csv
+      liefit annotate photos --points one.csv --out all.csv
     """
 
 

@@ -16,6 +16,22 @@ from liefit.cli.options import (
 from liefit.io.files import metadata_file
 
 WARPS = click.Choice(["shift", "rigid", "similarity", "affine", "smooth"])
+mirror_option = click.option(
+    "--mirror/--no-mirror",
+    default=None,
+    help="Whether a picture may be flipped.  [default: where that is clearly right]",
+)
+features_option = click.option(
+    "--features",
+    type=click.Choice(["auto", "edges", "pretrained"]),
+    help="With edges, the pretrained network is neither fetched nor used.  [default: auto]",
+)
+weights_option = click.option(
+    "--weights", metavar="FOLDER", help="The pretrained network's, in place of the model hub's."
+)
+device_option = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "gpu"]), help="[default: auto]"
+)
 
 
 @click.command()
@@ -25,18 +41,14 @@ WARPS = click.Choice(["shift", "rigid", "similarity", "affine", "smooth"])
 @click.option(
     "--rotation", metavar="DEGREES", help="The largest turn; 180 is any.  [default: auto]"
 )
-@click.option("--mirror", is_flag=True, default=None, help="Let a picture be flipped.")
-@click.option(
-    "--features",
-    type=click.Choice(["edges", "pretrained"]),
-    help="For photographs with backgrounds, pretrained.",
-)
-@click.option("--weights", metavar="FOLDER", help="Of the pretrained model, in place of the hub's.")
+@mirror_option
+@features_option
+@weights_option
 @click.option("--reference", metavar="FILE", help="The picture whose frame the template takes.")
 @crop_option
 @click.option("--metadata", type=EXISTING, metavar="CSV", help="To test the shape modes against.")
 @click.option("--model", type=EXISTING, help="Align to its template, which stays as it is.")
-@click.option("--device", type=click.Choice(["auto", "cpu", "gpu"]), help="[default: auto]")
+@device_option
 @skip_option
 @overwrite_option
 def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
@@ -68,8 +80,7 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("model", type=EXISTING)
-@click.argument("photos", type=EXISTING)
+@click.argument("paths", nargs=-1, required=True, type=EXISTING, metavar="[MODEL] PHOTOS")
 @click.option("--points", type=EXISTING, metavar="FILE", help="CSV, TPS or COCO JSON.")
 @click.option(
     "--masks", type=EXISTING, metavar="FOLDER", help="Label images, named as their pictures."
@@ -83,32 +94,51 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
 @click.option(
     "--y-up", is_flag=True, help="In the file, y counts from the bottom. In TPS it always does."
 )
+@mirror_option
+@features_option
+@weights_option
+@device_option
 @skip_option
 @overwrite_option
 def annotate(
-    model: Path, photos: Path, points: Path | None, masks: Path | None, out: Path, **flags: bool
+    paths: tuple[Path, ...], points: Path | None, masks: Path | None, out: Path, **options: Any
 ) -> None:
-    """Carry the points or the masks of a few of PHOTOS to all, in the format that they came in.
+    """Carry the points or the masks of a few pictures to all of PHOTOS, in the same format.
 
-    MODEL is what `liefit align` left. In CSV and COCO files y runs down, and in TPS files up.
+    Correct some of the results and give them back, and the others improve. A MODEL from
+    `liefit align` is not needed, and only lends its settings.
 
     \b
-    Example:
-      liefit annotate found/model.npz wings --points one.tps --out all.tps
+    Examples:
+      liefit annotate wings --points one.tps --out all.tps
+      liefit annotate scans --masks drawn --out all-masks
     """
-    from liefit.align.files import annotate_masks, annotate_points, open_aligner
+    from liefit.align.annotate.mask_files import annotate_masks
+    from liefit.align.annotate.point_files import annotate_points
+    from liefit.align.settings import AlignerSettings
     from liefit.io.outputs import Outputs
     from liefit.io.reading import open_pictures
 
     if bool(points) == bool(masks):
         raise click.UsageError("give --points or --masks")
+    if len(paths) > 2:
+        raise click.UsageError("give one folder of PHOTOS, and not its files")
     if points and (out.is_dir() or not out.suffix):
         out = out / points.name
-    outputs = Outputs(
-        out.parent if points else out, [photos, model, points, masks], flags["overwrite"]
-    )
-    given = (open_aligner(model), open_pictures(photos, flags["skip_unreadable"]))
+    outputs = Outputs(out.parent if points else out, [*paths, points, masks], options["overwrite"])
+    model = None
+    if len(paths) == 2:
+        from liefit.align.files import open_aligner
+
+        model = open_aligner(paths[0]).model_
+    chosen = {name: options[name] for name in ("mirror", "features", "weights", "device")}
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    settings = AlignerSettings.parse((dict(model.settings) if model else {}) | chosen)
+    photos = paths[-1]
+    pictures = open_pictures(photos, options["skip_unreadable"])
     if points:
-        click.echo("\n".join(annotate_points(*given, points, flags["y_up"], out, outputs)))
+        y_up = options["y_up"]
+        lines = annotate_points(photos, pictures, points, y_up, settings, model, out, outputs)
     elif masks:
-        click.echo("\n".join(annotate_masks(*given, masks, outputs)))
+        lines = annotate_masks(photos, pictures, masks, settings, model, outputs)
+    click.echo("\n".join(lines))

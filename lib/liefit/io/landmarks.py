@@ -45,7 +45,7 @@ class Landmarks(ABC):
 
     @abstractmethod
     def write(self, path: Path, points: np.ndarray, sizes: np.ndarray) -> None:
-        """Write (n, p, 2) points, for pictures of (n, 2) heights and widths."""
+        """Write (n, p, 2) points for the first n pictures, which have these heights and widths."""
 
     def _index(self, name: str, place: str = "") -> int:
         return self._pictures.one_picture(name, f"{self.path}{place}")
@@ -122,13 +122,13 @@ class Csv(Landmarks):
         n_rows = len(self.titles) if self.is_long else 1  # of each picture
         rows = self.rows.set_axis(self.owners * n_rows + (self.places if self.is_long else 0))
         rows = rows[~rows.index.duplicated()].reindex(range(len(points) * n_rows))
-        rows[self.key] = np.repeat(self.names, n_rows)
+        rows[self.key] = np.repeat(self.names[: len(points)], n_rows)
         if self.is_long and self.label is not None:
             rows[self.label] = self.titles * len(points)
         rows[self.xs] = points[..., 0].reshape(len(rows), -1)
         rows[self.ys] = points[..., 1].reshape(len(rows), -1)
         rows.columns = [self.table.titles[column] for column in rows]
-        write_table(rows, path, "%.8g", self.table.has_header)
+        write_table(rows, path, "%.12g", self.table.has_header)
 
 
 class Tps(Landmarks):
@@ -174,7 +174,7 @@ class Tps(Landmarks):
 
     def write(self, path: Path, points: np.ndarray, sizes: np.ndarray) -> None:
         lines = []
-        for index, name in enumerate(self.names):
+        for index, name in enumerate(self.names[: len(points)]):
             rows = (f"{x:.5f} {y:.5f}" for x, y in np.nan_to_num(points[index], nan=-1))
             lines += [line or next(rows) for line in self.layout]
             lines += self.notes.get(index) or [f"IMAGE={name}", f"ID={Path(name).stem}"]
@@ -204,17 +204,28 @@ class Coco(Landmarks):
     def write(self, path: Path, points: np.ndarray, sizes: np.ndarray) -> None:
         category = next(iter(self.given.values())).get("category_id", 1)
         images = []
-        annotations = [*self.file["annotations"]]
-        taken = [entry.get("id") for entry in (*self.images.values(), *annotations)]
+        taken = [entry.get("id") for entry in (*self.images.values(), *self.file["annotations"])]
+        ids = [image["id"] for index, image in self.images.items() if index < len(points)]
+        annotations = [dict(own) for own in self.file["annotations"] if own["image_id"] in ids]
         numbers = count(1 + max((number for number in taken if isinstance(number, int)), default=0))
         for index, (height, width) in enumerate(sizes.tolist()):
             name = self.names[index]
             new = {"id": next(numbers), "file_name": name, "width": width, "height": height}
             images.append(self.images.get(index, new))
-            if index not in self.given:
-                ids = {"id": next(numbers), "image_id": images[-1]["id"], "category_id": category}
-                annotations.append(ids | _coco_keypoints(points[index]))
+            if index in self.given:
+                annotations[annotations.index(self.given[index])] |= self._updated(index, points)
+            elif not np.isnan(points[index]).all():
+                own = {"id": next(numbers), "image_id": images[-1]["id"], "category_id": category}
+                annotations.append(own | _coco_keypoints(points[index]))
         write_text(path, json.dumps(self.file | {"images": images, "annotations": annotations}))
+
+    def _updated(self, index: int, points: np.ndarray) -> dict[str, Any]:
+        """Return an annotation's new keypoints. One that has not moved keeps its visibility."""
+        keypoints = list(self.given[index]["keypoints"])
+        for k, (x, y) in enumerate(points[index].tolist()):
+            if [x, y] != self.points[index][k].tolist():
+                keypoints[3 * k : 3 * k + 3] = [0, 0, 0] if np.isnan(x) else [x, y, 2]
+        return {"keypoints": keypoints, "num_keypoints": sum(v > 0 for v in keypoints[2::3])}
 
 
 def _point_name(title: str, axis: str) -> str:
@@ -234,9 +245,13 @@ def _coco_keypoints(points: np.ndarray) -> dict[str, Any]:
     }
 
 
+def format_of(path: Path) -> type[Landmarks]:
+    formats: dict[str, type[Landmarks]] = {".tps": Tps, ".json": Coco}
+    return formats.get(path.suffix.lower(), Csv)
+
+
 def read_landmarks(path: Path, names: list[str]) -> Landmarks:
-    kind = {".tps": Tps, ".json": Coco}.get(path.suffix.lower(), Csv)
-    return kind(path, names)
+    return format_of(path)(path, names)
 
 
 def upside_down(points: np.ndarray, heights: Any) -> np.ndarray:

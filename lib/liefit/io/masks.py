@@ -1,6 +1,7 @@
 """Files of label images, which are read and written with no value changed."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,12 +33,18 @@ class Mask:
         return encoded(replace(self.picture, values=labels[..., :-1], alpha=labels[..., -1]))
 
 
-def read_masks(path: Path, names: list[str]) -> dict[int, Mask]:
-    """Return the masks by the index of the picture that each is named after."""
+def read_masks(
+    path: Path, names: list[str], is_wanted: Callable[[np.ndarray], bool] = lambda samples: True
+) -> dict[int, Mask]:
+    """Return the wanted masks, by the index of the picture that each is named after."""
     pictures = Names(names)
     masks: dict[int, Mask] = {}
     for file in image_files(path).members:
-        index = _owner(file.name, pictures, path)
+        index = owner_of(file.name, pictures, path)
+        if index is None:
+            raise ValueError(
+                f"the mask {file.name} is named after no picture; they are named like {names[0]!r}"
+            )
         if index in masks:
             raise ValueError(
                 f"{masks[index].name} and {file.name} are both masks of {names[index]}"
@@ -47,15 +54,31 @@ def read_masks(path: Path, names: list[str]) -> dict[int, Mask]:
             raise ValueError(
                 f"the mask {file.name} is in a lossy format, which blurs labels; save it as PNG"
             )
-        masks[index] = Mask(file.name, by_palette(file.read_bytes()) or picture)
+        picture = by_palette(file.read_bytes()) or picture
+        if is_wanted(picture.samples):
+            masks[index] = Mask(file.name, picture)
+    _require_one_palette(list(masks.values()))
     return masks
 
 
-def _owner(name: str, pictures: Names, folder: Path) -> int:
+def _require_one_palette(masks: list[Mask]) -> None:
+    """The numbers of a palette are the labels, so they must mean the same colours in each mask."""
+    colours: dict[int, tuple[list[int], str]] = {}
+    for mask in masks:
+        palette = mask.picture.notes.get("palette")
+        for number in np.unique(mask.picture.values).tolist() if palette else ():
+            colour = palette[3 * number : 3 * number + 3]
+            first_colour, first_name = colours.setdefault(number, (colour, mask.name))
+            if colour != first_colour:
+                raise ValueError(
+                    f"the masks {first_name} and {mask.name} have different palettes; save them "
+                    "with the same one, or in RGB"
+                )
+
+
+def owner_of(name: str, pictures: Names, folder: Path) -> int | None:
     """A mask has its picture's name, perhaps with another suffix or an ending such as `_mask`."""
     for spelling in (name, re.sub(r"\.\w+$", "", name), ENDING.sub("", name)):
         if matches := pictures.one_file(spelling, str(folder)):
             return matches[0]
-    raise ValueError(
-        f"the mask {name} is named after no picture; they are named like {pictures.names[0]!r}"
-    )
+    return None

@@ -50,6 +50,21 @@ class Outputs:
                     f"{path} exists, and {cause}; give another --out, or --overwrite to replace it"
                 )
 
+    def check_model(self, *classes: str) -> None:
+        """Refuse a folder whose model is of none of these classes, since another verb made it."""
+        path = self.folder / "model.npz"
+        if self.overwrite or not path.is_file():
+            return
+        try:
+            kind = storage.read(path)[1].get("class")
+        except ValueError:
+            return  # it is no model, so `check` decides
+        if kind not in classes:
+            raise ValueError(
+                f"{self.folder} holds the results of another command, with a model of the class "
+                f"{kind}; give another --out, or --overwrite to replace them"
+            )
+
     def check_apart(self) -> None:
         """Refuse a folder that holds input images, since later runs pass over results."""
         self._apart = True

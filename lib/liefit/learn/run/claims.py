@@ -60,6 +60,7 @@ def claim_results(run: Run) -> None:
     elif not (run.home / LEDGER).exists():  # a folder of format 2 lists none of its files
         outputs.adopt(path for path in results if path.is_file())
     outputs.check_apart()
+    outputs.check_model("WarpLearner", "TransformationLearner")
     outputs.check({path.relative_to(run.home).as_posix() for path in results})
     outputs.adopt([])  # from now on the folder has a list, and only what is on it is liefit's
     stake_claim(run.source_note, run.source)
