@@ -105,7 +105,7 @@ augmentation:  # the target `augmentation`: a small network, with each kind of v
 
 alignment:  # the targets `leaves` and `alignment`
   n_leaves: 30  # drawn, for the picture and as a stand-in for the wings
-  n_sources: 10  # pictures that take turns as the annotated one
+  n_sources: 1  # of the first five pictures, which take turns as the only annotated one
 
 sparse:  # the target `sparse`
   trials: 20  # for each benchmark and size

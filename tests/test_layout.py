@@ -79,7 +79,8 @@ def test_no_job_imports_code_whose_change_would_not_run_it_again():
     assert len(tasks) > 30
     for script, arguments in tasks:
         code = next((name for name in left_out if name in arguments), "DRAWING")
-        pending = list(imports_of(WORKFLOW / f"scripts/{script}.py"))
+        other = re.search(r'script="(\w+)"', arguments)
+        pending = list(imports_of(WORKFLOW / f"scripts/{other[1] if other else script}.py"))
         while pending:
             module = pending.pop()
             assert not module.startswith(left_out[code]), f"{script} reaches {module}"

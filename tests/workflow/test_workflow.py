@@ -93,7 +93,8 @@ def test_the_timing_and_tuning_targets_run(finished):
         ("recovery_regimes", "varied", 4),
         ("editing_speed", "work", 4),
         ("warp_speed", "n_train", 2),
-        ("alignment", "case", 5),
+        ("alignment", "n_annotated", 2),
+        ("annotation_speed", "work", 3),
     ):
         assert (
             pd.read_csv(finished.folder / f"results/tables/{name}.csv")[column].nunique() == count

@@ -17,18 +17,50 @@ rule leaves:
         "../scripts/leaves.py"
 
 
-rule alignment:
-    """It takes every core, since it is timed."""
+rule annotation:
     input:
         receipt=filled(RECEIPT, source="wings"),
+        task=task("annotation", annotation_settings, ALIGNING),
+    output:
+        table=STUDIES / "annotation-{method}-{collection}.csv",
+    log:
+        LOGS / "annotation/{method}-{collection}.log",
+    wildcard_constraints:
+        method=one_of(METHODS),
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    script:
+        "../scripts/annotation.py"
+
+
+rule alignment:
+    input:
+        tables=studies(
+            "annotation", [f"{m}-{c}" for c in [BUILT_IN, *COLLECTIONS] for m in METHODS]
+        ),
         picture=FIGURES / "leaves.png",
-        task=task("alignment", alignment_settings, ALIGNING),
+        task=task("alignment", script="scores"),
     output:
         table=table("alignment", "alignment"),
     log:
         LOGS / "alignment.log",
     conda:
         ENVIRONMENT
+    script:
+        "../scripts/scores.py"
+
+
+rule annotation_speed:
+    """It takes every core, since it is timed."""
+    input:
+        task=task("annotation_speed", timing_settings(), ALIGNING),
+    output:
+        table=TABLES / "annotation_speed.csv",
+    log:
+        LOGS / "annotation_speed.log",
+    conda:
+        ENVIRONMENT
     threads: ALL_CORES
     script:
-        "../scripts/alignment.py"
+        "../scripts/annotation_speed.py"

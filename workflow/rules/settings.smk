@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from liefit_workflow.data.collections import collections_in, digest_of
+
 
 @cache
 def digest(path):
@@ -56,11 +58,20 @@ def recovery_settings(**further):
     return lambda wildcards: CONFIG.recovery.model_dump(include={"n_faces", "size"}) | further
 
 
-def alignment_settings(wildcards):
-    """The study also depends on which of the peers and the portraits are at hand."""
-    at_hand = [name for name in ("ants", "pystackreg", "transformers") if find_spec(name)]
-    portraits = "transformers" in at_hand and (CONFIG.data_folder / "portraits").exists()
-    return dict(CONFIG.alignment, seed=FRESH_SEED, at_hand=at_hand, portraits=portraits)
+BUILT_IN = "built+in"  # the wings that are downloaded; no folder gets this name
+PEERS = {"ANTs": "ants", "StackReg": "pystackreg"}
+collection_digest = cache(digest_of)
+COLLECTIONS = collections_in(CONFIG.data_folder)
+METHODS = ["liefit", "nearest", *(name for name in PEERS if find_spec(PEERS[name]))]
+
+
+def annotation_settings(wildcards):
+    """A collection of the data folder is known by its content. Without one, the wings are meant."""
+    settings = dict(CONFIG.alignment, seed=FRESH_SEED, folder=None)
+    if folder := COLLECTIONS.get(wildcards.collection):
+        name = folder.relative_to(CONFIG.data_folder).as_posix()
+        settings |= {"folder": name, "content": collection_digest(folder)}
+    return settings
 
 
 def timing_settings(**fits):

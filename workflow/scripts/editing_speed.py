@@ -12,17 +12,8 @@ from liefit import Augment, load
 from liefit.backend.threads import serial_blas
 from liefit.io.pixels import as_picture
 from liefit_workflow.job import Job
-from liefit_workflow.studies.speed import timed
+from liefit_workflow.studies.speed import MEASURED_COMMAND, timed
 from PIL import Image
-
-# A run of the command that says its own peak memory.
-COMMAND = """
-import atexit
-from liefit.cli import main
-from liefit_workflow.studies.speed import peak_gigabytes
-atexit.register(lambda: print(peak_gigabytes()))
-main()
-"""
 
 job = Job(globals())
 model = load(job.input.model)
@@ -41,7 +32,7 @@ zoom = (12e6 * job.settings["scale"] / (photo.width * photo.height)) ** 0.5
 with TemporaryDirectory() as folder:
     path = Path(folder, "a.jpg")
     photo.resize((round(zoom * photo.width), round(zoom * photo.height))).save(path)
-    command = [sys.executable, "-c", COMMAND, "edit", job.input.model, path]
+    command = [sys.executable, "-c", MEASURED_COMMAND, "edit", job.input.model, path]
     command += [f"--out={folder}/out", "--by=0=1", f"--by={model.kinds_.index('motion')}=2"]
     for name, flags in {"edit": [], "edit --look": ["--look"]}.items():
         run = partial(subprocess.check_output, [*command, *flags], text=True)

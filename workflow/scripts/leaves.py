@@ -18,6 +18,7 @@ titles = [f"{axis}{k + 1}" for k in range(truth.shape[1]) for axis in "XY"]
 first = pd.DataFrame([truth[0].ravel().round(1)], pd.Index(["leaf00.jpg"], name="name"), titles)
 job.write_table(first.reset_index(), job.output.points)
 
-aligner = Aligner(device=job.site["device"]).fit(images)
+# By edges, so that drawing the figures downloads no network.
+aligner = Aligner(features="edges", device=job.site["device"]).fit(images)
 figure = carried(images, aligner.annotate(images, {0: truth[0]}), aligner)
 save(figure, job.output.pictures, ["synthetic leaves"])

@@ -1,136 +1,126 @@
-"""How far carried landmarks miss the true ones, for `Aligner` and its peers."""
+"""How far carried landmarks and masks miss the true ones, for liefit and its peers."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from liefit.align.aligner import Aligner
-from liefit.align.frames import turn
-from PIL import Image
-from skimage import data as photos
+from liefit.align.annotate.labels import dice
+from liefit.align.annotate.proposing import propose_masks, propose_points
+from liefit.align.images import Images
+from liefit.align.settings import AlignerSettings
+from liefit.align.similarity import box_side
+from liefit.imaging.weights import Unavailable
+from liefit.io.reading import open_pictures
 
-from liefit_workflow.baselines.registration import PEERS
-from liefit_workflow.studies.speed import timed
+from liefit_workflow.baselines import registration
+from liefit_workflow.baselines.nearest import NearestPatches
+from liefit_workflow.data.annotated import Annotated
+from liefit_workflow.studies import shapes
 
-N_SOURCES = 10  # pictures that take turns as the annotated one
+N_FEW = 5  # annotated pictures; those after them are judged
 Row = dict[str, Any]
-Images = list[np.ndarray]
-
-
-def read_wings(paths: Sequence[Path]) -> tuple[Images, np.ndarray]:
-    """Read the landmarks' file, whose y runs up, and then the pictures' files."""
-    table = pd.read_csv(paths[0], index_col=0)
-    images = [np.asarray(Image.open(paths[0].with_name(name))) for name in table.index]
-    return images, table.to_numpy(float).reshape(len(table), -1, 2) * (1, -1) + (0, len(images[0]))
-
-
-def read_portraits(folder: Path, count: int = 150) -> tuple[Images, np.ndarray]:
-    """Return the first frame of each of the first people, and the 51 points within the face."""
-    table = pd.read_csv(folder / "training_frames_keypoints.csv", index_col=0).sort_index()
-    table = table[~table.index.str.rsplit("_", n=1).str[0].duplicated()][:count]
-    images = [
-        np.asarray(Image.open(folder / "training" / name).convert("RGB")) for name in table.index
-    ]
-    return images, table.to_numpy(float).reshape(len(table), -1, 2)[:, 17:]
+Given = dict[int, np.ndarray]
 
 
 def misses(carried: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Return (…, n, p) distances, as shares of the longer side of each picture's landmarks."""
-    return np.linalg.norm(carried - truth, axis=-1) / np.ptp(truth, axis=1).max(axis=1)[:, None]
+    """Return (n, p) distances, over the longer side of each picture's box of true landmarks.
+
+    That side counts as at least half of the median one. A point left out misses by a whole side.
+    """
+    sides = box_side(truth)
+    sides = np.maximum(sides, np.median(sides) / 2)
+    shares = np.linalg.norm(carried - truth, axis=2) / sides[:, None]
+    return np.where(np.isnan(carried[..., 0]) & ~np.isnan(truth[..., 0]), 1, shares)
 
 
-def mean_error(carried: np.ndarray, truth: np.ndarray) -> float:
-    """Average the error of (sources, n, p, 2) points over the pictures other than the source."""
-    return float(misses(carried, truth)[np.eye(len(carried), len(truth)) == 0].mean())
+def measure(data: Annotated, method: str, n_sources: int, device: str) -> pd.DataFrame:
+    """Return a row from one annotated picture, the mean of `n_sources` tried, and one from five."""
+    few = min(N_FEW, len(data.images) - 1)
+    truth = data.masks if data.points is None else data.points
+    assert truth is not None
+    choices = [[source] for source in range(min(n_sources, few))] + [list(range(few))]
+    rows = []
+    with TemporaryDirectory() as scratch:
+        try:
+            run = _runner(data, method, device, few, Path(scratch))
+        except Unavailable:
+            return pd.DataFrame([{"method": method, "n_annotated": 1, "features": "unavailable"}])
+        for chosen in choices:
+            row = run({index: truth[index] for index in chosen})
+            rows.append({"method": method, "n_annotated": len(chosen)} | row)
+    keys = [key for key in ("method", "n_annotated", "features") if key in rows[0]]
+    return pd.DataFrame(rows).groupby(keys, as_index=False).mean()
 
 
-def by_aligner(images: Images, truth: np.ndarray, n_sources: int, **settings: Any) -> Row:
-    """Measure the error and one annotation's time. Images past those of `truth` do not belong."""
-    aligner, seconds = timed(lambda: Aligner(**settings).fit(images))
-    count = len(truth)
-    runs = [
-        timed(partial(aligner.annotate, images, {s: truth[s]}, return_doubts=True))
-        for s in range(min(n_sources, count))
-    ]
-    carried, doubts = (np.array([run[0][part][:count] for run in runs]) for part in (0, 1))
-    errors = misses(carried, truth).reshape(len(runs), -1)
-    ranked = np.take_along_axis(errors, np.argsort(-doubts.reshape(errors.shape)), axis=1)
-    flagged = aligner.alignment_.outliers
-    row = {"error": mean_error(carried, truth), "seconds": seconds + runs[0][1]}
-    row["error_in_doubted_tenth"] = ranked[:, : ranked.shape[1] // 10].sum() / errors.sum()
-    if count > 2 * N_SOURCES:
-        five = aligner.annotate(images, dict(enumerate(truth[:5])))[:count]
-        row["error_from_five"] = misses(five, truth)[5:].mean()
-    return row | {"flagged": flagged[:count].sum(), "strangers_flagged": flagged[count:].sum()}
+def _runner(
+    data: Annotated, method: str, device: str, few: int, scratch: Path
+) -> Callable[[Given], Row]:
+    if method == "liefit":
+        return partial(_by_liefit, data, Images(open_pictures(data.images)), device, few)
+    carry: Callable[[Given], Any]
+    if method == "nearest":
+        patches = NearestPatches(data.images, device)
+        carry = patches.points if data.masks is None else patches.masks
+    else:
+        registered = registration.PEERS[method](data.images, scratch)
+        carry = partial(registration.carry_points, registered)
+        if data.masks is not None:
+            sizes = [mask.shape for mask in data.masks]
+            carry = partial(registration.carry_masks, registered, sizes=sizes)
+    return lambda given: _score(data, carry(given), few)
 
 
-def unaligned(images: Images, truth: np.ndarray, n_sources: int) -> Row:
-    """Measure the error of putting each point at the same shares of every picture."""
-    sizes = np.array([image.shape[1::-1] for image in images])[:, None]
-    return {"error": mean_error((truth / sizes)[:n_sources, None] * sizes, truth)}
+def _score(data: Annotated, answers: Any, few: int) -> Row:
+    if data.points is not None:
+        return {"miss": 100 * np.nanmean(misses(answers, data.points)[few:])}
+    pairs = list(zip(answers, data.masks or [], strict=True))[few:]
+    scores = [dice(ours == k, true == k) for ours, true in pairs for k in np.unique(true)[1:]]
+    return {"dice": np.mean(scores)}
 
 
-def turned(
-    images: Images, truth: np.ndarray, rng: np.random.Generator
-) -> tuple[Images, np.ndarray]:
-    """Turn each picture by any angle on a square of its border's colour, and mirror half."""
-    turned_pairs = []
-    for index, (image, points) in enumerate(zip(images, truth, strict=True)):
-        side = int(1.1 * max(image.shape))
-        linear = turn(rng.uniform(0, 2 * np.pi), mirrored=bool(index % 2))
-        shift = np.divide(image.shape[1::-1], 2) - linear @ (side / 2, side / 2)
-        ground = np.median(np.r_[image[0], image[-1]], axis=0).astype(int).tolist()
-        how = (
-            Image.Transform.AFFINE,
-            np.c_[linear, shift].ravel().tolist(),
-            Image.Resampling.BILINEAR,
-        )
-        square = Image.fromarray(image).transform(
-            (side, side), *how, fillcolor=tuple(np.ravel(ground).tolist())
-        )
-        turned_pairs.append((np.asarray(square), (points + 0.5 - shift) @ linear - 0.5))
-    return [image for image, _ in turned_pairs], np.array([points for _, points in turned_pairs])
+def _by_liefit(data: Annotated, images: Images, device: str, few: int, given: Given) -> Row:
+    settings = AlignerSettings.parse({"device": device})
+    images.negatives = set()
+    with warnings.catch_warnings(record=True) as fallbacks:
+        warnings.simplefilter("always")
+        figures = _points if data.masks is None else _masks
+        row = dict(figures(data, images, settings, few, given))
+    used_edges = any("Edges are used" in str(warning.message) for warning in fallbacks)
+    return row | {"features": "edges" if used_edges else "pretrained"}
 
 
-def strangers(images: Images, rng: np.random.Generator) -> Images:
-    """Another thing, one upside down, one cut off, a blank, and noise."""
-    first = images[0]
-    noise = rng.integers(0, 256, first.shape, np.uint8)
-    return [
-        photos.camera(),
-        first[::-1, ::-1],
-        images[1][:, : first.shape[1] // 2],
-        np.full_like(first, 200),
-        noise,
-    ]
+def _points(
+    data: Annotated, images: Images, settings: AlignerSettings, few: int, given: Given
+) -> Iterator[tuple[str, Any]]:
+    assert data.points is not None
+    proposals = propose_points(images, given, settings)
+    yield from _score(data, proposals.points, few).items()
+    yield "expected_miss", 100 * proposals.expected_miss
+    yield "failed", proposals.failure is not None
+    errors = misses(proposals.points, data.points)[few:]
+    known = ~np.isnan(errors)
+    ranked = errors[known][np.argsort(-np.nan_to_num(proposals.shares[few:], nan=1)[known])]
+    yield "error_in_first_fifth", ranked[: len(ranked) // 5].sum() / ranked.sum()
+    marked = proposals.to_check[few:] & known
+    yield "share_marked", marked.sum() / known.sum()
+    yield "error_in_marked", errors[marked].sum() / ranked.sum()
+    proposed, clicked = proposals.points[few:], data.points[few:]
+    if len(clicked) >= shapes.FEWEST and np.isfinite(proposed + clicked).all():
+        yield "variance_kept", shapes.variance_kept(proposed, clicked)
+        yield "false_differences", shapes.false_differences(proposed, clicked)
+        yield "false_differences_of_clicks", shapes.false_differences(clicked, clicked)
 
 
-def compare(
-    images: Images, truth: np.ndarray, n_sources: int, seed: int, device: str
-) -> Iterator[Row]:
-    rng = np.random.default_rng(seed)
-    ours = partial(by_aligner, n_sources=n_sources, device=device)
-    Aligner().fit(images[:2])  # compiles
-    yield {"case": "all", "method": "no alignment"} | unaligned(images, truth, n_sources)
-    for name, (module, carry) in PEERS.items():
-        if find_spec(module):
-            carried, seconds = timed(partial(carry, images, truth[:n_sources]))
-            yield {
-                "case": "all",
-                "method": name,
-                "error": mean_error(carried, truth),
-                "seconds": seconds,
-            }
-    cases = {
-        "all": partial(ours, images, truth),
-        "the first 10": partial(ours, images[:10], truth[:10]),
-        "the first 3": partial(ours, images[:3], truth[:3]),
-        "turned and mirrored": partial(ours, *turned(images, truth, rng), mirror=True),
-        "with five strangers": partial(ours, images + strangers(images, rng), truth),
-    }
-    for case, run in cases.items():
-        yield {"case": case, "method": "liefit"} | run()
+def _masks(
+    data: Annotated, images: Images, settings: AlignerSettings, few: int, given: Given
+) -> Iterator[tuple[str, Any]]:
+    proposals = propose_masks(images, given, settings)
+    masks = [proposals.palette.painted(proposals.numbers(i)) for i in range(len(images))]
+    yield from _score(data, masks, few).items()
+    yield "expected_dice", proposals.expected_dice
+    yield "failed", proposals.failure is not None

@@ -11,6 +11,14 @@ import psutil
 
 Result = TypeVar("Result")
 UNIT_SIZE = 4000
+# A run of the command that prints its own peak memory last.
+MEASURED_COMMAND = """
+import atexit
+from liefit.cli import main
+from liefit_workflow.studies.speed import peak_gigabytes
+atexit.register(lambda: print(peak_gigabytes()))
+main()
+"""
 
 
 def timed(

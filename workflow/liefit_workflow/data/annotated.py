@@ -1,0 +1,39 @@
+"""Collections of pictures with known landmarks or masks, on which annotating is measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from liefit.io.landmarks import read_landmarks
+from liefit.io.masks import read_masks
+from liefit.io.reading import open_pictures
+from PIL import Image
+
+
+@dataclass(frozen=True)
+class Annotated:
+    images: list[np.ndarray]
+    points: np.ndarray | None = None  # (n, p, 2)
+    masks: list[np.ndarray] | None = None
+
+
+def read_collection(folder: Path) -> Annotated:
+    """Return the pictures that have an annotation, in the order of their names."""
+    pictures = open_pictures(folder / "images")
+    if (folder / "points.csv").is_file():
+        points = dict(sorted(read_landmarks(folder / "points.csv", pictures.names).points.items()))
+        images = [pictures.picture(index).values for index in points]
+        return Annotated(images, points=np.array(list(points.values())))
+    masks = dict(sorted(read_masks(folder / "masks", pictures.names).items()))
+    images = [pictures.picture(index).values for index in masks]
+    return Annotated(images, masks=[mask.picture.values[..., 0] for mask in masks.values()])
+
+
+def read_wings(paths: Sequence[Path]) -> Annotated:
+    """Read the landmarks' file, whose y runs up, and then the pictures' files."""
+    table = pd.read_csv(paths[0], index_col=0)
+    images = [np.asarray(Image.open(paths[0].with_name(name))) for name in table.index]
+    points = table.to_numpy(float).reshape(len(table), -1, 2)
+    return Annotated(images, points * (1, -1) + (0, len(images[0])))
