@@ -1,6 +1,5 @@
 """Descriptors: for each patch of an image, a vector that is alike where the content is alike."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -29,12 +28,11 @@ Describer = Callable[[np.ndarray], np.ndarray]  # from an 8-bit RGB image to (h,
 def network_describer(weights: str, device: str) -> Describer:
     """Return the pretrained network's describer, whose results are cached by their pixels."""
     network, digest = load_network(weights, device)
-    cache.trim()
 
     def describe(pixels: np.ndarray) -> np.ndarray:
-        key = hashlib.sha256(f"{digest} {LAYERS} {pixels.shape}".encode() + pixels.tobytes())
         return cache.cached(
-            key.hexdigest(), lambda: to_numpy(network.describe(pixels, LAYERS)).astype(np.float16)
+            cache.key_of(f"{digest} {LAYERS} {pixels.shape}", pixels),
+            lambda: to_numpy(network.describe(pixels, LAYERS)).astype(np.float16),
         )
 
     return describe

@@ -1,5 +1,6 @@
 """Arrays that took long to compute, kept in the user's own cache folder under a hash."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,14 @@ MOST_BYTES = 4 * 2**30
 def folder() -> Path:
     root = os.environ.get("LIEFIT_CACHE") or platformdirs.user_cache_path("liefit")
     return Path(root).expanduser() / "features"
+
+
+def key_of(*parts: object) -> str:
+    """Hash arrays by their content, and anything else by its text."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else str(part).encode())
+    return digest.hexdigest()
 
 
 def cached(key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:

@@ -65,7 +65,7 @@ def _require_one_palette(masks: list[Mask]) -> None:
     """The numbers of a palette are the labels, so they must mean the same colours in each mask."""
     colours: dict[int, tuple[list[int], str]] = {}
     for mask in masks:
-        palette = mask.picture.notes.get("palette")
+        palette = mask.picture.notes.get("palette", [])
         for number in np.unique(mask.picture.values).tolist() if palette else ():
             colour = palette[3 * number : 3 * number + 3]
             first_colour, first_name = colours.setdefault(number, (colour, mask.name))

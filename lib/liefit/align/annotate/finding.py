@@ -3,9 +3,11 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+from liefit.align import matching
 from liefit.align.annotate.refining import thumbnails_around
 from liefit.align.congealing import Level
 from liefit.align.describing import Viewer, describe_edges, network_describer
@@ -26,7 +28,9 @@ from liefit.align.similarity import box_centre, box_side
 from liefit.align.warps import Warps
 from liefit.imaging.network import PATCH
 from liefit.imaging.weights import Unavailable, fallback_notice
+from liefit.io import cache
 
+MATCHING_CODE = Path(matching.__file__).read_text("utf-8")  # so that a new release matches anew
 N_BACKGROUNDS = 24  # pictures whose mean descriptor is what any patch of them looks like
 PROBE_PATCHES = (12, 18)  # the least and the most along a probe's side
 NEAR = 0.2  # of the annotation's side: the surroundings that belong to the thing
@@ -84,6 +88,7 @@ def find(
     The seed is the first of them that is typical. Without the network, the pictures are aligned as
     wholes, by the `model` if there is one.
     """
+    cache.trim()
     if settings.features in ("auto", "pretrained"):
         try:
             viewer = Viewer(images, network_describer(settings.weights, settings.device))
@@ -214,8 +219,22 @@ def _matcher(
 
 
 def _matches(viewer: Viewer, matcher: Matcher, indices: Sequence[int]) -> list[list[Match]]:
+    """Match those pictures. The results are cached, since a correction does not change them."""
     wholes = [(index, viewer.wholes[index]) for index in indices]
-    return viewer.describe(wholes, "Finding", lambda k, maps: matcher.matches(maps, wholes[k][1]))
+    probes = [part for probe in matcher.probes for part in vars(probe).values()]
+    about = cache.key_of(MATCHING_CODE, matcher.centre, matcher.step, matcher.tolerance, *probes)
+
+    def matches(place: int, descriptors: np.ndarray) -> list[Match]:
+        window = wholes[place][1]
+
+        def as_rows() -> np.ndarray:
+            own = matcher.matches(descriptors, window)
+            return np.array([[m.mirrored, m.merit, m.fit, *m.pose.ravel()] for m in own])
+
+        rows = cache.cached(cache.key_of(about, window.matrix, descriptors), as_rows)
+        return [Match(row[3:].reshape(3, 3), bool(row[0]), row[1], row[2]) for row in rows]
+
+    return viewer.describe(wholes, "Finding", matches)
 
 
 def _negatives(sightings: Sightings) -> set[int]:

@@ -18,6 +18,7 @@ MARGIN = 0.35  # of the annotation's longer side, which a window shows besides
 LEAST_WINDOW = 1 / 6  # of the picture's longer side, so that one point has some surroundings
 LEAST_PIXELS = 64
 DOUBTFUL = 0.75  # of the usual confidence, under which other matches are tried
+FOUND = 0.5  # the confidence from which the thing was found, however sure the others are
 LOST = 0.6  # the same, under which a picture is tried mirrored though the matches are against it
 FLIP_GAIN = 1.6  # in confidence, which that must bring
 FLIPPED_SHARE = 0.2  # of the pictures, which must gain so if a wrong flip would swap points
@@ -83,7 +84,8 @@ def place(sightings: Sightings, home: Window, own: Mapping[int, Window], task: T
     if others:
         middle, high = np.quantile(placed.confidences[others], [0.6, 0.9])
         usual = max(middle, 0.8 * high)  # most of the pictures may have been missed
-        doubtful = [index for index in others if placed.confidences[index] < DOUBTFUL * usual]
+        least = min(DOUBTFUL * usual, FOUND)
+        doubtful = [index for index in others if placed.confidences[index] < least]
         guesses = _other_guesses(placed, sightings, home, doubtful)
         _try(placed, sightings, guesses, task, gain=1.1)
         if not sightings.flips:

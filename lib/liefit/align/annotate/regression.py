@@ -17,6 +17,7 @@ from liefit.align.frames import turn
 from liefit.align.matching import unit_vectors
 from liefit.align.windows import Window
 from liefit.backend.threads import for_each
+from liefit.io import cache
 
 N_AXES = 256
 N_CENTRES = 1200
@@ -54,7 +55,10 @@ class Kernel:
         sample = patches[rng.permutation(len(patches))[:N_SAMPLED]]
         centre = sample.mean(axis=0, dtype=np.float32)
         rows = unit_vectors(sample, centre)
-        axes = linalg.eigh(rows.T @ rows, driver="evd")[1][:, -N_AXES:].copy()
+        axes = cache.cached(
+            cache.key_of("axes", N_AXES, rows),
+            lambda: linalg.eigh(rows.T @ rows, driver="evd")[1][:, -N_AXES:].copy(),
+        )
         return cls(centre, axes, _unit(rows[:N_CENTRES] @ axes))
 
     def look(self, viewer: Viewer, windows: Sequence[tuple[int, Window]], task: str) -> list[Seen]:
