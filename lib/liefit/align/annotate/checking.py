@@ -12,7 +12,7 @@ from liefit.align.similarity import box_side
 
 # The true miss over the distance between the two methods, where edges fit tightly and loosely.
 ERROR_PER_DISTANCE = (0.55, 0.9)
-PRIOR_PICTURES = 15  # left-out pictures that weigh as much as that ratio
+PRIOR_PICTURES = 25  # left-out pictures that weigh as much as that ratio
 MOST_CALIBRATION = 0.9  # of their own mean miss, under which the estimate never falls
 LOST = 0.3  # of the upper quartile of the pictures' peaks, under which the thing was not found
 FAINT_PEAK = 0.2
