@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from huggingface_hub import constants as hub
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=15, deadline=None, database=None)
@@ -21,8 +22,9 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session", autouse=True)
 def offline(tmp_path_factory):
     """No test reaches the model hub, or touches the user's caches."""
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    os.environ["HF_HUB_CACHE"] = str(tmp_path_factory.mktemp("hub"))
+    hub.HF_HUB_OFFLINE = True  # the library has read its variables already
+    hub.HF_HUB_CACHE = str(tmp_path_factory.mktemp("hub"))
+    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=hub.HF_HUB_CACHE)
     os.environ["LIEFIT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 

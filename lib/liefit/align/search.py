@@ -159,7 +159,7 @@ class Search:
 
 
 def find_poses(
-    squares: Sequence[SearchImage], widest: PoseRange, narrow: bool
+    squares: Sequence[SearchImage], widest: PoseRange, narrow: bool, prefer_first: bool
 ) -> tuple[Search, np.ndarray, np.ndarray]:
     """Return a search for the pictures' template, their poses, and which are negatives.
 
@@ -167,7 +167,10 @@ def find_poses(
     """
     voters = squares[:N_VOTERS]
     tried = [_round(voters, seed.seen(np.eye(3))[0], widest) for seed in voters[:N_SEEDS]]
-    template = max(tried, key=lambda result: np.median(result[2]))[1]
+    merits = [np.median(scores) for _, _, scores in tried]
+    if prefer_first:  # a reference gives its own frame, unless it is an odd picture
+        merits[0] /= 1 - SURPRISE_COST
+    template = tried[np.argmax(merits)][1]
     poses, template, scores = _round(squares, template, widest)
     angles, _, mirrored = parts_of(poses)
     usual = widest

@@ -164,7 +164,9 @@ def _posed(
     else:
         images = [SearchImage(view.thumbnail, unit) for view in views]
         narrow = settings.rotation == "auto"
-        finder, in_squares, negatives = find_poses(images, pose_range(settings), narrow)
+        finder, in_squares, negatives = find_poses(
+            images, pose_range(settings), narrow, anchor == 0
+        )
     poses = _squares(views, unit) @ in_squares
     if anchor is None:
         angles = np.abs(parts_of(in_squares)[0])
