@@ -13,8 +13,10 @@ from liefit.align.matching import (
     Match,
     Matcher,
     Probe,
+    mean_descriptor,
     mirror_odds,
     turned_windows,
+    unit_rows,
     unit_vectors,
 )
 from liefit.align.search import PoseRange, centred
@@ -39,8 +41,7 @@ def common_matcher(viewer: Viewer, squares: Sequence[np.ndarray], allowed: PoseR
     """
     wholes = viewer.wholes[:N_VOTERS]
     maps = viewer.describe(list(enumerate(wholes)), "Comparing")
-    centre = np.mean([each.mean(axis=(0, 1), dtype=np.float32) for each in maps], axis=0)
-    centre = centre[-DEEP_CHANNELS:]
+    centre = mean_descriptor(maps)[-DEEP_CHANNELS:]
     likeness = _likeness(maps)
     require_one_kind(likeness, viewer.images.pictures.names, "")
     seed = int(likeness.sum(axis=0).argmax())
@@ -108,7 +109,7 @@ def _with_probes(
         in_picture = distances.min(axis=1) < PATCH * matcher.step
         own_weights = (weights[distances.argmin(axis=1)] * in_picture).astype(np.float32)
         kept = np.argsort(-own_weights)[:N_KEPT]
-        vectors = unit_vectors(mean[kept], np.zeros_like(matcher.centre)).astype(np.float16)
+        vectors = unit_rows(mean[kept]).astype(np.float16)
         probes.append(Probe(angle, mirrored, places[kept], vectors, own_weights[kept]))
     return replace(matcher, probes=probes, tolerance=max(TOLERANCE * side, PATCH * matcher.step))
 
@@ -120,5 +121,5 @@ def _nearest_cells(window: Window, match: Match, places: np.ndarray) -> np.ndarr
 def _likeness(maps: Sequence[np.ndarray]) -> np.ndarray:
     """Return the cosines between the pictures' means of their deepest descriptors."""
     means = np.array([each[..., -WIDTH:].mean(axis=(0, 1), dtype=np.float32) for each in maps])
-    means = unit_vectors(means, np.zeros_like(means[0]))
+    means = unit_rows(means)
     return means @ means.T

@@ -122,4 +122,13 @@ def mirror_odds(matches: Sequence[Match]) -> float:
 def unit_vectors(descriptors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Return (h, w, C) descriptors as (h · w, c) rows of length 1, measured from `centre`."""
     rows = descriptors[..., -len(centre) :].reshape(-1, len(centre)).astype(np.float32) - centre
+    return unit_rows(rows)
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+
+
+def mean_descriptor(maps: Sequence[np.ndarray]) -> np.ndarray:
+    """Average (h, w, c) maps of descriptors, so that each counts alike whatever its size."""
+    return np.mean([each.mean(axis=(0, 1), dtype=np.float32) for each in maps], axis=0)

@@ -13,7 +13,7 @@ from liefit.align.congealing import Level
 from liefit.align.describing import MapViewer, Viewer, network_describer
 from liefit.align.images import Images
 from liefit.align.kinds import require_one_kind
-from liefit.align.matching import Matcher, unit_vectors
+from liefit.align.matching import Matcher, unit_rows
 from liefit.align.modes import SIDE, Modes
 from liefit.align.search import square_of
 from liefit.align.settings import AlignerSettings
@@ -144,8 +144,7 @@ def _likeness(views: list[View], placement: Placement) -> np.ndarray:
     pairs = zip(views, placement.negatives, strict=False)
     thumbnails = [(view.inverted() if negative else view).thumbnail for view, negative in pairs]
     features = Level(thumbnails, placement.warps, COMPARED_SIDE).seen(placement.warps)[0]
-    rows = features.reshape(len(features), -1)
-    rows = unit_vectors(rows, np.zeros_like(rows[0]))
+    rows = unit_rows(features.reshape(len(features), -1))
     return rows @ rows.T
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from liefit.align.describing import Viewer, network_describer
 from liefit.align.frames import moved
 from liefit.align.images import Images
-from liefit.align.matching import unit_vectors
+from liefit.align.matching import mean_descriptor, unit_vectors
 from liefit.imaging.network import PATCH
 from liefit.imaging.sampling import nearest, read_at, resize
 from liefit.imaging.weights import MODEL
@@ -21,7 +21,7 @@ class NearestPatches:
         viewer = Viewer(Images(open_pictures(images)), network_describer(MODEL, device))
         self.sizes, self.windows = viewer.images.sizes, viewer.wholes
         maps = viewer.describe(list(enumerate(self.windows)), "Describing")
-        centre = np.mean([each.mean(axis=(0, 1), dtype=np.float32) for each in maps], axis=0)
+        centre = mean_descriptor(maps)
         self.maps = [unit_vectors(each, centre).T.reshape(-1, *each.shape[:2]) for each in maps]
 
     def points(self, given: dict[int, np.ndarray]) -> np.ndarray:

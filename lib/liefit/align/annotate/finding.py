@@ -18,8 +18,10 @@ from liefit.align.matching import (
     Match,
     Matcher,
     Probe,
+    mean_descriptor,
     mirror_odds,
     turned_windows,
+    unit_rows,
     unit_vectors,
 )
 from liefit.align.model import AlignerModel
@@ -108,8 +110,7 @@ def _by_network(
 ) -> Sightings:
     wholes = list(enumerate(viewer.wholes))
     maps = viewer.describe(wholes[:N_BACKGROUNDS], "Finding")
-    centre = np.mean([each.mean(axis=(0, 1), dtype=np.float32) for each in maps], axis=0)
-    centre = centre[-DEEP_CHANNELS:]
+    centre = mean_descriptor(maps)[-DEEP_CHANNELS:]
     seed = _typical(viewer, places, [unit_vectors(each, centre) for each in maps], centre)
 
     degrees = 180 if settings.rotation == "auto" else 2 * settings.rotation  # both may be turned
@@ -247,7 +248,7 @@ def _negatives(sightings: Sightings) -> set[int]:
     warps = Warps.posed(frame, np.array([own[0].pose for own in sightings.matches]))
     thumbnails = thumbnails_around(sightings.viewer.images, warps, range(len(warps)), side=64)
     contrasts = Level(thumbnails, warps, 32).seen(warps)[0][:, 0].reshape(len(warps), -1)
-    rows = unit_vectors(contrasts, np.zeros_like(contrasts[0]))
+    rows = unit_rows(contrasts)
     common = np.linalg.svd(rows, full_matrices=False)[2][0]
     correlations = rows @ common
     if np.sum(correlations < 0) > len(rows) / 2:

@@ -14,7 +14,7 @@ from scipy import linalg
 
 from liefit.align.describing import Viewer
 from liefit.align.frames import turn
-from liefit.align.matching import unit_vectors
+from liefit.align.matching import unit_rows, unit_vectors
 from liefit.align.windows import Window
 from liefit.backend.threads import for_each
 from liefit.io import cache
@@ -59,13 +59,13 @@ class Kernel:
             cache.key_of("axes", N_AXES, rows),
             lambda: linalg.eigh(rows.T @ rows, driver="evd")[1][:, -N_AXES:].copy(),
         )
-        return cls(centre, axes, _unit(rows[:N_CENTRES] @ axes))
+        return cls(centre, axes, unit_rows(rows[:N_CENTRES] @ axes))
 
     def look(self, viewer: Viewer, windows: Sequence[tuple[int, Window]], task: str) -> list[Seen]:
         return viewer.describe(windows, task, lambda k, maps: self.seen(windows[k][1], maps))
 
     def seen(self, window: Window, descriptors: np.ndarray) -> Seen:
-        rows = _unit(unit_vectors(descriptors, self.centre) @ self.axes)
+        rows = unit_rows(unit_vectors(descriptors, self.centre) @ self.axes)
         return Seen(window, rows.astype(np.float16))
 
     def design(self, seen: Seen) -> np.ndarray:
@@ -158,7 +158,3 @@ def _jittered(window: Window, number: int) -> Window:
     centre = window.centre + linear @ (rng.normal(0, SHIFT, 2) * window.size)
     change = turn(rng.normal(0, TURN), np.exp(rng.normal(0, ZOOM)))
     return Window.centred(centre, linear @ change, window.size)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
