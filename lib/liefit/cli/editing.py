@@ -13,6 +13,14 @@ def file_options(command: Any) -> Any:
     for option in (
         overwrite_option,
         skip_option,
+        click.option(
+            "--frame",
+            nargs=4,
+            type=float,
+            metavar="L T R B",
+            help="Place MODEL by hand: where a whole training image would lie, in shares of the "
+            "picture. They may be under 0 or over 1.",
+        ),
         click.option("--out", required=True, type=FOLDER, help="The folder to write to."),
         click.argument("images", type=EXISTING),
         click.argument("model", type=EXISTING),

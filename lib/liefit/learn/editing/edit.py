@@ -35,6 +35,7 @@ class ModelEdit(ABC):
     only: Sequence[str] | None = None
     look: bool | None = None
     own_size: bool = True  # if not, a linear model gives its items as they were prepared for it
+    frame: Box | None = None  # where a training image would lie, in shares of the picture
 
     @property
     def fitted(self) -> Any:
@@ -132,6 +133,8 @@ class WarpEdit(ModelEdit):
 
     def _laid_on(self, picture: Picture) -> "WarpEdit":
         size = picture.values.shape[:2]
+        if self.frame:
+            return replace(self, model=self.model.in_frame.within(self.frame), frame=None)
         if self.model.aligner or has_proportions(size, self.model.item_shape):
             return self
         return replace(self, model=self.model.within(_middle(size, self.model.item_shape)))
