@@ -87,6 +87,11 @@ class Collection:
     def names(self) -> list[str]:
         return [member.name for member in self.members]
 
+    @cached_property
+    def headers(self) -> list[Header]:
+        """Each picture's size and turn, which are read once and without decoding it."""
+        return list(self.attempt(LazyPicture.header, skip=False, threaded=False).values())
+
     @property
     def are_files(self) -> bool:
         return not any(isinstance(member.source, np.ndarray) for member in self.members[:1])

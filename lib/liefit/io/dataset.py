@@ -34,6 +34,13 @@ class Header:
     white: int = 255  # the largest value of its depth; 1 for floats and signed numbers
     n_frames: int = 1
     has_profile: bool = False
+    orientation: int = 1  # as EXIF and TIFF number the turns that make it upright
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        """The height and the width of the picture as it is shown."""
+        on_its_side = self.orientation in (5, 6, 7, 8)
+        return (self.width, self.height) if on_its_side else (self.height, self.width)
 
     def __post_init__(self) -> None:
         if self.height * self.width * max(1, self.channels / 3) > MAX_PIXELS:

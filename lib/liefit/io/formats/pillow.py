@@ -42,7 +42,12 @@ class PillowFile:
         white = _deep_white(image, _read(stream, 32)) or (1 if image.mode in ("I", "F") else 255)
         count = getattr(image, "n_frames", 1)
         has_profile = "icc_profile" in image.info
-        self.header = Header(image.height, image.width, channels, white, count, has_profile)
+        # A PNG's own `getexif` would decode it.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        width, height = image.size
+        if image.format == "TIFF" and orientation in (5, 6, 7, 8):  # Pillow has turned its size
+            width, height = height, width
+        self.header = Header(height, width, channels, white, count, has_profile, orientation)
 
     def pictures(self) -> Iterator[Picture]:
         data = _read(self.stream)

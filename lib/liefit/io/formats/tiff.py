@@ -51,7 +51,9 @@ class Stack:
     def header(self) -> Header:
         frames, height, width, channels = map(self._size, "TYXC")
         has_profile = bool(self.page.iccprofile)
-        return Header(height, width, channels - self.has_alpha, self.white, frames, has_profile)
+        orientation = int(self.page.tags.valueof("Orientation", 1))
+        channels -= self.has_alpha
+        return Header(height, width, channels, self.white, frames, has_profile, orientation)
 
     def pictures(self) -> Iterator[Picture]:
         page = self.page
