@@ -128,7 +128,7 @@ class Aligner(PickledAsFile, TransformerMixin, BaseEstimator, auto_wrap_output_k
     def shape_scores(self, alignment: Alignment | None = None) -> pd.DataFrame:
         """Return each picture's score on each of `modes_`. By default they are the fitted ones."""
         alignment = self.alignment_ if alignment is None else alignment
-        table = pd.DataFrame(self.modes_.scores(alignment.warps)).add_prefix("mode_")
+        table = pd.DataFrame(self.modes_.scores(alignment.square_warps)).add_prefix("mode_")
         return pd.DataFrame({"name": alignment.names}).join(table)
 
     def save(self, path: storage.PathLike) -> None:

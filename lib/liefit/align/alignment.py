@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from liefit.align.frames import centre_of, parts_of
 from liefit.align.kinds import listed
+from liefit.align.squares import stretches
 from liefit.align.warping import warp_image
 from liefit.align.warps import Warps
 from liefit.backend.threads import for_each
@@ -46,6 +47,7 @@ class Alignment:
     sizes: np.ndarray  # (n, 2): each picture's height and width
     fits: np.ndarray
     outliers: np.ndarray
+    square_sizes: np.ndarray  # (n, 2): as `sizes`, once each picture's pixels are made square
 
     def __len__(self) -> int:
         return len(self.names)
@@ -58,7 +60,9 @@ class Alignment:
             rows = [self.index(key) for key in np.array(keys, object, ndmin=1)]
         names = [self.names[row] for row in rows]
         chosen = (self.poses[rows], self.sizes[rows], self.fits[rows], self.outliers[rows])
-        return Alignment(self.warps[rows], self.template_size, names, *chosen)
+        return Alignment(
+            self.warps[rows], self.template_size, names, *chosen, self.square_sizes[rows]
+        )
 
     def __repr__(self) -> str:
         return f"Alignment({len(self)} pictures, {self.outliers.sum()} outliers)"
@@ -73,13 +77,19 @@ class Alignment:
         """Each picture is the template flipped if `mirrored`, turned anticlockwise by `angle`
         degrees, enlarged by `scale`, and moved right and down from the middle by `x` and `y`.
         """
-        angles, scales, mirrored = parts_of(self.poses)
+        angles, scales, mirrored = parts_of(stretches(self.sizes, self.square_sizes) @ self.poses)
         middles = self.poses[:, :2] @ np.r_[centre_of(self.template_size), 1]
         y, x = (middles - centre_of(self.sizes)).T
         pose = {"x": x, "y": y, "angle": np.degrees(angles), "scale": scales, "mirrored": mirrored}
         return pd.DataFrame(
             {"name": self.names, **pose, "fit": self.fits, "outlier": self.outliers}
         )
+
+    @property
+    def square_warps(self) -> Warps:
+        """The warps to the pictures with square pixels, in which shapes are true."""
+        to_squares = stretches(self.sizes, self.square_sizes)
+        return replace(self.warps, poses=to_squares @ self.warps.poses)
 
     @property
     def matrices(self) -> np.ndarray:

@@ -57,7 +57,6 @@ def align_files(
     notes = [f"Warning: {entry.message}" for entry in warned if entry.category is UserWarning]
     notes += _verdict(alignment)
     scores = aligner.shape_scores(alignment)
-    scales = alignment.table.scale.tolist()
     shown = report.worst_first(alignment)
     with outputs.staged(["aligned/*", *OPTIONAL]) as folder:
 
@@ -67,7 +66,7 @@ def align_files(
                     picture,
                     partial(alignment.warps.to_picture, index),
                     alignment.template_size,
-                    scales[index],
+                    alignment.poses[index],
                 )
                 (path := folder / copies[index]).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(encoded(moved))

@@ -17,6 +17,7 @@ from liefit.align.matching import Matcher, unit_rows
 from liefit.align.modes import SIDE, Modes
 from liefit.align.search import square_of
 from liefit.align.settings import AlignerSettings
+from liefit.align.squares import SquarePixels, square_size, stretches
 from liefit.align.template import MOST_MEMBERS, Placement, Template, pose_range, unit_for
 from liefit.align.views import View, views_of
 from liefit.align.warping import warp_image
@@ -59,7 +60,7 @@ class AlignerModel:
             everyone, anchor = Collection([*pictures.members, *reference.members]), count
         if isinstance(anchor, int):
             order = np.concatenate([[anchor], order[order != anchor]])
-        ordered = everyone[order]
+        ordered = SquarePixels(everyone[order].members)
         views = views_of(ordered, settings)
         template, placement = _template(ordered, views, settings, None if anchor is None else 0)
         rows = np.argsort(order)[:count]
@@ -69,7 +70,7 @@ class AlignerModel:
         positives = [index for index in members if not placement.negatives[index]]
         averaged = spaced(np.array(positives or members), MOST_AVERAGED)
         image, white = _average(alignment, pictures, averaged)
-        modes = Modes.from_warps(alignment.warps[members], template.targets[-1], template.size)
+        modes = Modes.from_warps(placement.warps[members], template.targets[-1], template.size)
         digests = [view.thumbnail.digest for view in views]
         return cls(settings, template, image, white, alignment, digests, modes)
 
@@ -79,15 +80,17 @@ class AlignerModel:
 
     def align(self, pictures: Collection) -> Alignment:
         """Align pictures. One that was fitted, whatever its name now, gets the warp that it had."""
-        views = views_of(pictures, self.settings)
+        squared = SquarePixels(pictures.members)
+        views = views_of(squared, self.settings)
         known = {digest: row for row, digest in enumerate(self.digests)}
         rows = np.array([known.get(view.thumbnail.digest, -1) for view in views])
         new = np.flatnonzero(rows < 0)
         rows[new] = len(self.digests) + np.arange(len(new))
         unknown = [views[i] for i in new]
         if unknown and (matcher := self.template.matcher):
-            unknown = _matched(unknown, _viewer(pictures[new], unknown, self.settings), matcher)
-        fitted = Placement(self.fitted.warps, self.fitted.fits, np.zeros(len(self.fitted), bool))
+            unknown = _matched(unknown, _viewer(squared[new], unknown, self.settings), matcher)
+        negatives = np.zeros(len(self.fitted), bool)
+        fitted = Placement(self.fitted.square_warps, self.fitted.fits, negatives)
         placement = fitted.joined(self.template.place(unknown, self.settings.device))
         return _alignment(self.template, pictures, views, placement[rows])
 
@@ -163,11 +166,19 @@ def _has_common_shape(template: Template, fits: np.ndarray) -> bool:
 def _alignment(
     template: Template, pictures: Collection, views: list[View], placement: Placement
 ) -> Alignment:
-    warps, fits = placement.warps, placement.fits
-    sizes = np.array([view.thumbnail.size for view in views])
+    """Take a placement of pictures with square pixels back to their own pixels."""
+    square_sizes = np.array([view.thumbnail.size for view in views])
+    sizes = square_sizes.copy()
+    for index, header in enumerate(pictures.headers):
+        if square_size(header) != header.upright_size:
+            sizes[index] = header.upright_size
+    warps = replace(placement.warps, poses=stretches(square_sizes, sizes) @ placement.warps.poses)
+    fits = placement.fits
     poses = warps.affine_parts(template.targets[-1].edge_shares(template.frame.grid_size(SIDE)))
     outliers = fits < template.least_fit
-    return Alignment(warps, template.size, pictures.names, poses, sizes, fits, outliers)
+    return Alignment(
+        warps, template.size, pictures.names, poses, sizes, fits, outliers, square_sizes
+    )
 
 
 def _average(

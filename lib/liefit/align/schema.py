@@ -29,6 +29,7 @@ def to_file(model: AlignerModel) -> tuple[Arrays, Header]:
         "template.image": model.image,
         "search.matrix": template.to_square,
         "pictures.sizes": fitted.sizes,
+        "pictures.square_sizes": fitted.square_sizes,
         "pictures.poses": fitted.warps.poses,
         "pictures.velocities": fitted.warps.velocities,
         "pictures.affine_parts": fitted.poses,
@@ -89,6 +90,7 @@ def from_file(arrays: Arrays, header: Header) -> AlignerModel:
         sizes=arrays["pictures.sizes"],
         fits=arrays["pictures.fits"],
         outliers=arrays["pictures.outliers"],
+        square_sizes=arrays.get("pictures.square_sizes", arrays["pictures.sizes"]),
     )
     modes = Modes(
         size=template.size,

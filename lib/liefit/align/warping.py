@@ -50,10 +50,10 @@ def warp_image(
 
 
 def warp_picture(
-    picture: Picture, mapping: PlaceMap, size: tuple[int, ...], scale: float
+    picture: Picture, mapping: PlaceMap, size: tuple[int, ...], pose: np.ndarray
 ) -> Picture:
-    """Warp a picture in its own type and format. A new pixel spans `scale` of the old."""
-    picture = replace(picture, pixel=scale)
+    """Warp a picture in its own type and format. `pose` is the matrix nearest to `mapping`."""
+    picture = replace(picture, to_original=pose)
     values = as_stored(warp_image(picture.values, mapping, size), picture)
     if picture.alpha is None:
         return replace(picture, values=values)

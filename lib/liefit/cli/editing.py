@@ -72,6 +72,11 @@ def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
     help="A name, or a kind such as motion. More may follow.",
 )
 @click.option("--masks", type=EXISTING, metavar="FOLDER", help="Label images, to move in step.")
+@click.option(
+    "--pixels",
+    type=click.Choice(["upright", "stored"]),
+    help="Whether the mask of a photograph with an EXIF turn was drawn after that turn, or before.",
+)
 @click.option("--undo", is_flag=True, help="Take normalised IMAGES back, by their coordinates.csv.")
 @click.argument("more", nargs=-1, metavar="")
 def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> None:
@@ -147,6 +152,7 @@ def _write(
     overwrite: bool,
     masks: Path | None = None,
     undo: bool = False,
+    pixels: str | None = None,
     **how: Any,
 ) -> None:
     from liefit.io.files import holds_image_files
@@ -168,7 +174,7 @@ def _write(
         )
     outputs = Outputs(out, [model, images, masks], overwrite)
     if isinstance(change, WarpEdit) and not change.by and holds_image_files(images):
-        count = normalize_files(change, images, outputs, skip_unreadable, masks, undo)
+        count = normalize_files(change, images, outputs, skip_unreadable, masks, undo, pixels)
     elif masks or undo:
         raise click.UsageError("--masks and --undo need image files and a warp model")
     else:

@@ -1,5 +1,6 @@
 """Items read from files, with what is known of them."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from liefit.io.units import at_depth
 
 MAX_VALUES = 2**32  # of all items together, as prepared
 MAX_PIXELS = 80_000_000  # of one image, with every channel past the third counted too
+ON_ITS_SIDE = (5, 6, 7, 8)  # the orientations that exchange the height and the width
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of an image
 
 
@@ -35,11 +37,15 @@ class Header:
     n_frames: int = 1
     has_profile: bool = False
     orientation: int = 1  # as EXIF and TIFF number the turns that make it upright
+    aspect: float = 1.0  # a pixel's height over its width, once it is upright
+    pixel_mm: float | None = None  # its width, where an instrument or ImageJ has calibrated it
+    # The stored pixels, across and down, in a unit of the coordinates that ImageJ reports for it.
+    per_unit: tuple[float, float] | None = None
 
     @property
     def upright_size(self) -> tuple[int, int]:
         """The height and the width of the picture as it is shown."""
-        on_its_side = self.orientation in (5, 6, 7, 8)
+        on_its_side = self.orientation in ON_ITS_SIDE
         return (self.width, self.height) if on_its_side else (self.height, self.width)
 
     def __post_init__(self) -> None:
@@ -58,7 +64,23 @@ class Picture:
     white: int
     format: str = ""
     notes: dict[str, Any] = field(default_factory=dict)  # what a copy keeps, such as its profile
-    pixel: float = 1.0  # the side of a pixel, as a multiple of the side that the notes give
+    # Of a copy on another grid: the 3 × 3 matrix from its rows and columns to those that the notes
+    # describe. Its own pixels count as square.
+    to_original: np.ndarray | None = None
+
+    def spacing(self, down: float, across: float) -> tuple[float, float]:
+        """Return a pixel's height and width, from those that the notes give."""
+        if self.to_original is None:
+            return down, across
+        side = math.sqrt(down * across * abs(np.linalg.det(self.to_original)))
+        return side, side
+
+    def resolution(self, across: float, down: float) -> tuple[float, float]:
+        """Return the pixels in a unit of length, across and down, from those in the notes."""
+        if self.to_original is None:
+            return across, down
+        height, width = self.spacing(1 / down, 1 / across)
+        return 1 / width, 1 / height
 
     @property
     def samples(self) -> np.ndarray:
@@ -78,11 +100,20 @@ class Picture:
         """Turn stored (h, w, c) samples upright. EXIF and TIFF number the orientations."""
         if samples.dtype.kind == "f" and not np.isfinite(samples).all():
             raise ValueError("it contains NaN or infinity")
-        samples = samples.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else samples
-        samples = samples[::-1] if orientation in (3, 4, 7, 8) else samples
-        samples = samples[:, ::-1] if orientation in (2, 3, 6, 7) else samples
+        samples = turned_upright(samples, orientation)
         alpha = samples[..., -1] if has_alpha else None
         return cls(samples[..., : samples.shape[2] - has_alpha], alpha, white, format, notes or {})
+
+
+def turned_upright(samples: np.ndarray, orientation: int) -> np.ndarray:
+    samples = samples.swapaxes(0, 1) if orientation in ON_ITS_SIDE else samples
+    samples = samples[::-1] if orientation in (3, 4, 7, 8) else samples
+    return samples[:, ::-1] if orientation in (2, 3, 6, 7) else samples
+
+
+def turned_back(samples: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo `turned_upright`. Each orientation but the two quarter turns undoes itself."""
+    return turned_upright(samples, {6: 8, 8: 6}.get(orientation, orientation))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import IO
 from liefit.io.collection import Collection, LazyPicture
 from liefit.io.dataset import TooLarge
 from liefit.io.formats import SUFFIXES
+from liefit.io.formats.dicom import is_dicom
 
 MAX_FILE_BYTES = 2**30
 MAX_ARCHIVE_BYTES = 2**34  # unpacked
@@ -24,7 +25,9 @@ Opener = Callable[[], IO[bytes]]
 
 
 def holds_image_files(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in {".zip", *SUFFIXES}
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return True
+    return _is_image(path.name.lstrip("."), partial(open_file, str(path)))
 
 
 def image_files(path: Path) -> Collection:
@@ -36,14 +39,15 @@ def image_files(path: Path) -> Collection:
     spellings: dict[str, str] = {}
     for spelling in openers:
         name = as_text(spelling)
-        if name in spellings and _is_image(name):
+        if name in spellings and _is_image(name, openers[spelling]):
             raise ValueError(f"{path} has two spellings of the name {name}; rename one")
         spellings[name] = spelling
     names = sorted(filter(_is_visible, spellings))
-    images = [LazyPicture(n, openers[spellings[n]], spellings[n]) for n in names if _is_image(n)]
+    files = [LazyPicture(name, openers[spellings[name]], spellings[name]) for name in names]
+    images = [file for file in files if _is_image(file.name, openers[file.spelling])]
     if not images:
         raise ValueError(f"{path} holds no images ({', '.join(sorted(SUFFIXES))})")
-    return Collection(images, [name for name in names if not _is_image(name)])
+    return Collection(images, sorted(set(names) - {image.name for image in images}))
 
 
 def as_text(name: str) -> str:
@@ -56,7 +60,8 @@ def files_under(path: Path) -> list[Path]:
     """Return a file itself, or the images of a folder."""
     if path.is_file():
         return [path]
-    images = (Path(place) for name, place in _folder_files(path).items() if _is_image(name))
+    files = _folder_files(path).items()
+    images = (Path(place) for name, place in files if _is_image(name, partial(open_file, place)))
     return list(filter(Path.exists, images))
 
 
@@ -64,8 +69,17 @@ def _is_visible(name: str) -> bool:
     return not any(part[:1] == "." or part == "__MACOSX" for part in name.split("/"))
 
 
-def _is_image(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in SUFFIXES and _is_visible(name)
+def _is_image(name: str, opener: Opener) -> bool:
+    """Go by the suffix, or by the first bytes: scanners give DICOM names such as IM0001."""
+    if not _is_visible(name) or os.path.basename(name).upper() == "DICOMDIR":  # a disc's index
+        return False
+    if os.path.splitext(name)[1].lower() in SUFFIXES:
+        return True
+    try:
+        with opener() as stream:
+            return is_dicom(stream)
+    except (OSError, RuntimeError, TooLarge, zipfile.BadZipFile):  # such as a locked file
+        return False
 
 
 def _folder_files(root: Path) -> dict[str, str]:
@@ -87,6 +101,8 @@ def _folder_files(root: Path) -> dict[str, str]:
 
 
 def open_file(place: str) -> IO[bytes]:
+    if os.path.exists(place) and not os.path.isfile(place):  # reading a pipe would wait for ever
+        raise OSError(f"{place} is not a plain file")
     if os.path.getsize(place) > MAX_FILE_BYTES:
         raise TooLarge(f"{place} is past the limit of {MAX_FILE_BYTES:,} bytes a file")
     return open(place, "rb")
@@ -104,7 +120,11 @@ def _zip_members(path: Path) -> dict[str, Opener]:
             log.warning("Passed over %s, whose name leads out of %s.", member.filename, path.name)
         elif not name.endswith("/") and members.setdefault(name, member) is not member:
             raise ValueError(f"{path} holds two files named {name}")
-    sizes = {name: member.file_size for name, member in members.items() if _is_image(name)}
+    sizes = {
+        name: member.file_size
+        for name, member in members.items()
+        if _is_image(name, partial(archive.open, member))
+    }
     if sum(sizes.values()) > MAX_ARCHIVE_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} unpacks past the limit of {MAX_ARCHIVE_BYTES:,} bytes, "

@@ -1,4 +1,4 @@
-"""What white is: the value of full brightness, in whatever units an image comes in."""
+"""The units that images come in: the value of full brightness, and lengths."""
 
 import numpy as np
 
@@ -6,6 +6,13 @@ WHITES = (1.0, 255.0, 65535.0)
 DEPTHS = (8, 10, 12, 14, 16)  # that cameras store in 16-bit files
 OVERSHOOT = 1.5  # that noise and resizing may leave
 BRIGHTER = 8  # so many times brighter than any training image is other units, not a bright image
+MILLIMETRES = {  # in each unit, as ImageJ and OME spell them
+    **dict.fromkeys(["nm", "nanometer", "nanometre"], 1e-6),
+    **dict.fromkeys(["µm", "μm", r"\u00b5m", "um", "micron", "microns", "micrometer"], 1e-3),
+    **dict.fromkeys(["mm", "millimeter", "millimetre"], 1.0),
+    **dict.fromkeys(["cm", "centimeter", "centimetre"], 10.0),
+    **dict.fromkeys(["m", "meter", "metre"], 1000.0),
+}
 
 
 def white_of_type(dtype: np.dtype) -> int:

@@ -1,11 +1,8 @@
 """What `liefit annotate --masks` reads and writes."""
 
-import hashlib
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from liefit.align.alignment import require_size
@@ -15,19 +12,26 @@ from liefit.align.images import Images
 from liefit.align.model import AlignerModel
 from liefit.align.report import annotated
 from liefit.align.settings import AlignerSettings
-from liefit.io import nearby, states, storage
+from liefit.io import nearby, storage
+from liefit.io.annotations import MISSING, PROPOSED
 from liefit.io.collection import Collection
 from liefit.io.files import image_files
-from liefit.io.masks import ENDING, Mask, owner_of, read_masks
+from liefit.io.masks import (
+    ENDING,
+    SIDE_TABLE,
+    UPRIGHT,
+    Mask,
+    digest,
+    owner_of,
+    proposals_near,
+    read_masks,
+    side_table,
+)
 from liefit.io.names import Names
 from liefit.io.outputs import Outputs
-from liefit.io.tables import read_table
 from liefit.io.writing import write_table
 
-SIDE_TABLE = "masks.csv"
-DRAWN = "drawn"
 ELSEWHERE = "drawn elsewhere"  # on a picture outside the folder; its row gives both paths
-NOT_DRAWN = (states.PROPOSED, states.MISSING)
 
 
 def annotate_masks(
@@ -37,17 +41,19 @@ def annotate_masks(
     settings: AlignerSettings,
     model: AlignerModel | None,
     outputs: Outputs,
+    pixels: str | None = None,
 ) -> list[str]:
     """Write the masks of all the pictures, and return what to tell the user."""
-    masks, elsewhere = _drawn_masks(path, pictures, photos)
+    masks, elsewhere = drawn_masks(path, pictures, photos)
     everyone = nearby.with_files(pictures, [(str(place), place) for place in elsewhere])
+    names, headers = everyone.names, everyone.headers
+    masks = {i: mask.upright(headers[i], names[i], pixels) for i, mask in masks.items()}
     first = next(iter(masks.values()))
     mask_names = [first.named_for(name) for name in pictures.names]
     outputs.check_apart()
     outputs.check_model()
     outputs.check([*mask_names, SIDE_TABLE, "report.html"])
     images = Images(everyone)
-    names = everyone.names
     given = {index: mask.picture.samples for index, mask in masks.items()}
     for index, mask in masks.items():
         require_size(f"the mask {mask.name}", given[index].shape, names[index], images.sizes[index])
@@ -63,18 +69,19 @@ def annotate_masks(
     with outputs.staged() as folder:
         for index, name in enumerate(mask_names):
             numbers = proposals.numbers(index)
-            samples = proposals.palette.painted(numbers)
+            samples = first.as_drawn(proposals.palette.painted(numbers), headers[index])
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(first.encoded(samples))
-            state = states.MISSING if index in proposals.lost else states.PROPOSED
+            state = MISSING if index in proposals.lost else PROPOSED
             rows.append(
                 {
                     "name": names[index],
                     "mask": name,
-                    "state": DRAWN if index in given else state,
+                    "state": masks[index].state if index in given else state,
                     "agreement": proposals.agreements[index],
                     "check": index in proposals.to_check,
-                    "digest": _digest(samples),
+                    "digest": digest(samples),
+                    "pixels": first.pixels or UPRIGHT,
                 }
             )
             cards[index] = annotated.mask_card(images, proposals, index, numbers)
@@ -87,7 +94,7 @@ def annotate_masks(
     return [*lines, f"The masks are in {outputs.folder}: open report.html.", *closing]
 
 
-def _drawn_masks(
+def drawn_masks(
     path: Path, pictures: Collection, photos: Path
 ) -> tuple[dict[int, Mask], dict[Path, Path]]:
     """Return the masks that people drew, and the file of each whose picture lies elsewhere.
@@ -95,8 +102,7 @@ def _drawn_masks(
     Those come after the `pictures`, in the same order.
     """
     folder = path if path.is_dir() else path.parent
-    earlier = [_side_table(table) for table in folder.resolve().parent.glob(f"*/{SIDE_TABLE}")]
-    proposed = {digest for rows in earlier for digest in rows.digest[rows.state.isin(NOT_DRAWN)]}
+    proposed = proposals_near(folder)
     known = Names(pictures.names)
     nearby_files = {}
     for name in image_files(path).names:
@@ -105,14 +111,14 @@ def _drawn_masks(
             if place := nearby.search(stem, path, photos, any_suffix=True):
                 nearby_files[Path(name).with_name(place.name).as_posix()] = place
     names = [*pictures.names, *nearby_files]
-    drawn = read_masks(path, names, lambda samples: _digest(samples) not in proposed)
+    drawn = read_masks(path, names, lambda samples: digest(samples) not in proposed)
 
     outside = {
         nearby_files[names[index]]: (folder / mask.name, mask)
         for index, mask in drawn.items()
         if index >= len(pictures)
     }
-    own_rows = _side_table(folder / SIDE_TABLE)
+    own_rows = side_table(folder / SIDE_TABLE)
     for row in own_rows[own_rows.state == ELSEWHERE].itertuples():
         picture, mask_path = folder / row.name, folder / row.mask
         if picture.is_file() and mask_path.is_file():
@@ -122,18 +128,3 @@ def _drawn_masks(
     if not masks:
         raise ValueError(f"{path} holds only liefit's own proposals; correct some, or add masks")
     return masks, {picture: mask_path for picture, (mask_path, _) in outside.items()}
-
-
-def _side_table(path: Path) -> pd.DataFrame:
-    """Return an earlier run's table of masks, which is empty if the file is not one."""
-    titles = ["name", "mask", "state", "digest"]
-    with suppress(OSError, ValueError):
-        table = read_table(path)
-        rows = table.cells[table.titled(*titles)].set_axis(titles, axis=1)
-        return rows.assign(state=rows.state.str.lower())
-    return pd.DataFrame(columns=titles)
-
-
-def _digest(samples: np.ndarray) -> str:
-    """Hash the values alone, so that a mask that was only opened and saved is still known."""
-    return "h" + hashlib.sha256(samples.tobytes()).hexdigest()[:16]  # text to Excel

@@ -1,6 +1,7 @@
 """The formats that Pillow reads. Where it would lose bits, imagecodecs has the pixels."""
 
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
@@ -10,13 +11,14 @@ import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
-from liefit.io.dataset import Header, Picture, TooLarge
+from liefit.io.dataset import ON_ITS_SIDE, Header, Picture, TooLarge
 
 SUFFIXES = ".apng .bmp .dib .gif .jfif .jif .jpe .jpeg .jpg .pbm .pgm .pjpeg .png .pnm .ppm .webp"
 GREY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
-KEPT = ("icc_profile", "dpi", "comment", "progressive", "duration", "loop")  # of what Pillow tells
+KEPT = ("icc_profile", "comment", "progressive", "duration", "loop")  # of what Pillow tells
 KEPT_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")  # of a PNG
 ORIENTATIONS = (b"\x12\1\3\0\1\0\0\0", b"\1\x12\0\3\0\0\0\1\0")  # that tag, in both byte orders
+RESOLUTIONS = (ExifTags.Base.XResolution, ExifTags.Base.YResolution)
 QUALITY = 95  # of a lossy file that is written again
 
 
@@ -45,15 +47,19 @@ class PillowFile:
         # A PNG's own `getexif` would decode it.
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
         width, height = image.size
-        if image.format == "TIFF" and orientation in (5, 6, 7, 8):  # Pillow has turned its size
+        if image.format == "TIFF" and orientation in ON_ITS_SIDE:  # Pillow has turned its size
             width, height = height, width
-        self.header = Header(height, width, channels, white, count, has_profile, orientation)
+        self.dpi = _dpi(image, orientation)
+        across, down = self.dpi or (1, 1)
+        self.header = Header(
+            height, width, channels, white, count, has_profile, orientation, aspect=across / down
+        )
 
     def pictures(self) -> Iterator[Picture]:
         data = _read(self.stream)
         for index in range(self.header.n_frames):
             self.image.seek(index)
-            yield _decoded(self.image, data)
+            yield _decoded(self.image, data, self.dpi)
 
 
 class BitFieldBmp:
@@ -122,9 +128,41 @@ def _options(picture: Picture) -> dict[str, Any]:
     options = {key: note for key, note in picture.notes.items() if key != "palette"}
     if picture.format in ("JPEG", "WEBP"):
         options["quality"] = QUALITY
-    if "dpi" in options:
-        options["dpi"] = tuple(count / picture.pixel for count in options["dpi"])
+    if dpi := options.get("dpi"):
+        options["dpi"] = picture.resolution(*dpi)
+    if dpi and "exif" in options and picture.to_original is not None:
+        options["exif"] = _with_resolution(options["exif"], options["dpi"][0] / dpi[0])
     return options
+
+
+def _dpi(image: Any, orientation: int) -> tuple[float, float] | None:
+    """Return the upright picture's dots in an inch, across and down, if the file really says.
+
+    Where it does not, Pillow gives 72 for a JPEG and 1 for a TIFF.
+    """
+    is_assumed = image.format in ("JPEG", "TIFF") and image.info.get("jfif_unit") not in (1, 2)
+    if is_assumed and RESOLUTIONS[0] not in Image.Image.getexif(image):
+        return None
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if not (across > 0 and down > 0):
+        return None
+    return (down, across) if orientation in ON_ITS_SIDE else (across, down)
+
+
+def _with_resolution(exif: bytes, factor: float) -> bytes:
+    """Multiply EXIF's own resolution in place, and make it the same both ways."""
+    start = len(b"Exif\0\0") if exif.startswith(b"Exif") else 0
+    order = "<" if exif[start : start + 2] == b"II" else ">"
+    changed = bytearray(exif)
+    count = None
+    for tag in RESOLUTIONS:
+        entry = struct.pack(f"{order}HHI", tag, 5, 1)  # one fraction, whose place follows
+        with suppress(ValueError, ZeroDivisionError, struct.error):  # it is absent or senseless
+            (place,) = struct.unpack_from(f"{order}I", exif, exif.index(entry) + len(entry))
+            above, below = struct.unpack_from(f"{order}II", exif, start + place)
+            count = count or factor * above / below
+            struct.pack_into(f"{order}II", changed, start + place, round(1000 * count), 1000)
+    return bytes(changed)
 
 
 def _read(stream: IO[bytes], count: int = -1) -> bytes:
@@ -147,7 +185,7 @@ def _deep_white(image: Any, start: bytes) -> int | None:
     return None
 
 
-def _decoded(image: Any, data: bytes) -> Picture:
+def _decoded(image: Any, data: bytes, dpi: tuple[float, float] | None) -> Picture:
     if (white := _deep_white(image, data)) and image.format == "PNG":
         samples = np.atleast_3d(imagecodecs.png_decode(data))
     elif white:
@@ -168,6 +206,8 @@ def _decoded(image: Any, data: bytes) -> Picture:
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     notes = {key: image.info[key] for key in KEPT if image.info.get(key) not in (None, b"")}
     notes |= {key: _upright(image.info[key]) for key in ("exif", "xmp") if image.info.get(key)}
+    if dpi:
+        notes["dpi"] = dpi
     if image.mode == "CMYK":  # its profile does not describe the RGB that it has become
         notes.pop("icc_profile", None)
     if image.format == "WEBP":

@@ -20,11 +20,21 @@ TABLE = "coordinates.csv"
 
 
 def normalize_files(
-    edit: WarpEdit, source: Path, outputs: Outputs, skip: bool, masks: Path | None, undo: bool
+    edit: WarpEdit,
+    source: Path,
+    outputs: Outputs,
+    skip: bool,
+    masks: Path | None,
+    undo: bool,
+    pixels: str | None = None,
 ) -> int:
     """Write the images, and a table of their coordinates and the strengths that moved them."""
-    names = image_files(source).names
-    marked = {names[i]: mask for i, mask in read_masks(masks, names).items()} if masks else {}
+    files = image_files(source)
+    marked = {}
+    for index, mask in read_masks(masks, files.names).items() if masks else ():
+        file = files.members[index]
+        if header := file.attempt(lambda own: own.header(edit.preparation.pages), skip):
+            marked[file.name] = mask.upright(header, file.name, pixels)
     count = len(edit.names)
     earlier = _moves(source, count) if undo else {}
     outputs.check(f"masks/{mask.name}" for mask in marked.values())
