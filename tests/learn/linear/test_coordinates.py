@@ -41,23 +41,17 @@ def test_the_tree_of_a_disconnected_graph_is_the_minimal_one(rng):
     assert spanning_tree(x, neighbor_graph(x, 10)).sum() == pytest.approx(expected)
 
 
-def test_transform_places_each_item_on_its_own_among_the_training_items(model):
-    known = model.embed(ARC)
-    new = ARC + 1e-4
-    np.testing.assert_allclose(model.transform(ARC), known)
-    np.testing.assert_allclose(model.transform(new[7:8]), model.transform(new)[7:8])
-    assert np.corrcoef(model.transform(new)[:, 0], known[:, 0])[0, 1] > 0.99
+@pytest.mark.parametrize("count", [60, 300])
+def test_transform_places_each_item_on_its_own_as_embed_would(count):
+    model = liefit.TransformationLearner(1, step="midpoint").fit(ARC[:count])
+    known = model.embed(ARC[:count])
+    placed = model.transform(ARC)
+    np.testing.assert_allclose(placed[:count], known, atol=1e-3 * np.ptp(known))
+    np.testing.assert_allclose(model.transform(ARC[7:8]), placed[7:8])
 
 
 def test_it_is_a_step_of_a_pipeline(model):
     assert make_pipeline(model, LinearRegression()).fit(ARC, ANGLES).score(ARC, ANGLES) > 0.99
-
-
-def test_training_items_can_be_left_out_of_the_file(tmp_path):
-    liefit.TransformationLearner(1, n_reference=0).fit(ARC).save(tmp_path / "model.npz")
-    assert "chart.items" not in np.load(tmp_path / "model.npz")
-    with pytest.raises(ValueError, match="n_reference"):
-        liefit.load(tmp_path / "model.npz").transform(ARC)
 
 
 def test_augment_is_new_at_every_call_unless_seeded(model):

@@ -50,6 +50,7 @@ class Family(ABC):
     name: ClassVar[str]
     linear: ClassVar[bool] = True  # whether tangents are linear in x
     on_pixels: ClassVar[bool] = False  # if so it needs images, and never sees a projection
+    holds_items: ClassVar[bool] = False  # whether training items can be read from its arrays
     solvers: ClassVar[tuple[str, ...]] = ("factored",)
 
     @classmethod

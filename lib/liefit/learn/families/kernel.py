@@ -24,6 +24,7 @@ class Kernel(MatrixFamily):
 
     name = "kernel"
     linear = False
+    holds_items = True
     anchors: Array  # (r, d)
     width: Array  # ()
     inverse: Array  # (r, r)

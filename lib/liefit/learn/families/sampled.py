@@ -16,6 +16,7 @@ class Sampled(MatrixFamily):
     """A = Σ_j a_j δ_j x_jᵀ Σ⁻¹ over r sampled pairs, the anchors."""
 
     name = "sampled"
+    holds_items = True
     solvers = ("factored", "adagrad")
     whitening: Array  # (d, d)
     inputs: Array  # (r, d) whitened

@@ -8,16 +8,17 @@ from liefit.backend import Array, blocks, squared_norms
 from liefit.backend.streaming import HELD_VALUES, row_mean, spaced
 from liefit.io.items import Items
 from liefit.learn.linear import disentangle
-from liefit.learn.linear.coordinates import Chart
+from liefit.learn.linear.chart import LEAST_AVERAGED
 from liefit.learn.linear.generators import Generators
 from liefit.learn.linear.model import Model
 from liefit.learn.linear.settings import Settings
 from liefit.learn.linear.span import Span
+from liefit.learn.pairs.neighbors import distinct_rows
 
 STRENGTH_UNIT = 0.2  # of the items' root mean square distance from their mean
 MOMENT_SAMPLE = 4000  # items, for the tangents' Gram matrix
 SIGN_SAMPLE = 500
-REFERENCE_VALUES = 2**23  # kept for `transform`; 32 MB of a model file
+REFERENCE_VALUES = 2**23  # of the items that are averaged for `transform`
 IDLE_SHARE = 1e-6
 
 
@@ -35,12 +36,12 @@ def finish(span: Span, items: Items, settings: Settings, recall: float = 1.0) ->
     sizes = np.where(lengths > 1e-100, STRENGTH_UNIT * _spread(rows) / lengths, 0)
     generators = _brightening(span.generators.mixed((sizes[:, None] * mixing)[order]), few)
 
-    chart = _chart(generators, rows, settings.n_reference)
+    reference = _reference_items(rows, settings.n_reference)
     rates = generators.rates(few)
     limits = items.value_range
     certificate = span.certificate
     return Model(
-        generators, rates, shares, items.shape, limits, certificate, settings, chart, recall
+        generators, rates, shares, items.shape, limits, certificate, settings, reference, recall
     )
 
 
@@ -78,8 +79,11 @@ def _brightening(generators: Generators, sample: np.ndarray) -> Generators:
     return generators.mixed(np.diag(np.where(cubes < 0, -1.0, 1.0)))
 
 
-def _chart(generators: Generators, rows: Array, n_reference: int) -> Chart | None:
-    n_kept = min(n_reference, len(rows), max(2, REFERENCE_VALUES // rows.shape[1]))
-    if n_kept < 2:
+def _reference_items(rows: Array, n_reference: int) -> np.ndarray | None:
+    """Choose the items to average. They are distinct, since the mean of copies is the item."""
+    if not n_reference:
         return None
-    return Chart(generators, rows[np.linspace(0, len(rows) - 1, n_kept).round().astype(int)])
+    count = max(LEAST_AVERAGED, min(n_reference, REFERENCE_VALUES // rows.shape[1]))
+    items = rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)]
+    distinct = distinct_rows(items)[0]
+    return items[distinct] if len(distinct) >= LEAST_AVERAGED else None

@@ -7,7 +7,7 @@ from liefit.backend.threads import for_each
 from liefit.learn.linear.generators import Generators
 from liefit.learn.pairs.differences import Pairs
 from liefit.learn.pairs.graph import edges_of, least_squares, summed, tree_edges
-from liefit.learn.pairs.neighbors import distinct_rows, nearest, neighbor_graph
+from liefit.learn.pairs.neighbors import distinct_rows, neighbor_graph
 
 N_NEIGHBORS = 10
 RIDGE = 0.02  # times the share of the edges that goes unexplained
@@ -23,7 +23,7 @@ def embed(generators: Generators, x: np.ndarray, method: str = "graph") -> np.nd
     if method == "tree":
         return _along_tree(generators, x, tree_edges(x, graph))[places]
     edges = edges_of(graph)
-    steps, unexplained = _steps(generators, x, edges[:, 0], x, edges[:, 1])
+    steps, unexplained = steps_between(generators, x, edges[:, 0], x, edges[:, 1])
     return least_squares(edges, steps, len(x), RIDGE * max(unexplained, 1e-6), 1e-8)[places]
 
 
@@ -39,7 +39,7 @@ def _along_tree(generators: Generators, x: np.ndarray, edges: np.ndarray) -> np.
     return summed(edges, steps[:, :, 0])
 
 
-def _steps(
+def steps_between(
     generators: Generators, x: np.ndarray, starts: np.ndarray, y: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Return the strengths from x[starts] to y[ends], and the share of change that they miss.
@@ -57,30 +57,3 @@ def _steps(
 
     for_each(work, parts)
     return steps, 1 - explained.sum() / (energies.sum() or 1)
-
-
-class Chart:
-    """Training items with their coordinates, among which new items are placed."""
-
-    def __init__(
-        self, generators: Generators, items: np.ndarray, coordinates: np.ndarray | None = None
-    ) -> None:
-        self.generators = generators
-        self.items = items
-        self._coordinates = coordinates
-
-    @property
-    def coordinates(self) -> np.ndarray:
-        if self._coordinates is None:  # on first use, since most fits never need them
-            self._coordinates = embed(self.generators, self.items)
-        return self._coordinates
-
-    def place(self, x: np.ndarray) -> np.ndarray:
-        """Place each item by its nearest known items and the strengths from them."""
-        count = min(N_NEIGHBORS, len(self.items))
-        x = x.astype(self.items.dtype, copy=False)
-        neighbors, distances = nearest(self.items, count, x)
-        ends = np.arange(len(x)).repeat(count)
-        steps, _ = _steps(self.generators, self.items, neighbors.ravel(), x, ends)
-        estimates = self.coordinates[neighbors] + steps.reshape(len(x), count, -1)
-        return np.where(distances[:, :1] == 0, estimates[:, 0], estimates.mean(axis=1))

@@ -11,6 +11,7 @@ from liefit.backend.streaming import whole
 from liefit.io.items import Items, as_items, as_numbers, fits_shape, require_pairs
 from liefit.io.storage import Arrays, Header, PathLike
 from liefit.learn.estimator import Learner
+from liefit.learn.linear.chart import LEAST_AVERAGED
 from liefit.learn.linear.coordinates import embed
 from liefit.learn.linear.model import Model
 from liefit.learn.linear.settings import POLISH_PENALTY, Settings
@@ -47,7 +48,7 @@ class TransformationLearner(Learner[Model]):
         n_epochs: The passes of "adagrad" over the pairs, on Eq. 6 and on Eq. 3.
         step_sizes: The step sizes of "adagrad", on Eq. 6 and on Eq. 3.
         search: How to find neighbours: "exact", "approximate", or "auto" (exact to 50,000 items).
-        n_reference: The most training items kept in the model, for `transform`. 0 keeps none.
+        n_reference: The most training items to average, in fives, for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
         polish_penalty: The polish's first λ, as a share of the convex stage's. On exact data,
@@ -123,10 +124,13 @@ class TransformationLearner(Learner[Model]):
         return moved.reshape(-1, *items.shape)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Return (n, K) coordinates. Each item is placed among the kept training items."""
+        """Return (n, K) coordinates. Each item is placed among averages of training items."""
         if (chart := self._fitted.chart) is None:
-            raise ValueError("this model keeps no training items; fit it with a larger n_reference")
-        return chart.place(self._in_training_units(self._read(X)))
+            raise ValueError(
+                "this model keeps no averages to place items among; fit it to "
+                f"{LEAST_AVERAGED} or more distinct items, with a larger n_reference"
+            )
+        return chart.place(self.model_.generators, self._in_training_units(self._read(X)))
 
     def strengths(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Return the (n, K) strengths that lead from each x[i] to y[i]."""
@@ -145,6 +149,10 @@ class TransformationLearner(Learner[Model]):
     def matrices(self) -> np.ndarray:
         """Return the (K, d, d) generators, which act on items flattened in row-major order."""
         return self._fitted.generators.matrices(self.n_features_in_)
+
+    def save(self, path: PathLike) -> None:
+        """Write a file for `liefit.load`, with a warning if it holds training items."""
+        self._fitted.save(path)
 
     @classmethod
     def from_file(cls, arrays: Arrays, header: Header) -> Self:

@@ -1,14 +1,16 @@
 """The finished model, and its file."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from liefit.io import storage
 from liefit.io.units import white_for, white_of
-from liefit.learn.linear.coordinates import Chart
+from liefit.learn.linear.chart import Chart
 from liefit.learn.linear.generators import Generators
 from liefit.learn.linear.settings import Settings
 from liefit.learn.solvers.certificate import Certificate
@@ -25,10 +27,17 @@ class Model:
     value_range: tuple[float, float]
     certificate: Certificate | None
     settings: Settings  # of the fit that made it
-    chart: Chart | None  # the training items that `transform` refers to
+    reference: Chart | np.ndarray | None  # what `transform` refers to, or the items to make it of
     recall: float  # of the neighbour search
     provenance: storage.Header = field(default_factory=dict)
     preparation: storage.Header | None = None  # how files were made into items
+
+    @cached_property
+    def chart(self) -> Chart | None:
+        """It is made on first use, since most fits never need one."""
+        if isinstance(self.reference, np.ndarray):
+            return Chart.from_items(self.generators, self.reference)
+        return self.reference
 
     @property
     def names(self) -> list[str]:
@@ -68,6 +77,13 @@ class Model:
 
     def save(self, path: storage.PathLike) -> None:
         storage.write(path, *self.to_file(), compress=True)
+        if self.generators.family.holds_items:
+            reason = f"the {self.family} family is made of them"
+        elif self.chart and not self.chart.averaged:
+            reason = "an earlier release fitted the model. A new fit keeps only averages"
+        else:
+            return
+        warnings.warn(f"This model's file holds training items, since {reason}.", stacklevel=3)
 
     def to_file(self) -> tuple[storage.Arrays, storage.Header]:
         arrays = self.generators.to_arrays() | {"rates": self.rates, "shares": self.shares}
@@ -75,22 +91,23 @@ class Model:
             arrays |= {"chart.items": self.chart.items, "chart.coordinates": self.chart.coordinates}
         header = {name: getattr(self, name) for name in (*PLAIN, "item_shape", "value_range")}
         header |= {"format": 1, "class": "TransformationLearner"}
+        header["chart_averaged"] = self.chart is not None and self.chart.averaged
         header["settings"] = self.settings.model_dump(exclude={"checkpoint"})
         header["certificate"] = self.certificate and asdict(self.certificate)
         return arrays, header
 
     @classmethod
     def from_file(cls, arrays: storage.Arrays, header: storage.Header) -> "Model":
-        generators = Generators.from_arrays(arrays)
         chart = storage.section("chart", arrays)
+        averaged = header.get("chart_averaged", False)
         return cls(
-            generators,
+            Generators.from_arrays(arrays),
             arrays["rates"],
             arrays["shares"],
             tuple(header["item_shape"]),
             tuple(header["value_range"]),
             header["certificate"] and Certificate(**header["certificate"]),
             Settings.parse(header["settings"]),
-            Chart(generators, chart["items"], chart["coordinates"]) if chart else None,
+            Chart(chart["items"], chart["coordinates"], averaged) if chart else None,
             **{name: header[name] for name in PLAIN},
         )
