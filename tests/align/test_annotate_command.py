@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from liefit.align.annotate.point_files import read_clicks
-from liefit.io import states
-from liefit.io.landmarks import read_landmarks
 from liefit.io.reading import open_pictures
 from PIL import Image
 
@@ -81,24 +79,6 @@ def test_a_rounded_file_can_be_given_back_twice(truth, command):
     assert [len(points) for _, points in clicked("fixed.csv")] == [11, 1]
 
 
-def test_a_signature_survives_each_format_and_no_move(rng, tmp_path):
-    points = states.signed(rng.uniform(0, 9000, (6, 300, 2)))
-    triples = [1, 1, 2] * 300
-    coco = {"images": [{"id": 1, "file_name": "w0.png"}]}
-    coco["annotations"] = [{"id": 1, "image_id": 1, "keypoints": triples}]
-    files = {
-        "a.csv": "w0.png" + ",1,1" * 300,
-        "a.tps": "LM=300\n" + "1 1\n" * 300 + "IMAGE=w0.png",
-        "a.json": json.dumps(coco),
-    }
-    for name, text in files.items():
-        (path := tmp_path / name).write_text(text)
-        read_landmarks(path, NAMES).write(path, points, np.full((6, 2), 9000))
-        assert states.are_signed(np.array([*read_landmarks(path, NAMES).points.values()])).all()
-    for moved in (points + np.array([1, 0]), points.round(2), rng.uniform(0, 999, (6, 300, 2))):
-        assert not states.are_signed(moved).any()
-
-
 def test_next_weeks_pictures_are_done_alone(truth, command):
     command("annotate week2 --points one.csv --features edges --out new.csv")
     table = pd.read_csv("new.csv")
@@ -158,3 +138,23 @@ def test_masks_whose_labels_do_not_agree_are_refused(truth, command, lopsided, p
         mask.save(f"masks/w{index}.png")
     printed = command("annotate week1 --masks masks --out all", fails=True)
     assert ("different palettes" if palettes else "no label in common") in printed
+
+
+def test_scales_that_differ_are_not_guessed_for_the_others(truth, command):
+    def record(index, scale):
+        rows = "".join(f"{x} {150 - y}\n" for x, y in truth[index])
+        return f"LM=11\n{rows}IMAGE={NAMES[index]}\nSCALE={scale}\n"
+
+    Path("two.tps").write_text(record(0, 0.01) + record(1, 0.02))
+    line = "annotate week1 --points two.tps --features edges --out all.tps"
+    assert "Give --scale" in command(line, fails=True)
+    command(f"{line} --scale 0.03")
+    scales = [row for row in Path("all.tps").read_text().split() if "SCALE" in row]
+    assert scales == ["SCALE=0.01", "SCALE=0.02", "SCALE=0.03", "SCALE=0.03"]
+
+
+def test_labelme_gets_a_file_for_each_picture_and_gives_them_back(truth, command):
+    command("annotate week1 --points one.csv --features edges --out all --out-format labelme")
+    file = json.loads(Path("all/w0.json").read_text())
+    assert Path("all", file["imagePath"]).samefile("week1/w0.png")
+    assert clicked("all") == [("w2.png", list(range(11)))]

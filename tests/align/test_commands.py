@@ -1,6 +1,5 @@
 """`liefit align` and `liefit annotate`, on files as they come."""
 
-import json
 from pathlib import Path
 
 import liefit
@@ -13,7 +12,6 @@ from liefit.io.outputs import Outputs
 from PIL import Image
 
 NAMES = ["a <b>.png", "b.tif", "sub/c.jpg", "sub/d.png"]
-POINTS = np.array([[10.5, 20], [30, 40.25]])
 
 
 @pytest.fixture
@@ -48,10 +46,9 @@ def test_points_and_masks_reach_every_picture(truth, command):
     lines = "\n".join(f"{x} {100 - y}" for x, y in truth[1])
     Path("one.tps").write_text(f"LM=11\n{lines}\nIMAGE=C:\\leaves\\b.tif\nSCALE=0.5\n")
     command("annotate found/model.npz photos --points one.tps --features edges --out all.tps")
-    written = read_landmarks(Path("all.tps"), NAMES).points
-    found = np.array([written[index] for index in range(4)]) * (1, -1) + (0, 100)
+    found = read_landmarks(Path("all.tps")).points + np.array([0, 100])
     assert np.linalg.norm(found - truth, axis=2).mean() < 1.5
-    assert Path("all.tps").read_text().count("SCALE=0.5") == 1
+    assert Path("all.tps").read_text().count("SCALE=0.5") == 4
     assert pd.read_csv("all-doubts.csv").doubt.dropna().is_monotonic_decreasing
     assert Path("all-report.html").read_text().count("<circle") == 44
 
@@ -95,37 +92,3 @@ def test_neither_align_nor_learn_replaces_the_others_model(truth, command, blobs
         liefit.TransformationLearner(1).fit(blobs[:50]).save(folder / "model.npz")
     assert "results of another command" in command("align photos --out learned", fails=True)
     assert isinstance(liefit.load("learned/model.npz"), liefit.TransformationLearner)
-
-
-COCO = {
-    "images": [{"id": 7, "file_name": "b.tif"}],
-    "annotations": [
-        {"id": 1, "image_id": 7, "category_id": 3, "keypoints": [10.5, 20, 2, 30, 40.25, 1]}
-    ],
-}
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("wide.csv", "id,X1,Y1,X2,Y2\nb.tif,10.5,20,30,40.25\nc.jpg,,,,\n"),
-        ("bare.csv", "b,10.5,20,30,40.25\n"),
-        ("apart.csv", "sex;file;x1;x2;y1;y2\nf;b.tif;10,5;30;20;40,25\n"),
-        ("named.csv", ",image,tip_x,tip_y,base_x,base_y\n0,b.tif,10.5,20,30,40.25\n"),
-        ("long.csv", "name,landmark,x,y\nb.tif,tip,10.5,20\nb.tif,base,30,40.25\n"),
-        ("ordered.csv", "X,Y,Label\n10.5,20,b.tif\n30,40.25,b.tif\n"),
-        ("a.TPS", "LM=0\r\nIMAGE=c.jpg\r\nlm=2\r\n10,5 20\r\n30 40,25\r\nIMAGE=b.tif\r\nID=4\r\n"),
-        ("curve.tps", "LM=1\n10.5 20\nCURVES=1\nPOINTS=1\n30. 40.25\nID=b\n"),
-        ("coco.json", json.dumps(COCO)),
-    ],
-)
-def test_each_format_is_read_and_written_again(name, text, tmp_path):
-    (path := tmp_path / name).write_text(text)
-    file = read_landmarks(path, NAMES)
-    assert list(file.points) == [1]
-    np.testing.assert_array_equal(file.points[1], POINTS)
-    everyone = POINTS + np.arange(-1, 3)[:, None, None]
-    file.write(path, everyone, np.full((4, 2), 100))
-    again = read_landmarks(path, NAMES)
-    np.testing.assert_allclose([again.points[index] for index in range(4)], everyone)
-    assert again.titles == file.titles

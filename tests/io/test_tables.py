@@ -156,8 +156,7 @@ def test_every_kind_of_table_is_read_however_it_was_saved(written, saved):
     path = written(saved("specimen,x,y\nb.png,1.125,20\na.png,3,-0.5\n"))
     assert read_dataset(path).images.tolist() == [[1.125, 20], [3, -0.5]]
     assert numbers_of(read_metadata(path, names)["y"]).tolist() == [-0.5, 20]
-    points = read_landmarks(path, names).points
-    assert (points[1].tolist(), points[0].tolist()) == ([[1.125, 20]], [[3, -0.5]])
+    assert read_landmarks(path).points.tolist() == [[[1.125, 20]], [[3, -0.5]]]
     assert read_pairs(written(saved("Before,After\nb,a\n")), names).tolist() == [[1, 0]]
 
 
@@ -203,5 +202,4 @@ def test_unseen_differences_make_no_new_class():
     ],
 )
 def test_each_coordinate_goes_to_its_own_point(written, text):
-    points = read_landmarks(written(text), ["1.png", "2.png"]).points
-    assert np.ravel([points[0], points[1]]).tolist() == [1, 2, 3, 4, 5, 6, 7, 8]
+    assert read_landmarks(written(text)).points.ravel().tolist() == [1, 2, 3, 4, 5, 6, 7, 8]

@@ -10,6 +10,8 @@ from liefit.cli.options import (
     FOLDER,
     UserPath,
     crop_option,
+    format_options,
+    out_format_option,
     overwrite_option,
     skip_option,
 )
@@ -81,7 +83,7 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=EXISTING, metavar="[MODEL] PHOTOS")
-@click.option("--points", type=EXISTING, metavar="FILE", help="CSV, TPS or COCO JSON.")
+@click.option("--points", type=EXISTING, metavar="FILE", help="TPS, CSV, COCO or labelme JSON.")
 @click.option(
     "--masks", type=EXISTING, metavar="FOLDER", help="Label images, named as their pictures."
 )
@@ -89,11 +91,16 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
     "--out",
     required=True,
     type=UserPath(path_type=Path),
-    help="A file for points, or a folder for masks.",
+    help="A .tps, .csv or .json for points, or a folder for masks.",
 )
+@out_format_option
 @click.option(
-    "--y-up", is_flag=True, help="In the file, y counts from the bottom. In TPS it always does."
+    "--scale",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    metavar="MM_PER_PIXEL",
+    help="For the pictures that have none.",
 )
+@format_options
 @mirror_option
 @features_option
 @weights_option
@@ -103,7 +110,7 @@ def align(photos: Path, out: Path, model: Path | None, **options: Any) -> None:
 def annotate(
     paths: tuple[Path, ...], points: Path | None, masks: Path | None, out: Path, **options: Any
 ) -> None:
-    """Carry the points or the masks of a few pictures to all of PHOTOS, in the same format.
+    """Carry the points or the masks of a few pictures to all of PHOTOS.
 
     Correct some of the results and give them back, and the others improve. A MODEL from
     `liefit align` is not needed, and only lends its settings.
@@ -123,7 +130,9 @@ def annotate(
         raise click.UsageError("give --points or --masks")
     if len(paths) > 2:
         raise click.UsageError("give one folder of PHOTOS, and not its files")
-    if points and (out.is_dir() or not out.suffix):
+    file_options = options["file_options"]
+    is_folder = out.is_dir() or not out.suffix
+    if points and points.is_file() and is_folder and file_options.get("out_format") != "labelme":
         out = out / points.name
     outputs = Outputs(out.parent if points else out, [*paths, points, masks], options["overwrite"])
     model = None
@@ -137,8 +146,19 @@ def annotate(
     photos = paths[-1]
     pictures = open_pictures(photos, options["skip_unreadable"])
     if points:
-        y_up = options["y_up"]
-        lines = annotate_points(photos, pictures, points, y_up, settings, model, out, outputs)
+        lines = annotate_points(
+            photos,
+            pictures,
+            points,
+            settings,
+            model,
+            out,
+            outputs,
+            options["scale"],
+            **file_options,
+        )
     elif masks:
-        lines = annotate_masks(photos, pictures, masks, settings, model, outputs)
+        lines = annotate_masks(
+            photos, pictures, masks, settings, model, outputs, file_options.get("pixels")
+        )
     click.echo("\n".join(lines))

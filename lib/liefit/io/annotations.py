@@ -1,8 +1,8 @@
 """A collection's landmarks and what is known of each, apart from any file's format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,7 +25,11 @@ class Annotations:
     errors: np.ndarray  # (n, p) estimated errors in pixels, or NaN
     to_check: np.ndarray  # (n, p) of booleans
     scales: np.ndarray  # (n,) millimetres a pixel, or NaN
+    aspects: np.ndarray  # (n,) a pixel's height over its width
+    earliest: list[int] = field(default_factory=list)  # rows, in the order that people annotated
     layout: Any = None  # what is needed to write a file back the way it came
+
+    PARTS: ClassVar = ("points", "states", "errors", "to_check", "scales", "aspects")
 
     @classmethod
     def empty(cls, names: Sequence[str], titles: Sequence[str] = ()) -> "Annotations":
@@ -39,7 +43,11 @@ class Annotations:
             errors=np.full(shape, np.nan),
             to_check=np.zeros(shape, bool),
             scales=np.full(len(names), np.nan),
+            aspects=np.ones(len(names)),
         )
+
+    def copy(self) -> "Annotations":
+        return replace(self, **{part: getattr(self, part).copy() for part in self.PARTS})
 
     @property
     def by_person(self) -> np.ndarray:

@@ -17,12 +17,14 @@ class Names:
         self.files = [FRAME.sub("", name) for name in names]
         self.whole: dict[str, list[int]] = defaultdict(list)
         self.stems: dict[str, list[int]] = defaultdict(list)
+        self.folded: dict[str, list[int]] = defaultdict(list)
         for index, (name, file) in enumerate(zip(names, self.files, strict=True)):
             path = PurePosixPath(file)
             for spelling in {name, file, path.name}:
                 self.whole[spelling].append(index)
             for spelling in {file.removesuffix(path.suffix), path.stem}:
                 self.stems[spelling].append(index)
+            self.folded[name.casefold()].append(index)
 
     def find(self, cell: str, by_stem: bool = True) -> list[int]:
         """Return the index of every picture that `cell` may name."""
@@ -37,7 +39,9 @@ class Names:
                 return exact
             if matches and start == 0:
                 return matches
-        return []
+        # Windows ignores capitals, so its programs may write w0.JPG for w0.jpg.
+        endings = ("/".join(parts[start:]).casefold() for start in range(len(parts)))
+        return next((self.folded[ending] for ending in endings if ending in self.folded), [])
 
     def one_file(self, cell: str, where: str) -> list[int]:
         """Return the frames of the file that `cell` names, and refuse a name that fits two."""

@@ -12,31 +12,28 @@ from liefit.io.files import content_digest, open_file
 from liefit.io.formats import SUFFIXES
 from liefit.io.names import Names
 from liefit.io.outputs import Outputs
-from liefit.io.tables import read_text
-
-_SUFFIX = "|".join(map(re.escape, SUFFIXES))
-FILE_NAME = re.compile(rf'[^\s",;=][^",;=\t\r\n]*?(?:{_SUFFIX})(?=\s*(?:[",;\t]|$))', re.I | re.M)
 
 
-def named_elsewhere(path: Path, pictures: Collection, photos: Path) -> dict[str, Path]:
-    """Return the files that a landmark file names, and that are none of the `pictures`."""
+def named_elsewhere(
+    named: Iterable[str], path: Path, pictures: Collection, photos: Path
+) -> dict[str, Path]:
+    """Return the files that are `named` in a landmark file, and are none of the `pictures`."""
     names = Names(pictures.names)
-    texts = [
-        re.sub(r"\\+", "/", text) for text in dict.fromkeys(FILE_NAME.findall(read_text(path)))
-    ]
-    folders = [path.parent, Path()]
+    spellings = {name: re.sub(r"\\+", "/", name) for name in named}
+    folders = [path if path.is_dir() else path.parent, Path()]
     elsewhere = {}
-    for name in (text for text in texts if not names.find(text)):
-        place = _first_file(folders, name) or search(PurePosixPath(name).name, path, photos)
-        if place:
-            elsewhere[name] = place
+    for name, text in spellings.items():
+        if not names.find(text):
+            place = _first_file(folders, text) or search(PurePosixPath(text).name, path, photos)
+            if place:
+                elsewhere[name] = place
     folders += {place.parent for place in elsewhere.values()}
-    for name in (text for text in texts if names.find(text)):
-        place = _first_file(folders, name)
-        if place and not any(pictures.holds(index, place) for index in names.find(name)):
-            if name in pictures.names:
+    for name, text in spellings.items():
+        place = _first_file(folders, text) if names.find(text) else None
+        if place and not any(pictures.holds(index, place) for index in names.find(text)):
+            if text in pictures.names:
                 raise ValueError(
-                    f"{path} names {name!r}, which may be {place} or the different picture of "
+                    f"{path} names {text!r}, which may be {place} or the different picture of "
                     f"that name in {photos}. Put the right one's folder before the name"
                 )
             elsewhere[name] = place

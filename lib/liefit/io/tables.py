@@ -54,13 +54,13 @@ class Table:
                 )
         return numbers
 
-    def name_column(self, pictures: Names, among: Sequence[int], repeats: bool = False) -> int:
-        """Return the column that names the most pictures, or with `repeats` has the most names."""
+    def name_column(self, pictures: Names, among: Sequence[int]) -> int:
+        """Return the column that names the most pictures."""
         # Row numbers can pass for names without a suffix, so those count only if nothing else does.
         for by_stem in (False, True):
             hits = {}
             for column in among:
-                cells = self.cells[column] if repeats else self.cells[column].unique()
+                cells = self.cells[column].unique()
                 if count := sum(bool(pictures.find(cell, by_stem)) for cell in cells):
                     hits[column] = count
             if not hits:

@@ -9,6 +9,8 @@ from liefit.io.storage import PathLike, atomic
 if TYPE_CHECKING:
     import pandas as pd
 
+FORMULA_STARTS = tuple("=+-@\t\r")
+
 
 def write_table(
     table: "pd.DataFrame",
@@ -18,7 +20,7 @@ def write_table(
     sep: str = ",",
 ) -> None:
     with atomic(path) as partial:
-        safe = table.map(_as_text).rename(columns=_as_text)
+        safe = table.map(as_cell).rename(columns=as_cell)
         safe.to_csv(partial, sep=sep, index=False, header=titled, float_format=float_format)
 
 
@@ -32,7 +34,7 @@ def cause_of(error: BaseException) -> str:
     return str(error) if expected else f"{type(error).__name__}: {error}"
 
 
-def _as_text(cell: Any) -> Any:
+def as_cell(cell: Any) -> Any:
     """Put a quote before any text that a spreadsheet would run as a formula."""
-    risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
     return f"'{cell}" if risky and not re.fullmatch(r"[-+][\d.,]+(e[-+]?\d+)?", cell) else cell

@@ -23,9 +23,9 @@ def read_collection(folder: Path) -> Annotated:
     """Return the pictures that have an annotation, in the order of their names."""
     pictures = open_pictures(folder / "images")
     if (folder / "points.csv").is_file():
-        points = dict(sorted(read_landmarks(folder / "points.csv", pictures.names).points.items()))
-        images = [pictures.picture(index).values for index in points]
-        return Annotated(images, points=np.array(list(points.values())))
+        data = read_landmarks(folder / "points.csv", pictures, pixels="upright")
+        rows = np.flatnonzero(data.by_person[: len(pictures)].any(axis=1)).tolist()
+        return Annotated([pictures.picture(row).values for row in rows], points=data.points[rows])
     masks = dict(sorted(read_masks(folder / "masks", pictures.names).items()))
     images = [pictures.picture(index).values for index in masks]
     return Annotated(images, masks=[mask.picture.values[..., 0] for mask in masks.values()])
