@@ -74,6 +74,7 @@ SHAPES = [
 ]
 SAME = {
     "wide": f"id,X1,Y1,X2,Y2,X3,Y3\n2.png,{FLAT}\n3.png,,,,,,\n",
+    "wide, with a total": f"name,X1,Y1,X2,Y2,X3,Y3\n2.png,{FLAT}\nTotal,{FLAT}\n",
     "wide, with no titles": f"2,{FLAT}\n",
     "wide, with the axes apart": "sex;file;x1;x2;x3;y3;y1;y2\nf;2.png;110,5;30;200;90;20;140,25\n",
     "wide, from R": f"X,image,a.x,a.y,bX,bY,x_c,y_c\n1,2.png,{FLAT}\n",
@@ -101,6 +102,9 @@ SAME = {
     "DeepLabCut, with split paths": (
         f"scorer,,{',Ann' * 6}\nindividuals,,{',one' * 6}\nbodyparts,,,a,a,b,b,c,c\n"
         f"coords,,{',x,y' * 3}\ndata,v,2.png,{FLAT}\n"
+    ),
+    "DeepLabCut, rearranged": (
+        f"{'Ann,' * 6}scorer,note\na,a,b,b,c,c,bodyparts,ok\n{'x,y,' * 3}coords,ok\n{FLAT},2.png,ok\n"
     ),
     "labelme": json.dumps(
         {"shapes": SHAPES, "imagePath": "../2.png", "imageWidth": 320, "imageHeight": 240}

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import StringIO
 
 import numpy as np
@@ -16,6 +16,7 @@ from liefit.io.writing import as_cell
 
 PICTURE_COLUMNS = ("specimen", "picture", "photo", "img", "individual", "sample")
 POINT_COLUMNS = ("point", "landmark", "lm", "keypoint", "bodypart", "node", "part")
+SUMMARIES = ("total", "sum", "mean", "average", "sd", "min", "max")  # rows under a table
 KNOWN_TITLES = ("x", "y", "x1", "y1", "scorer", *PICTURE_COLUMNS, *POINT_COLUMNS)
 # The ways to title a coordinate, as in tip_x, tipX, x_tip and X1. A unit may follow.
 UNIT = r"(\s*[(\[].*[)\]])?"
@@ -110,6 +111,18 @@ def column_titled(table: Table, title: str) -> int:
     if not (columns := table.titled(title.lower())):
         raise ValueError(f"{table.path} has no column {title!r}, but {', '.join(table.titles)}")
     return columns[0]
+
+
+def without_summaries(table: Table) -> Table:
+    """Drop the last rows if they are such as a spreadsheet's total, or ImageJ's summary."""
+    cells = table.cells
+    while len(cells) > 1:
+        last = cells.iloc[-1]
+        words = [cell.lower() for cell in last if cell and not is_number(cell)]
+        if len(words) != 1 or words[0] not in SUMMARIES:
+            break
+        cells = cells.iloc[:-1]
+    return replace(table, cells=cells)
 
 
 def is_file_name(cell: str) -> bool:

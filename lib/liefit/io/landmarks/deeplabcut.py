@@ -12,6 +12,7 @@ from liefit.io.names import FORMULA_GUARD
 from liefit.io.tables import Table
 
 CONVENTION = Convention()
+AXES = ("x", "y", "likelihood")
 LEVELS = ("individuals", "bodyparts", "coords")
 
 
@@ -20,7 +21,7 @@ class Layout:
     header: list[list[str]]  # by column
     n_names: int  # the columns that hold a picture's path, whole or in parts
     animal: list[str]  # what stands above the names of our points: the scorer, and any individual
-    others: list[int]  # the columns of other individuals
+    others: list[int]  # the other columns, such as those of other individuals
     folder: str = ""  # in which the file says that its pictures lie
 
 
@@ -28,15 +29,19 @@ NEW = Layout([["scorer", "bodyparts", "coords"]], 1, ["liefit"], [])
 
 
 def is_deeplabcut(table: Table) -> bool:
-    return table.titles[0].lower() == "scorer" and "coords" in set(table.cells[0].head(3))
+    return any("coords" in set(table.cells[column].head(3)) for column in table.titled("scorer"))
 
 
 def read(table: Table, choices: Choices) -> Contents:
+    first = table.titled("scorer")[0]
+    order = [*table.cells.columns[first:], *table.cells.columns[:first]]
+    cells = table.cells[order].set_axis(table.cells.columns, axis=1)
+    table = replace(table, cells=cells, titles=[table.titles[column] for column in order])
     is_header = table.cells[0].isin(LEVELS)
     header = [[table.titles[c], *table.cells[c][is_header]] for c in table.cells]
     table = replace(table, cells=table.cells[~is_header])
-    n_names = 1 + sum(not above[-1] for above in header)
-    ours = list(range(n_names, len(header)))
+    ours = [column for column, above in enumerate(header) if above[-1] in AXES]
+    n_names = 1 + sum(not any(above[1:]) for above in header[: min(ours, default=0)])
     if "individuals" in header[0]:
         individuals = list(dict.fromkeys(header[column][1] for column in ours))
         chosen = choose_one(individuals, choices, table.path, "individuals")

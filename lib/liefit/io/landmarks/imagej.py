@@ -3,8 +3,6 @@
 ImageJ ignores a camera's turn, and reports a calibrated picture's points in its units.
 """
 
-from dataclasses import replace
-
 from liefit.io.landmarks import columns, long
 from liefit.io.landmarks.columns import Pair
 from liefit.io.landmarks.conventions import Convention
@@ -13,7 +11,6 @@ from liefit.io.tables import NAME_COLUMNS, Table
 
 CONVENTION = Convention(pixels="stored", units="calibrated")
 MEASURES = {"Area", "Mean", "StdDev", "Min", "Max", "XM", "IntDen", "Slice", "Counter", "Count"}
-SUMMARY = ("Mean", "SD", "Min", "Max")  # the labels of the rows that Summarize adds
 NEW = long.Layout([" ", "Label", "X", "Y"], 1, None, Pair("", 2, 3), [0], missing="NaN")
 
 
@@ -31,7 +28,6 @@ def read(table: Table, choices: Choices) -> Contents:
             "Analyze > Set Measurements, and measure again"
         )
     key, x, y = map(table.titles.index, ("Label", "X", "Y"))
-    table = replace(table, cells=table.cells[~table.cells[key].isin(SUMMARY)])
     owners = table.cells[key].map(lambda label: _picture_name(label, choices))
     label = columns.column_titled(table, choices.point_column) if choices.point_column else None
     titles = [title or " " for title in table.titles]

@@ -1,4 +1,4 @@
-"""labelme's JSON: a file for each picture, whose shapes of the type "point" are the landmarks."""
+"""labelme's JSON: a file for each picture, whose shapes of one point are the landmarks."""
 
 import json
 from collections import Counter
@@ -39,7 +39,7 @@ def read(files: dict[Path, Entry]) -> Contents:
 
 def _titled_points(path: Path, file: Entry) -> dict[str, Entry]:
     """Points that share a label are numbered in their order."""
-    points = [shape for shape in file["shapes"] if shape.get("shape_type") == "point"]
+    points = [shape for shape in file["shapes"] if len(shape["points"]) == 1]
     if len({shape.get("group_id") for shape in points} - {None}) > 1:
         raise ValueError(f"{path} has the points of several groups; keep one")
     totals = Counter(shape["label"].strip().casefold() for shape in points)
@@ -58,7 +58,7 @@ def texts(contents: Contents, folder: Path, photos: Path) -> dict[Path, str]:
     files = {}
     for record in contents.records:
         file, given = record.extras if record.extras else NEW
-        shapes = [shape for shape in file["shapes"] if shape.get("shape_type") != "point"]
+        shapes = [shape for shape in file["shapes"] if len(shape["points"]) != 1]
         for title, source, xy in zip(contents.titles, contents.sources, record.points, strict=True):
             if not np.isnan(xy).any():
                 shapes.append(

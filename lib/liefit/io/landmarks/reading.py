@@ -168,7 +168,7 @@ def _parsed(path: Path, choices: Choices) -> tuple[str, Contents]:
         return _from_json(path, [path], choices)
     if tps.START.search(text):
         return "tps", tps.read(path, text)
-    table = read_table(path, choices.pictures, columns.KNOWN_TITLES)
+    table = columns.without_summaries(read_table(path, choices.pictures, columns.KNOWN_TITLES))
     if deeplabcut.is_deeplabcut(table):
         return "deeplabcut", deeplabcut.read(table, choices)
     if imagej.is_results(table) and not choices.name_column:
