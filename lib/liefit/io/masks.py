@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from liefit.io.tables import read_table
 ENDING = re.compile(r"([-_. ](masks?|labels?|seg))?\.\w+$", re.IGNORECASE)
 SIDE_TABLE = "masks.csv"
 DRAWN = "drawn"
+ELSEWHERE = "drawn elsewhere"  # on a picture outside the folder; its row gives both paths
 UPRIGHT, STORED = "upright", "stored"  # a picture's pixels, after its EXIF turn and before it
 
 
@@ -64,9 +64,15 @@ class Mask:
         stem = picture_name.removesuffix(suffix) if suffix.lower() in SUFFIXES else picture_name
         return stem + (ending[0] if ending else "")
 
-    def encoded(self, labels: np.ndarray) -> bytes:
-        """Encode other (h, w, c) labels in this mask's format. Opacity is their last channel."""
-        return encoded(self._with(labels))
+    def encoded(self, labels: np.ndarray, pixel: float = 1.0) -> bytes:
+        """Encode other (h, w, c) labels in this mask's format. Opacity is their last channel.
+
+        Their `pixel` is so many times as wide as this mask's.
+        """
+        picture = self._with(labels)
+        if pixel != 1 and self.aspect == 1:
+            picture = replace(picture, to_original=np.diag([pixel, pixel, 1]))
+        return encoded(picture)
 
     def _with(self, labels: np.ndarray) -> Picture:
         if self.picture.alpha is None:
@@ -74,10 +80,8 @@ class Mask:
         return replace(self.picture, values=labels[..., :-1], alpha=labels[..., -1])
 
 
-def read_masks(
-    path: Path, names: list[str], is_wanted: Callable[[np.ndarray], bool] = lambda samples: True
-) -> dict[int, Mask]:
-    """Return the wanted masks as they are stored, by the index of the picture that each is of."""
+def read_masks(path: Path, names: list[str], by_person: bool = False) -> dict[int, Mask]:
+    """Return the masks as they are stored, by the index of the picture that each is of."""
     pictures = Names(names)
     masks: dict[int, Mask] = {}
     reader = MaskReader(path)
@@ -92,7 +96,7 @@ def read_masks(
                 f"{masks[index].name} and {file.name} are both masks of {names[index]}"
             )
         mask = reader.read(file)
-        if is_wanted(mask.picture.samples):
+        if not by_person or mask.state in (DRAWN, CHECKED):
             reader.require_alike(mask)
             masks[index] = mask
     return masks
@@ -122,8 +126,9 @@ class MaskReader:
         elif numbers := by_palette(file.read_bytes()):
             picture = replace(numbers, values=turned_upright(numbers.values, header.orientation))
         row, own_digest = self.rows.get(file.name), digest(picture.samples)
-        is_checked = row and (row.state, row.digest) == (CHECKED, own_digest)
-        state = CHECKED if is_checked else self.proposals.get(own_digest, DRAWN)
+        state = self.proposals.get(own_digest, DRAWN)
+        if row and row.digest == own_digest and row.state in (DRAWN, CHECKED):
+            state = row.state
         pixels = None
         if header.orientation != 1:  # it has the turn too
             pixels = UPRIGHT

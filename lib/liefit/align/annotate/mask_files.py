@@ -17,21 +17,19 @@ from liefit.io.annotations import MISSING, PROPOSED
 from liefit.io.collection import Collection
 from liefit.io.files import image_files
 from liefit.io.masks import (
+    ELSEWHERE,
     ENDING,
     SIDE_TABLE,
     UPRIGHT,
     Mask,
     digest,
     owner_of,
-    proposals_near,
     read_masks,
     side_table,
 )
 from liefit.io.names import Names
 from liefit.io.outputs import Outputs
 from liefit.io.writing import write_table
-
-ELSEWHERE = "drawn elsewhere"  # on a picture outside the folder; its row gives both paths
 
 
 def annotate_masks(
@@ -48,7 +46,8 @@ def annotate_masks(
     everyone = nearby.with_files(pictures, [(str(place), place) for place in elsewhere])
     names, headers = everyone.names, everyone.headers
     masks = {i: mask.upright(headers[i], names[i], pixels) for i, mask in masks.items()}
-    first = next(iter(masks.values()))
+    first_index, first = next(iter(masks.items()))
+    first_mm = headers[first_index].pixel_mm
     mask_names = [first.named_for(name) for name in pictures.names]
     outputs.check_apart()
     outputs.check_model()
@@ -71,7 +70,9 @@ def annotate_masks(
             numbers = proposals.numbers(index)
             samples = first.as_drawn(proposals.palette.painted(numbers), headers[index])
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(first.encoded(samples))
+            own_mm = headers[index].pixel_mm
+            pixel = own_mm / first_mm if own_mm and first_mm else 1
+            (folder / name).write_bytes(first.encoded(samples, pixel))
             state = MISSING if index in proposals.lost else PROPOSED
             rows.append(
                 {
@@ -102,7 +103,6 @@ def drawn_masks(
     Those come after the `pictures`, in the same order.
     """
     folder = path if path.is_dir() else path.parent
-    proposed = proposals_near(folder)
     known = Names(pictures.names)
     nearby_files = {}
     for name in image_files(path).names:
@@ -111,7 +111,7 @@ def drawn_masks(
             if place := nearby.search(stem, path, photos, any_suffix=True):
                 nearby_files[Path(name).with_name(place.name).as_posix()] = place
     names = [*pictures.names, *nearby_files]
-    drawn = read_masks(path, names, lambda samples: digest(samples) not in proposed)
+    drawn = read_masks(path, names, by_person=True)
 
     outside = {
         nearby_files[names[index]]: (folder / mask.name, mask)

@@ -158,7 +158,8 @@ def _mark_as_derived(tags: Any) -> None:
     if frame := tags.get("FrameOfReferenceUID"):
         tags.FrameOfReferenceUID = generate_uid(entropy_srcs=[RUN, "frame", frame])
     further = tags.ImageType[2:] if "ImageType" in tags and tags["ImageType"].VM > 2 else []
-    tags.ImageType = ["DERIVED", "SECONDARY", *further]
+    is_enhanced = "SharedFunctionalGroupsSequence" in tags  # which allows only PRIMARY
+    tags.ImageType = ["DERIVED", "PRIMARY" if is_enhanced else "SECONDARY", *further]
     tags.DerivationDescription = "Warped by liefit, which may have changed shapes and distances"
 
 
