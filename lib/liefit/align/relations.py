@@ -1,6 +1,6 @@
 """How closely each score of the pictures follows each column of their metadata."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def relations(
     """Each of (n, K) coordinates against each column that has enough entries that vary."""
     rows = []
     for title, cells in table.items():
-        values = _typed(cells, title in classes)
+        values = typed(cells, title in classes)
         most = values.count() / (2 if values.dtype == object else 1)
         if values.count() >= FEWEST and 1 < values.nunique() <= most:
             rows += [
@@ -49,9 +49,13 @@ def told(table: pd.DataFrame) -> dict[int, str]:
     }
 
 
-def _typed(cells: pd.Series, named: bool) -> pd.Series:
+def typed(cells: pd.Series, named: bool, marks: Collection[str] = ()) -> pd.Series:
+    """Return a column as numbers, or as classes if it has words or is `named` as one of classes.
+
+    `marks` are the decimal marks that its table shows.
+    """
     text = cells.astype(object).where(cells.notna(), "").map(str)
-    numbers, words = parsed(text.tolist())
+    numbers, words = parsed(text.tolist(), marks)
     if not named and 0 < len(words) < 0.1 * np.isfinite(numbers).sum():
         raise ValueError(
             f"the column {cells.name!r} has numbers and {words[0]!r}; correct that, "

@@ -13,6 +13,7 @@ from liefit.cli import plugins
 MODULE_OF_VERB = {
     "align": "aligning",
     "annotate": "aligning",
+    "measure": "measuring",
     "learn": "learning",
     "edit": "editing",
     "normalize": "editing",
@@ -56,6 +57,7 @@ def verbs() -> None:
     From tens, it aligns them, and carries one picture's landmarks or mask to all:
       liefit align photos --out found
       liefit annotate photos --points one.csv --out all.csv
+      liefit measure all.csv --out measured
     """
 
 

@@ -27,9 +27,10 @@ class Metadata:
     colour_by: str | None
 
 
-def read_metadata(path: Path, names: list[str]) -> dict[str, list[str]]:
-    """Return each column but that of the file names, as text in the order of `names`."""
-    pictures = Names(names)
+def read_metadata(path: Path, items: list[str] | Names) -> dict[str, list[str]]:
+    """Return each column but that of the file names, as text in the order of the `items`."""
+    pictures = items if isinstance(items, Names) else Names(items)
+    names = pictures.names
     table = read_table(path, pictures)
     key = table.name_column(pictures, list(table.cells))
     kept = [column for column in table.cells if column not in (key, *table.titled(*INDEX_COLUMNS))]

@@ -1,0 +1,1 @@
+"""Sizes and shapes from landmarks or masks, and whether they differ between groups."""
