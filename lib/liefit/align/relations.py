@@ -36,16 +36,20 @@ def relations(
     return pd.DataFrame(rows, columns=COLUMNS).astype({"transformation": "Int64"})
 
 
-def told(table: pd.DataFrame) -> dict[int, str]:
-    """For each transformation that follows a column closely, the closest, in words."""
+def closest(table: pd.DataFrame) -> dict[int, Any]:
+    """For each transformation that follows a column closely, the row of the closest."""
     relations = table.dropna(subset=["transformation", "value"])
     shares = relations.value.where(relations.measure == VARIANCE, relations.value**2)
     clear = shares > np.maximum(RELATED, CHANCES / relations.n_items)
     best = relations.loc[shares[clear].sort_values().index]
+    return {int(row.transformation): row for row in best.itertuples()}
+
+
+def told(table: pd.DataFrame) -> dict[int, str]:
+    """Put each of the `closest` relations in words."""
     words = {VARIANCE: "{} ({:.0%} of its variance)", CORRELATION: "{} (ρ = {:.2f})"}
-    rows = best.itertuples()
     return {
-        int(row.transformation): words[row.measure].format(row.column, row.value) for row in rows
+        k: words[row.measure].format(row.column, row.value) for k, row in closest(table).items()
     }
 
 

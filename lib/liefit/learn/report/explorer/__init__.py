@@ -9,24 +9,31 @@ import numpy as np
 import pandas as pd
 from jinja2 import Template
 
-from liefit.align.relations import told
-from liefit.backend import blocks
+from liefit.align.relations import CORRELATION, FEWEST, closest, told
+from liefit.io.metadata import classes_of
 from liefit.io.prepared import Prepared, varied
 from liefit.learn.report.effects import REACH, named, traverse
 from liefit.learn.report.explorer import packing
+from liefit.learn.report.explorer.models import learned
+from liefit.learn.report.explorer.outline import template
+from liefit.learn.report.explorer.pairs import purest_pairs
 from liefit.learn.report.measures import blur
 from liefit.learn.report.plots import Names, names_of
 from liefit.learn.report.stability import mates_in
+from liefit.learn.warp.learner import WarpLearner
 
 STRENGTHS = np.linspace(-3, 3, 13)  # the sliders' range, and where ringing is looked for
 N_ITEMS = 8  # that are offered, and kept exactly
-N_PAIRS = 3
 N_POINTS = 20_000  # up to which the page keeps within PAGE_BYTES; all are shown in any case
 PAGE_BYTES = 14_000_000
-SHORTLIST = 20  # pairs for each transformation, by their coordinates
 RINGING = 2.5  # times an image's own share of fine detail
-PARTS = {"style": "style.css", "script": "page.js"}
-PARTS |= {"images": "images.js", "moves": "moves.js", "map": "map.js"}
+# The numerics touch no element of the page, so that a worker can run them too.
+PARTS = {
+    "style": "style.css",
+    "numerics": "images.js sampling.js fields.js coordinates.js moves.js",
+    "controls": "map.js state.js viewer.js sliders.js photo.js placing.js embedding.js takeaway.js "
+    "page.js",
+}
 
 
 def explorer(
@@ -55,7 +62,7 @@ def explorer(
     measures = {} if effects is None else named(effects).measure.to_dict()
     defaults = [measures.get(k, name) for k, name in enumerate(model.names_)]
     pairs = np.unique(np.sort(pairs), axis=0)
-    strongest = strongest_pairs(model, dataset, _shortlist(pairs, coordinates), coordinates)
+    strongest = purest_pairs(model, dataset, pairs, coordinates)
     clean = _clean_ranges(model, dataset.floats(offered))
     follows = {} if covariates is None else told(covariates)
     mates = mates_in(stability)
@@ -71,19 +78,27 @@ def explorer(
             "stability": matches.get(k),
             "mate": mates.get(k),
             "follows": follows.get(k),
+            "column": None,
             "pairs": strongest[k],
         }
         for k, name in enumerate(names_of(model, names, defaults))
     ]
     for k, rows in () if effects is None else effects.groupby("transformation"):
         transformations[k] |= _measured(rows, measures.get(k))
+    for k, relation in ({} if covariates is None else closest(covariates)).items():
+        cells = metadata[relation.column]
+        transformations[k] |= _following(
+            transformations[k]["ends"], relation, cells, coordinates[:, k]
+        )
+    takes_photos = isinstance(model, WarpLearner) and (*dataset.item_shape, 1)[2] in (1, 3)
     content = {
         "title": dataset.title,
         "verdict": verdict,
         "paths": paths,
         "reach": STRENGTHS[-1],
         "transformations": transformations,
-        "model": packing.learned(model),
+        "model": learned(model),
+        "template": template(model, dataset, coordinates) if takes_photos else None,
         "names": dataset.names,
         "nTrain": dataset.n_train,
         "nPairs": len(pairs),
@@ -99,33 +114,29 @@ def explorer(
     room = (PAGE_BYTES - len(_as_json(content))) * max(1, len(coordinates) / N_POINTS)
     content["items"] = packing.items(dataset, np.arange(len(coordinates)), room)
     folder = Path(__file__).parent
-    parts = {name: (folder / file).read_text("utf-8") for name, file in PARTS.items()}
+    parts = {
+        name: "\n".join((folder / file).read_text("utf-8") for file in files.split())
+        for name, files in PARTS.items()
+    }
     page = Template((folder / "page.html").read_text("utf-8"))
     return page.render(content=_as_json(content), **parts)
 
 
-def strongest_pairs(
-    model: Any, dataset: Prepared, pairs: np.ndarray, coordinates: np.ndarray | None = None
-) -> np.ndarray:
-    """Return (K, N_PAIRS, 2) indices of pairs that run forward along just one transformation."""
-    pairs = np.unique(np.sort(pairs), axis=0)
-    parts = blocks(len(pairs), dataset.images[0].size, 2**23)
-    sides = (map(dataset.floats, pairs[rows].T) for rows in parts)
-    strengths = np.concatenate([model.strengths(*both) for both in sides])
-    steps = strengths if coordinates is None else np.diff(coordinates[pairs], axis=1)[:, 0]
-    best = _purest(strengths, N_PAIRS, strengths * steps > 0)
-    backward = np.take_along_axis(steps.T, best, axis=1) < 0
-    return np.where(backward[..., None], pairs[best][..., ::-1], pairs[best])
-
-
-def _purest(strengths: np.ndarray, count: int, allowed: Any = True) -> np.ndarray:
-    """Return for each transformation the `count` rows that it explains most on its own."""
-    merits = strengths**2 / (np.linalg.norm(strengths, axis=1, keepdims=True) + 1e-30)
-    return np.argsort(-merits * allowed, axis=0)[:count].T
-
-
-def _shortlist(pairs: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-    return pairs[np.unique(_purest(coordinates[pairs[:, 1]] - coordinates[pairs[:, 0]], SHORTLIST))]
+def _following(
+    ends: Sequence[str], relation: Any, cells: pd.Series, places: np.ndarray
+) -> dict[str, Any]:
+    """Name a transformation's ends by the column that its coordinate follows."""
+    title = str(relation.column)
+    if relation.measure == CORRELATION:
+        words = [f"less {title}", f"more {title}"][:: 1 if relation.value > 0 else -1]
+    else:
+        by_class = pd.Series(places).groupby(classes_of(cells).to_numpy())
+        # Shrunk, so that a class of one odd item does not name an end.
+        means = (by_class.sum() - by_class.size() * places.mean()) / (by_class.size() + FEWEST)
+        words = [f"{title}: {means.idxmin()}", f"{title}: {means.idxmax()}"]
+    if set(ends) != {"less", "more"}:
+        words = [f"{end} ({word})" for end, word in zip(ends, words, strict=True)]
+    return {"column": title, "ends": words}
 
 
 def _clean_ranges(model: Any, items: np.ndarray) -> list[tuple[float, float]]:

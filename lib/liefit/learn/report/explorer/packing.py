@@ -1,10 +1,8 @@
-"""Arrays, items and models, in the forms that the page's script reads."""
+"""Arrays and items, in the forms that the page's script reads."""
 
 import math
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import asdict
-from functools import singledispatch
 from io import BytesIO
 from typing import Any
 
@@ -13,20 +11,13 @@ import pandas as pd
 from PIL import Image
 
 from liefit.backend.streaming import spaced
-from liefit.imaging import filters
-from liefit.imaging.fields import HALVINGS
 from liefit.io.figures import class_colours, mosaic
 from liefit.io.metadata import numbers_of
 from liefit.io.pixels import displayable, working_size
 from liefit.io.prepared import Prepared
-from liefit.learn.families import flow
-from liefit.learn.linear.learner import TransformationLearner
 from liefit.learn.pairs.pca import principal_axes
-from liefit.learn.warp import editor, preprocessor
-from liefit.learn.warp.inputs import PROPORTION_TOLERANCE
-from liefit.learn.warp.learner import WarpLearner
 
-EXACT_VALUES = 2**16  # past this, an array is kept to 16 bits
+EXACT_VALUES = 2**16
 SHEET = 16  # items a side, of a picture that holds many
 QUALITY = 82
 LEAST_SIDE = 12
@@ -34,13 +25,14 @@ FEW_VALUES = 12  # numbers with no more than these are coloured as classes
 Packed = dict[str, Any]
 
 
-def numbers(array: np.ndarray) -> Packed:
+def numbers(array: np.ndarray, integers: str = "<i2") -> Packed:
+    """Pack an array exactly if it is small, and else as these integers."""
     scale = 1.0
     if array.size <= EXACT_VALUES:
         stored = array.astype("<f4")
     else:
-        scale = float(np.abs(array).max()) / 32767 or 1.0
-        stored = np.rint(array.astype(np.float32) / scale).astype("<i2")
+        scale = float(np.abs(array).max()) / np.iinfo(np.dtype(integers)).max or 1.0
+        stored = np.rint(array.astype(np.float32) / scale).astype(integers)
     return {"shape": array.shape, "scale": scale} | _bytes(stored)
 
 
@@ -83,62 +75,6 @@ def items(dataset: Prepared, indices: np.ndarray, room: float) -> Packed:
     }
 
 
-@singledispatch
-def learned(learner: Any) -> Packed:
-    raise TypeError(f"the explorer cannot show a {type(learner).__name__}")
-
-
-@learned.register
-def warp_model(learner: WarpLearner) -> Packed:
-    model = learner.model_
-    fields = model.editor.fields
-    return {
-        "kind": "warp",
-        "shape": (*model.item_shape, 1)[:3],
-        "lens": asdict(model.editor.preprocessor),
-        "fade": numbers(model.editor.fade),
-        "fields": [
-            [numbers(plane) if plane.any() else None for plane in field] for field in fields.values
-        ],
-        "looks": numbers(model.appearance) if model.appearance.any() else None,
-        "tints": model.editor.tints,
-        "steered": model.steered,
-        "halvings": HALVINGS,
-        "tolerance": PROPORTION_TOLERANCE,
-        "knee": editor.KNEE,
-        "region": editor.REGION,
-        "lookFloor": editor.APPEARANCE_FLOOR,
-        "contrastRadius": preprocessor.CONTRAST_RADIUS,
-        "normalBlur": filters.NORMAL_BLUR,
-        "faintEdge": filters.FAINT_EDGE,
-    }
-
-
-@learned.register
-def linear_model(learner: TransformationLearner) -> Packed:
-    model = learner.model_
-    generators = model.generators
-    family: Any = generators.family
-    shape = model.item_shape
-    packed = {
-        "kind": "matrix",
-        "shape": shape if len(shape) == 1 else (*shape, 1)[:3],
-        "rates": model.rates,
-        "stride": flow.STRIDE,
-        "range": model.value_range if len(shape) > 1 else None,
-        "basis": None if generators.basis is None else numbers(generators.basis),
-    }
-    if family.on_pixels:
-        return packed | {"kind": "stencil", "weights": numbers(generators.expanded)}
-    if not family.linear:
-        kernel = {"anchors": numbers(family.anchors), "width": float(family.width)}
-        return packed | kernel | {"weights": numbers(generators.expanded @ family.inverse.T)}
-    size = math.prod(shape) if generators.basis is None else len(generators.basis)
-    identity = np.eye(size, dtype=generators.coefficients.dtype)
-    columns = family.forward(generators.expanded, family.features(identity))
-    return packed | {"weights": numbers(columns.transpose(1, 2, 0))}
-
-
 def _vectors(rows: np.ndarray, room: float) -> Packed:
     """Pack vectors as offsets from their mean, along as many principal axes as fit."""
     mean = rows.mean(axis=0)
@@ -166,7 +102,11 @@ def _sheet(images: np.ndarray, size: tuple[int, ...], kind: str) -> str:
     tiles = np.concatenate([tiles, np.zeros((-len(tiles) % SHEET, *tiles.shape[1:]), tiles.dtype)])
     picture = mosaic(tiles.reshape(-1, SHEET, *tiles.shape[1:]))
     options = {"quality": QUALITY, "optimize": kind == "JPEG", "compress_level": 3}
-    Image.fromarray(picture).save(buffer := BytesIO(), kind, **options)
+    return address_of(Image.fromarray(picture), kind, **options)
+
+
+def address_of(picture: Image.Image, kind: str, **options: Any) -> str:
+    picture.save(buffer := BytesIO(), kind, **options)
     return f"data:image/{kind.lower()};base64,{_text(buffer.getvalue())}"
 
 
