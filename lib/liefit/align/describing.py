@@ -1,17 +1,15 @@
 """Descriptors: for each patch of an image, a vector that is alike where the content is alike."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from liefit.align.frames import Frame, mapped
 from liefit.align.images import Images
+from liefit.align.progress import with_progress
 from liefit.align.windows import Window
 from liefit.backend import to_numpy
-from liefit.backend.threads import for_each
 from liefit.imaging.features import edges
 from liefit.imaging.filters import smoothed
 from liefit.imaging.network import PATCH
@@ -75,14 +73,11 @@ class Viewer:
         `then` gets each pair's place and its descriptors, so that those need not all be held.
         """
 
-        def work(progress: tqdm, place: int) -> Any:
+        def work(place: int) -> Any:
             index, window = windows[place]
-            result = then(place, self.describer(window.pixels(*self.images[index])))
-            progress.update()
-            return result
+            return then(place, self.describer(window.pixels(*self.images[index])))
 
-        with tqdm(desc=task, total=len(windows), disable=None, leave=False, delay=1) as progress:
-            return for_each(partial(work, progress), range(len(windows)))
+        return with_progress(task, work, range(len(windows)), self.images.watcher)
 
 
 class MapViewer(Viewer):

@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageOps
 
+from liefit.align.progress import Watcher, with_progress
 from liefit.imaging import tones
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
@@ -13,11 +14,13 @@ HELD_PIXELS = 200_000_000  # of all the pictures that are kept decoded
 
 
 class Images:
-    def __init__(self, pictures: Collection) -> None:
+    def __init__(self, pictures: Collection, watcher: Watcher | None = None) -> None:
         self.pictures = pictures
+        self.watcher = watcher  # of all work on them
         self.negatives: set[int] = set()  # the pictures to invert
         self._held: dict[int, tuple[Image.Image, int]] = {}
-        self.sizes = np.array(pictures.map(self._first_sight))  # (n, 2) heights and widths
+        sizes = with_progress("Reading", self._first_sight, range(len(pictures)), watcher)
+        self.sizes = np.array(sizes)  # (n, 2) heights and widths
 
     def __len__(self) -> int:
         return len(self.pictures)
@@ -27,7 +30,8 @@ class Images:
         image, shrunk = self._held.get(index) or _shrunk_image(self.pictures.picture(index))
         return ImageOps.invert(image) if index in self.negatives else image, shrunk
 
-    def _first_sight(self, index: int, picture: Picture) -> tuple[int, ...]:
+    def _first_sight(self, index: int) -> tuple[int, ...]:
+        picture = self.pictures.picture(index)
         size = picture.values.shape[:2]
         if (index + 1) * np.prod(size) / _shrinking(picture) ** 2 < HELD_PIXELS:
             self._held[index] = _shrunk_image(picture)
@@ -40,11 +44,23 @@ def _shrinking(picture: Picture) -> int:
 
 def _shrunk_image(picture: Picture) -> tuple[Image.Image, int]:
     values = tones.opaque(picture)
-    low, high = tones.useful_range(values)
-    planes = (tones.stretched(plane, low, high) for plane in np.moveaxis(values, 2, 0))
-    colours = np.dstack([np.rint(255 * plane).astype(np.uint8) for plane in planes])
-    if colours.shape[2] == 1:
+    shrunk = _shrinking(picture)
+    return eight_bit(values, *tones.useful_range(values)).reduce(shrunk), shrunk
+
+
+def eight_bit(values: np.ndarray, low: float, high: float) -> Image.Image:
+    """Return (h, w, c) values in grey or RGB, with `low` as black and `high` as white."""
+
+    def shades(plane: np.ndarray) -> np.ndarray:
+        return np.rint(255 * tones.stretched(plane, low, high)).astype(np.uint8)
+
+    count = values.shape[2]
+    if values.dtype == np.uint8 and count in (1, 3):  # a table is ten times as fast
+        image = Image.fromarray(values[..., 0] if count == 1 else values)
+        return image.point(shades(np.arange(256)).tolist() * count)
+    colours = np.dstack([shades(plane) for plane in np.moveaxis(values, 2, 0)])
+    if count == 1:
         colours = colours[..., 0]
-    elif colours.shape[2] != 3:
+    elif count != 3:
         colours = displayable(colours[None].astype(np.float32))[0].astype(np.uint8)
-    return Image.fromarray(colours).reduce(_shrinking(picture)), _shrinking(picture)
+    return Image.fromarray(colours)

@@ -85,7 +85,6 @@ def _score(data: Annotated, answers: Any, few: int) -> Row:
 
 def _by_liefit(data: Annotated, images: Images, device: str, few: int, given: Given) -> Row:
     settings = AlignerSettings.parse({"device": device})
-    images.negatives = set()
     with warnings.catch_warnings(record=True) as fallbacks:
         warnings.simplefilter("always")
         figures = _points if data.masks is None else _masks

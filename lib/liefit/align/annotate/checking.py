@@ -131,9 +131,7 @@ def _error_shares(
     ratio = np.interp(evidence.looseness, (0, 1), ERROR_PER_DISTANCE)
     mean = ratio * distances[asked].mean()
 
-    # A person corrects only the worst points, so a picture with few clicks is no fair sample.
-    fair = [i for i, a in evidence.left_out.items() if np.isnan(given[i] + a.points).mean() < 0.5]
-    answers = [evidence.left_out[index] for index in fair]
+    fair, answers = list(evidence.left_out), list(evidence.left_out.values())
     misses = np.array(
         [_distances(a.points[0], given[i]) for i, a in zip(fair, answers, strict=True)]
     )

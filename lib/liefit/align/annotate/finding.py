@@ -246,7 +246,7 @@ def _negatives(sightings: Sightings) -> set[int]:
     )
     frame = Frame(tuple(box_centre(places).tolist()), (side, side))
     warps = Warps.posed(frame, np.array([own[0].pose for own in sightings.matches]))
-    thumbnails = thumbnails_around(sightings.viewer.images, warps, range(len(warps)), side=64)
+    thumbnails = thumbnails_around(sightings.viewer.images, warps, range(len(warps)), {}, side=64)
     contrasts = Level(thumbnails, warps, 32).seen(warps)[0][:, 0].reshape(len(warps), -1)
     rows = unit_rows(contrasts)
     common = np.linalg.svd(rows, full_matrices=False)[2][0]

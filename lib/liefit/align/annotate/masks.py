@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from liefit.align.annotate import finding, lines, placing, refining, shapes, shares
 from liefit.align.annotate.labels import Palette, dice, numbered
+from liefit.align.annotate.memory import Memory
 from liefit.align.frames import Frame, mapped, moved
 from liefit.align.images import Images
 from liefit.align.model import AlignerModel
@@ -169,10 +170,11 @@ def locate(
     masks: Mapping[int, np.ndarray],
     settings: AlignerSettings,
     model: AlignerModel | None,
+    memory: Memory,
 ) -> MaskProposals:
     palette, drawn = numbered(masks)
     places = {index: shares.places_of(mask) for index, mask in drawn.items() if mask.any()}
-    sightings = finding.find(images, places, settings, model)
+    sightings = memory.find(images, places, settings, model)
     seed = sightings.seed
     labels = np.unique(drawn[seed])[1:]
     centres = np.array(ndimage.center_of_mass(drawn[seed] > 0, drawn[seed], labels))
@@ -180,7 +182,7 @@ def locate(
     sightings = finding.with_hands_settled(sightings, swaps, settings.mirror is True)
     unlike = sightings.unlike(places)
 
-    home = placing.home_window(places[seed], images.sizes[seed])
+    home = memory.home_window(places[seed], images.sizes[seed])
     side = max(home.size) * home.step
     mostly_lines = bool(
         np.mean(lines.lines_of(drawn[seed], max(2, round(THIN * side)))[drawn[seed] > 0] > 0) > 0.5
@@ -194,14 +196,14 @@ def locate(
     own = {index: home.carried_by(sightings.matches[index][0].pose) for index in drawn}
     own |= {index: task.window_on(own[index], places[index]) for index in places}
     own = {index: window for index, window in own.items() if index not in unlike}
-    placed = placing.place(sightings, home, own, task)
+    placed = placing.place(sightings, home, own, task, memory)
     regression = placed.regression
     windows = [seen.window for seen in placed.seen]
     regressed = list(map(task.planes, windows, placed.values))
 
     start = Warps.posed(Frame.covering(home.size), np.array([w.matrix for w in windows]))
     members = refining.members_among(placed.confidences, unlike)
-    thumbnails = refining.thumbnails_around(images, start, range(len(images)))
+    thumbnails = refining.thumbnails_around(images, start, range(len(images)), memory.cuttings)
     warps, fits = refining.refine(thumbnails, start, members, SIDES, BEND, settings.device)
     grid = warps.frame.grid_size(int(np.clip(side, *TEMPLATE_SIDES)))
     teachers = [index for index in dict.fromkeys([seed, *places]) if index not in unlike]
@@ -210,8 +212,8 @@ def locate(
     if np.median(fits) < LEAST_FIT and not mostly_lines:
         seeds_lines[:] = 0
     left_out = {
-        index: task.planes(windows[index], regression.predict_left_out(index, placed.seen[index]))
-        for index in teachers[:MOST_LEFT_OUT]
+        i: task.planes(windows[i], regression.predict_left_out(i, placed.seen[i], list(own)))
+        for i in teachers[:MOST_LEFT_OUT]
         if len(teachers) > 1 and not mostly_lines
     }
     return MaskProposals(

@@ -8,15 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from liefit.align.annotate.finding import Sightings
+from liefit.align.annotate.memory import Looks, Memory
 from liefit.align.annotate.regression import Regression, Seen, first_look, training_views
-from liefit.align.frames import Frame, centre_of, mapped, parts_of, turn
-from liefit.align.similarity import box_centre
+from liefit.align.frames import centre_of, mapped, parts_of, turn
 from liefit.align.windows import Window
 from liefit.backend.threads import for_each
 
-MARGIN = 0.35  # of the annotation's longer side, which a window shows besides
-LEAST_WINDOW = 1 / 6  # of the picture's longer side, so that one point has some surroundings
-LEAST_PIXELS = 64
 DOUBTFUL = 0.75  # of the usual confidence, under which other matches are tried
 FOUND = 0.5  # the confidence from which the thing was found, however sure the others are
 LOST = 0.6  # the same, under which a picture is tried mirrored though the matches are against it
@@ -51,22 +48,17 @@ class Placed:
     confidences: np.ndarray
 
 
-def home_window(places: np.ndarray, picture_size: np.ndarray) -> Window:
-    """Return the window on the seed, around its (m, 2) annotated places."""
-    sides = np.ptp(places, axis=0)
-    sides = np.maximum(
-        sides + MARGIN * sides.max(), max(LEAST_WINDOW * picture_size.max(), LEAST_PIXELS)
-    )
-    return Window.covering(Frame(tuple(box_centre(places).tolist()), tuple(sides.tolist())))
-
-
-def place(sightings: Sightings, home: Window, own: Mapping[int, Window], task: Task) -> Placed:
+def place(
+    sightings: Sightings, home: Window, own: Mapping[int, Window], task: Task, memory: Memory
+) -> Placed:
     """Learn from the annotated pictures, whose best windows are `own`, and answer for the rest."""
     viewer = sightings.viewer
-    windows = [home.carried_by(matches[0].pose) for matches in sightings.matches]
-    # The kernel sees only what was found, so that it stays the same as more is annotated.
-    kernel, seen = first_look(viewer, windows)
-    moved = [(index, window) for index, window in own.items() if not same(windows[index], window)]
+    if memory.looks is None or memory.looks.flips != sightings.flips:
+        # The kernel sees only what was found, so that it stays the same as more is annotated.
+        windows = [home.carried_by(matches[0].pose) for matches in sightings.matches]
+        memory.looks = Looks(*first_look(viewer, windows), sightings.flips)
+    kernel, seen = memory.looks.kernel, memory.looks.seen
+    moved = [(i, window) for i, window in own.items() if not same(seen[i].window, window)]
     for (index, _), view in zip(moved, kernel.look(viewer, moved, "Learning"), strict=True):
         seen[index] = view
     views = training_views(viewer, kernel, {index: seen[index] for index in own})

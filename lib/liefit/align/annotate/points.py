@@ -14,6 +14,7 @@ import numpy as np
 
 from liefit.align.annotate import finding, heat, placing, refining, shapes
 from liefit.align.annotate.finding import Sightings
+from liefit.align.annotate.memory import Memory
 from liefit.align.annotate.missing import mean_known, median_known
 from liefit.align.frames import Frame, affine, mapped
 from liefit.align.images import Images
@@ -86,24 +87,28 @@ def locate(
     clicks: Mapping[int, np.ndarray],
     settings: AlignerSettings,
     model: AlignerModel | None,
+    memory: Memory,
 ) -> Evidence:
-    sightings = _sightings(images, clicks, settings, model)
+    sightings = _sightings(images, clicks, settings, model, memory)
     unlike = sightings.unlike(clicks)
-    home, own, shape = _windows(sightings, clicks, unlike)
+    home, own, shape = _windows(sightings, clicks, unlike, memory)
     own = {index: window for index, window in own.items() if index not in unlike}
-    placed = placing.place(sightings, home, own, HeatTask(clicks, shape))
+    placed = placing.place(sightings, home, own, HeatTask(clicks, shape), memory)
     windows = [seen.window for seen in placed.seen]
 
     # An annotated picture comes twice: with its clicks, and as the others would have answered it.
     teachers = [index for index in clicks if index not in unlike]
-    twins = teachers[:MOST_LEFT_OUT] if len(teachers) > 1 else []
+    # A person corrects only the worst points, so a picture with few clicks is no fair sample.
+    fair = [index for index in teachers if np.isnan(clicks[index]).mean() < 0.5][:MOST_LEFT_OUT]
+    twins = fair if len(fair) > 1 else []
     owners = [*range(len(images)), *twins]
 
     def answer(row: int) -> tuple[np.ndarray, np.ndarray]:
         seen = placed.seen[owners[row]]
         if row < len(images):
             return heat.peaks(seen.window, placed.values[row], shape)
-        return heat.peaks(seen.window, placed.regression.predict_left_out(owners[row], seen), shape)
+        values = placed.regression.predict_left_out(owners[row], seen, twins)
+        return heat.peaks(seen.window, values, shape)
 
     rough, heights = map(np.array, zip(*for_each(answer, range(len(owners))), strict=True))
     starts = rough.copy()
@@ -111,7 +116,7 @@ def locate(
         starts[index] = np.where(np.isnan(points), rough[index], points)
     start, bend = _starting_warps([windows[index] for index in owners], shape, starts)
     members = refining.members_among(placed.confidences, unlike)
-    thumbnails = refining.thumbnails_around(images, start, owners)
+    thumbnails = refining.thumbnails_around(images, start, owners, memory.cuttings)
     peaks = mean_known(heights.T)
     sure = peaks > SURE * np.median(peaks)
     sure[list(clicks)] = True
@@ -143,7 +148,7 @@ def locate(
         return Estimates(points, rough[rows], by_edges, heights[rows], fits[rows])
 
     left_out = {
-        index: estimates([row], [i for i in teachers if i != index], SHARE_IN_PICTURE)
+        index: estimates([row], [i for i in twins if i != index], SHARE_IN_PICTURE)
         for row, index in enumerate(twins, len(images))
     }
     everyone = estimates(list(range(len(images))), teachers, SHARE_IN_TEMPLATE)
@@ -155,11 +160,12 @@ def _sightings(
     clicks: Mapping[int, np.ndarray],
     settings: AlignerSettings,
     model: AlignerModel | None,
+    memory: Memory,
 ) -> Sightings:
     places = {index: shapes.known(points) for index, points in clicks.items()}
     most = max(map(len, places.values()))
     fullest = {index: own for index, own in places.items() if len(own) >= 0.75 * most}
-    sightings = finding.find(images, fullest, settings, model)
+    sightings = memory.find(images, fullest, settings, model)
     seed = clicks[sightings.seed]
     swaps = shapes.flipping_swaps(seed)
     both_hands = not swaps and any(shapes.is_mirrored(seed, points) for points in clicks.values())
@@ -167,14 +173,14 @@ def _sightings(
 
 
 def _windows(
-    sightings: Sightings, clicks: Mapping[int, np.ndarray], unlike: list[int]
+    sightings: Sightings, clicks: Mapping[int, np.ndarray], unlike: list[int], memory: Memory
 ) -> tuple[Window, dict[int, Window], np.ndarray]:
     """Return the seed's window, each annotated picture's, and the landmarks' places in those."""
     seed = sightings.seed
     poses = {index: sightings.matches[index][0].pose for index in clicks}
     on_seed = mean_known([mapped(np.linalg.inv(poses[i]), clicks[i]) for i in clicks])
     on_seed = np.where(np.isnan(clicks[seed]), on_seed, clicks[seed])
-    home = placing.home_window(shapes.known(on_seed), sightings.viewer.images.sizes[seed])
+    home = memory.home_window(shapes.known(on_seed), sightings.viewer.images.sizes[seed])
     shape = home.from_picture(on_seed)
     swaps = sightings.swaps
     own = {}

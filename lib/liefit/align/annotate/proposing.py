@@ -9,6 +9,7 @@ from liefit.align.alignment import require_size
 from liefit.align.annotate import checking, masks, points, shapes
 from liefit.align.annotate.checking import Proposals
 from liefit.align.annotate.masks import MaskProposals
+from liefit.align.annotate.memory import Memory
 from liefit.align.frames import centre_of
 from liefit.align.images import Images
 from liefit.align.model import AlignerModel
@@ -24,17 +25,19 @@ def propose_points(
     settings: AlignerSettings,
     model: AlignerModel | None = None,
     titles: Sequence[str] = (),
+    memory: Memory | None = None,
 ) -> Proposals:
     """Propose every landmark from the (p, 2) clicks of some pictures, as (x, y) or NaN.
 
-    The first picture with most of its points is the one that is looked for.
+    The first picture with most of its points is the one that is looked for. A `memory` that is
+    given again makes the next call on the same `images` quicker.
     """
     _require_two(images)
     clicks = {index: own[:, ::-1] for index, own in _checked(images, given).items()}
     numbers = [str(number + 1) for number in range(len(next(iter(clicks.values()))))]
     _require_same_order(clicks, images.pictures.names, titles or numbers)
     with serial_blas():  # the work is in threads of its own
-        evidence = points.locate(images, clicks, settings, model)
+        evidence = points.locate(images, clicks, settings, model, memory or Memory())
     return checking.judge(evidence, clicks, images.sizes)
 
 
@@ -43,13 +46,14 @@ def propose_masks(
     given: Mapping[int, ArrayLike],
     settings: AlignerSettings,
     model: AlignerModel | None = None,
+    memory: Memory | None = None,
 ) -> MaskProposals:
     _require_two(images)
     drawn = {index: np.atleast_2d(np.asarray(mask)) for index, mask in given.items()}
     for index, mask in drawn.items():
         require_size("the mask", mask.shape, images.pictures.names[index], images.sizes[index])
     with serial_blas():
-        return masks.locate(images, drawn, settings, model)
+        return masks.locate(images, drawn, settings, model, memory or Memory())
 
 
 def _require_two(images: Images) -> None:

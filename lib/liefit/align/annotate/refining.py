@@ -8,38 +8,52 @@ import numpy as np
 from liefit.align.congealing import Level, agreement, bend_deviations, congeal, register
 from liefit.align.frames import Frame, Thumbnail, mapped
 from liefit.align.images import Images
+from liefit.align.progress import with_progress
+from liefit.align.similarity import box_side
 from liefit.align.template import BLOCK, JUDGED_SIDE, MOST_MEMBERS
 from liefit.align.warps import Warps, cosine_counts
 from liefit.backend import blocks
 from liefit.backend.streaming import spaced
-from liefit.backend.threads import for_each
 
 SURROUNDINGS = 1.3  # of the frame's sides, which are kept of a picture
 THUMBNAIL_SIDE = 512
+SAME_PART = 0.06  # of its side, which is half of what the surroundings leave to spare
 COARSEST = 32  # cells
 SURE = 0.5  # of the median confidence
 START_ERROR = 0.015  # of the frame's side, by which the points that start a warp may miss
+Cuttings = dict[int, tuple[np.ndarray, Thumbnail]]  # by picture, each with its corners
 
 
 def thumbnails_around(
-    images: Images, warps: Warps, indices: Sequence[int], side: int = THUMBNAIL_SIDE
+    images: Images, warps: Warps, indices: Sequence[int], kept: Cuttings, side: int = THUMBNAIL_SIDE
 ) -> list[Thumbnail]:
-    """Return the part of each picture that its warp's frame covers, in grey."""
+    """Return the part of each picture that its warp's frame covers, in grey.
+
+    One that is `kept` serves again if it is about the same part.
+    """
     frame = warps.frame
     signs = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     corners = frame.centre + SURROUNDINGS * signs * frame.sides / 2
 
-    def cut(place: int) -> Thumbnail:
-        image, shrunk = images[indices[place]]
+    def kept_or_cut(place: int) -> tuple[np.ndarray, Thumbnail]:
+        index, box = indices[place], mapped(warps.poses[place], corners)
+        if index in kept and np.abs(kept[index][0] - box).max() < SAME_PART * box_side(box):
+            return kept[index]
+        return box, cut(index, box)
+
+    def cut(index: int, box: np.ndarray) -> Thumbnail:
+        image, shrunk = images[index]
         size = np.array([image.height, image.width])
-        box = mapped(warps.poses[place], corners) / shrunk
+        box = box / shrunk
         top, left = np.clip(box.min(axis=0), 0, np.maximum(size - 8, 0)).astype(int).tolist()
         bottom, right = np.clip(box.max(axis=0), (top + 8, left + 8), size).astype(int).tolist()
         grey = np.asarray(image.crop((left, top, right, bottom)).convert("F"))
         part = Thumbnail.from_planes([grey], (shrunk * len(grey), shrunk * len(grey.T)), side)
         return replace(part, corner=(shrunk * top, shrunk * left))
 
-    return for_each(cut, range(len(warps)))
+    cuttings = with_progress("Refining", kept_or_cut, range(len(warps)), images.watcher)
+    kept.update(zip(indices, cuttings, strict=True))
+    return [thumbnail for _, thumbnail in cuttings]
 
 
 def warps_through(

@@ -7,7 +7,7 @@ That is convex, and is solved exactly. The kernel is centred on patches of the w
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import linalg
@@ -47,6 +47,7 @@ class Kernel:
     centre: np.ndarray
     axes: np.ndarray
     centres: np.ndarray
+    _seen: dict[tuple[int, bytes], Seen] = field(default_factory=dict)  # by picture and window
 
     @classmethod
     def from_maps(cls, maps: Sequence[np.ndarray]) -> "Kernel":
@@ -62,7 +63,12 @@ class Kernel:
         return cls(centre, axes, unit_rows(rows[:N_CENTRES] @ axes))
 
     def look(self, viewer: Viewer, windows: Sequence[tuple[int, Window]], task: str) -> list[Seen]:
-        return viewer.describe(windows, task, lambda k, maps: self.seen(windows[k][1], maps))
+        keys = [(index, window.matrix.tobytes()) for index, window in windows]
+        new = {key: pair for key, pair in zip(keys, windows, strict=True) if key not in self._seen}
+        pairs = list(new.values())
+        views = viewer.describe(pairs, task, lambda k, maps: self.seen(pairs[k][1], maps))
+        self._seen.update(zip(new, views, strict=True))
+        return [self._seen[key] for key in keys]
 
     def seen(self, window: Window, descriptors: np.ndarray) -> Seen:
         rows = unit_rows(unit_vectors(descriptors, self.centre) @ self.axes)
@@ -102,7 +108,7 @@ class Regression:
 
     def solve(self, teachers: Sequence[int]) -> np.ndarray:
         """Fit each target to those of the `teachers` that have it. With none, it is NaN."""
-        lessons = [self.lessons[index] for index in teachers]
+        lessons = [self.lessons[index] for index in teachers if index in self.lessons]
         has = np.array([~np.isnan(lesson.moments[0]) for lesson in lessons])
         weights = np.full_like(lessons[0].moments, np.nan)
         for pattern in np.unique(has[:, has.any(axis=0)], axis=1).T:
@@ -118,9 +124,9 @@ class Regression:
     def predict(self, seen: Seen, weights: np.ndarray | None = None) -> np.ndarray:
         return self.kernel.design(seen) @ (self.weights if weights is None else weights)
 
-    def predict_left_out(self, index: int, seen: Seen) -> np.ndarray:
-        """Predict for an annotated picture from the other annotated pictures alone."""
-        return self.predict(seen, self.solve([other for other in self.lessons if other != index]))
+    def predict_left_out(self, index: int, seen: Seen, teachers: Sequence[int]) -> np.ndarray:
+        """Predict for an annotated picture from the other `teachers` alone."""
+        return self.predict(seen, self.solve([other for other in teachers if other != index]))
 
 
 def first_look(viewer: Viewer, windows: Sequence[Window]) -> tuple[Kernel, list[Seen]]:
