@@ -197,3 +197,13 @@ def test_a_carried_mask_has_its_own_pictures_pixel_size(command):
     command("annotate photos --masks masks --features edges --out all")
     with tifffile.TiffFile("all/b.tif") as file:
         assert file.pages[0].resolution == pytest.approx((5, 5))
+
+
+def test_a_mask_that_is_dicom_lends_its_patient_to_no_other_mask(command):
+    Path("scans").mkdir()
+    for index in range(3):
+        write_scan(Path(f"scans/s{index}.dcm"), np.roll(phantom(), index, axis=1))
+    write_scan(Path("s0_mask.dcm"), np.int16(phantom() > phantom().mean()))
+    command("annotate scans --masks s0_mask.dcm --features edges --out all")
+    assert not list(Path("all").glob("*.dcm"))
+    assert len(np.unique(tifffile.imread("all/s2_mask.tif"))) == 2

@@ -53,6 +53,13 @@ class Mask:
             samples = turned_upright(samples, header.orientation)
         return replace(self, picture=self._with(samples), pixels=pixels)
 
+    def as_pattern(self) -> "Mask":
+        """Return it as a pattern for other pictures' masks. DICOM's tags name one patient."""
+        if self.picture.format != "DICOM":
+            return self
+        picture = replace(self.picture, format="TIFF", notes={})
+        return replace(self, name=self.name.rpartition(".")[0] + ".tif", picture=picture)
+
     def as_drawn(self, labels: np.ndarray, header: Header) -> np.ndarray:
         """Lay another picture's upright labels as the program that drew this mask shows that."""
         return turned_back(labels, header.orientation) if self.pixels == STORED else labels

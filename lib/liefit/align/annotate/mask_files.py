@@ -47,6 +47,7 @@ def annotate_masks(
     names, headers = everyone.names, everyone.headers
     masks = {i: mask.upright(headers[i], names[i], pixels) for i, mask in masks.items()}
     first_index, first = next(iter(masks.items()))
+    first = first.as_pattern()
     first_mm = headers[first_index].pixel_mm
     mask_names = [first.named_for(name) for name in pictures.names]
     outputs.check_apart()
