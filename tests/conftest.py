@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import sys
 
 import numpy as np
@@ -34,6 +35,13 @@ def weights():
     if not (folder := os.environ.get("LIEFIT_TEST_WEIGHTS")):
         pytest.skip("LIEFIT_TEST_WEIGHTS does not name a folder with the pretrained network")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or pytest.skip("needs Chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

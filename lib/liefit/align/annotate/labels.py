@@ -1,11 +1,17 @@
 """Masks of any type and colours as small numbers, with the background at 0, and back again."""
 
 from collections.abc import Mapping
+from colorsys import hsv_to_rgb
 from dataclasses import dataclass
 
 import numpy as np
 
 MOST_LABELS = 64
+# Okabe and Ito's colours, which nearly everyone can tell apart, and then hues by the golden angle.
+FIRST_COLOURS = [(0, 0, 0), (230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66)]
+FIRST_COLOURS += [(204, 121, 167), (213, 94, 0), (0, 114, 178)]
+LATER_COLOURS = [hsv_to_rgb(0.381966 * k % 1, 0.9 - 0.2 * (k % 3), 255) for k in range(248)]
+COLOURS = np.array(FIRST_COLOURS + LATER_COLOURS).astype(np.uint8)  # by a label's number
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ def plot_modes(aligner: Any) -> Figure:
         strength = mode_strength(aligner, k)
         for panel, way in ((low, -strength), (high, strength)):
             show(panel, modes.moved(image, k, way))
-            panel.set_title(f"{way:+d} standard deviations".replace("-", "−"), size=9)
+            title = f"{way:+d} standard deviations".replace("-", "−")
+            panel.set_title(f"{title} (exaggerated)" if strength > 2 else title, size=9)
         show(middle, 0.4 + 0.6 * image)
         down, across = strength * to_image[0, 0] * modes.fields[k][:, shown]
         middle.quiver(x[shown], y[shown], across, down, scale=1, **ARROW_STYLE | {"width": 0.004})

@@ -11,8 +11,10 @@ from PIL import Image
 MOST_CARDS = 300  # the worst pictures; each takes about 40 kB
 
 
-def render(name: str, **values: Any) -> str:
-    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+def render(name: str, *folders: Path, **values: Any) -> str:
+    """Fill a template, which lies in one of the `folders` or beside this file."""
+    loader = FileSystemLoader([*folders, Path(__file__).parent])
+    environment = Environment(loader=loader, autoescape=True)
     return environment.get_template(name).render(values)
 
 
