@@ -104,7 +104,8 @@ SAME = {
         f"coords,,{',x,y' * 3}\ndata,v,2.png,{FLAT}\n"
     ),
     "DeepLabCut, rearranged": (
-        f"{'Ann,' * 6}scorer,note\na,a,b,b,c,c,bodyparts,ok\n{'x,y,' * 3}coords,ok\n{FLAT},2.png,ok\n"
+        f"{'Ann,' * 6}scorer,note\na,a,b,b,c,c,bodyparts,ok\n"
+        f"{'x,y,' * 3}coords,ok\n{FLAT},2.png,ok\n"
     ),
     "labelme": json.dumps(
         {"shapes": SHAPES, "imagePath": "../2.png", "imageWidth": 320, "imageHeight": 240}

@@ -13,6 +13,7 @@ from liefit.cli import plugins
 MODULE_OF_VERB = {
     "align": "aligning",
     "annotate": "aligning",
+    "label": "labelling",
     "measure": "measuring",
     "learn": "learning",
     "edit": "editing",
@@ -58,6 +59,7 @@ def verbs() -> None:
       liefit align photos --out found
       liefit annotate photos --points one.csv --out all.csv
       liefit measure all.csv --out measured
+      liefit label photos --out landmarks.tps
     """
 
 
