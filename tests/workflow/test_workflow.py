@@ -79,7 +79,9 @@ def test_a_typo_is_refused_before_any_job(finished):
 
 
 def test_the_timing_and_tuning_targets_run(finished):
-    finished.run("benchmark", "scaling", "tuning", "augmentation", "regimes", "alignment")
+    finished.run(
+        "benchmark", "scaling", "tuning", "augmentation", "regimes", "alignment", "labelling"
+    )
     speed, race, scaling, tuning = (
         pd.read_csv(finished.folder / f"results/tables/{name}.csv")
         for name in ("speed", "race", "scaling", "tuning")
@@ -95,6 +97,8 @@ def test_the_timing_and_tuning_targets_run(finished):
         ("warp_speed", "n_train", 2),
         ("alignment", "n_annotated", 2),
         ("annotation_speed", "work", 3),
+        ("labelling", "order", 2),
+        ("labelling_speed", "work", 4),
     ):
         assert (
             pd.read_csv(finished.folder / f"results/tables/{name}.csv")[column].nunique() == count

@@ -51,6 +51,50 @@ rule alignment:
         "../scripts/scores.py"
 
 
+rule simulated_user:
+    input:
+        receipt=filled(RECEIPT, source="wings"),
+        task=task("simulated_user", annotation_settings, ALIGNING),
+    output:
+        table=STUDIES / "simulated_user-{collection}.csv",
+    log:
+        LOGS / "simulated_user/{collection}.log",
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    script:
+        "../scripts/simulated_user.py"
+
+
+rule labelling:
+    input:
+        tables=studies("simulated_user", [BUILT_IN, *WITH_POINTS]),
+        task=task("labelling", script="scores"),
+    output:
+        table=table("labelling", "alignment"),
+    log:
+        LOGS / "labelling.log",
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/scores.py"
+
+
+rule labelling_speed:
+    """It takes every core, since it is timed."""
+    input:
+        task=task("labelling_speed", timing_settings(), ALIGNING),
+    output:
+        table=TABLES / "labelling_speed.csv",
+    log:
+        LOGS / "labelling_speed.log",
+    conda:
+        ENVIRONMENT
+    threads: ALL_CORES
+    script:
+        "../scripts/labelling_speed.py"
+
+
 rule annotation_speed:
     """It takes every core, since it is timed."""
     input:

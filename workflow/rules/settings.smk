@@ -62,6 +62,7 @@ BUILT_IN = "built+in"  # the wings that are downloaded; no folder gets this name
 PEERS = {"ANTs": "ants", "StackReg": "pystackreg"}
 collection_digest = cache(digest_of)
 COLLECTIONS = collections_in(CONFIG.data_folder)
+WITH_POINTS = [name for name, folder in COLLECTIONS.items() if (folder / "points.csv").is_file()]
 METHODS = ["liefit", "nearest", *(name for name in PEERS if find_spec(PEERS[name]))]
 
 

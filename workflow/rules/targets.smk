@@ -10,7 +10,9 @@ MANIFOLDS = figures("kernel_fields")
 SPARSE = figures(*(f"sparse_{topic}" for topic in SPARSE_STUDIES)) if CONFIG.sparse else []
 SHOWN = [name for name in CONFIG.figures if WITH_INFOGAN or name not in of_kind("infogan")]
 FIGURES_OF_FITS = figures(*SHOWN, *(f"sweep_{fit}" for fit in CONFIG.sweeps))
-TIMINGS = [TABLES / "speed.csv", TABLES / "race.csv", TABLES / "annotation_speed.csv"]
+TIMINGS = [
+    TABLES / f"{name}.csv" for name in ("speed", "race", "annotation_speed", "labelling_speed")
+]
 for key, name in (("warp", "warp_speed"), ("photos", "editing_speed")):
     if getattr(CONFIG.benchmark, key, None) in CONFIG.fits:
         TIMINGS.append(TABLES / f"{name}.csv")

@@ -11,12 +11,28 @@ from liefit.io.masks import read_masks
 from liefit.io.reading import open_pictures
 from PIL import Image
 
+from liefit_workflow.data.leaves import leaves
+from liefit_workflow.data.receipts import read_receipt
+from liefit_workflow.data.sources import WINGS
+from liefit_workflow.job import Job
+
 
 @dataclass(frozen=True)
 class Annotated:
     images: list[np.ndarray]
     points: np.ndarray | None = None  # (n, p, 2)
     masks: list[np.ndarray] | None = None
+
+
+def collection_of(job: Job) -> tuple[str, Annotated]:
+    """Return the title and the collection of a job: its folder, the wings, or their stand-in."""
+    data_dir = Path(job.site["data_dir"])
+    if folder := job.settings["folder"]:
+        return folder, read_collection(data_dir / folder)
+    if read_receipt(job.input.receipt)["stand_in"]:
+        drawn = leaves(job.settings["n_leaves"], job.settings["seed"])
+        return WINGS.stand_in_title, Annotated(*drawn)
+    return WINGS.title, read_wings(WINGS.paths(data_dir))
 
 
 def read_collection(folder: Path) -> Annotated:
