@@ -20,7 +20,7 @@ sequence: false  # pair the consecutive frames of each folder, GIF or TIFF
 pages: null  # what a file's pages are, where it does not say: channels or frames
 bit_depth: null  # that 16-bit images use; by default, the fewest bits that hold them all
 crop: null  # where to learn: [left, top, right, bottom] as shares of the image
-align: false  # align the images first, and edit each where it lies
+align: auto  # whether to align the images first; auto does so for a warp, if they need it
 max_side: auto  # the working size, in pixels; auto is 48 for warp, and else 64
 image_shape: null  # of each row, in a file with one item a row
 background: 1.0  # the grey level behind transparent pixels

@@ -88,3 +88,21 @@ rule sweep:
         ENVIRONMENT
     script:
         "../scripts/sweep.py"
+
+
+rule placing:
+    """It fetches the pretrained network, and so is not among the default figures."""
+    input:
+        dataset=lambda wildcards: dataset_of(CONFIG.benchmark.photos),
+        model=lambda wildcards: of_fit(CONFIG.benchmark.photos, "model.npz"),
+        task=task("placing", {"seed": CONFIG.seed}, ALIGNING),
+    output:
+        pictures=pictures("placing", "warp"),
+        table=table("placing", "warp"),
+    log:
+        LOGS / "figures/placing.log",
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    script:
+        "../scripts/placing.py"

@@ -42,7 +42,7 @@ else:
     shown = table.assign(order=order).groupby("method").head(2).sort_values(["direction", "order"])
     images = dataset.examples(job.settings["n_rows"])
     pca = PcaTraversals(dataset.floats(slice(dataset.n_train)), 2)
-    movers = {"liefit": load(job.input.model), "PCA": pca}
+    movers = {"liefit": load(job.input.model).as_framed(), "PCA": pca}
     steps = np.linspace(-1, 1, 2 * n_steps + 1) * job.settings["strength"]
     distances = steps[n_steps + 1 :] * STRENGTH_UNIT * pca.spread
     for row in shown.itertuples():

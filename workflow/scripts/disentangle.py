@@ -14,4 +14,4 @@ stages, fit = fits.begin(job.settings, job.dataset, job.site["device"])
 fit.span = stages.Span.from_file(arrays, header)
 fit.recall = header["recall"]
 fits.choose_axes(stages, fit, job.dataset, Path(job.output.model))
-job.write_table(score_table(load(job.output.model), job.dataset, job.input.span))
+job.write_table(score_table(load(job.output.model).as_framed(), job.dataset, job.input.span))

@@ -11,7 +11,7 @@ from liefit_workflow.studies.coordinates import describe
 from liefit_workflow.studies.measures import measured
 
 job = Job(globals())
-model = load(job.input.model)
+model = load(job.input.model).as_framed()
 dataset = job.dataset
 images = dataset.held_out()
 rows = images.reshape(len(images), -1)

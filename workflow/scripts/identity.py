@@ -12,7 +12,7 @@ from liefit_workflow.job import Job
 from liefit_workflow.studies.classifiers import identity_changes, reader, repeated
 
 job = Job(globals())
-model = load(job.input.model)
+model = load(job.input.model).as_framed()
 dataset = job.dataset
 train = dataset.floats(slice(dataset.n_train))
 images = dataset.held_out(300)

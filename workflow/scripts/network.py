@@ -6,7 +6,7 @@ from liefit_workflow.job import Job
 from liefit_workflow.studies.augmentation import errors
 
 job = Job(globals())
-model = load(job.input.model)
+model = load(job.input.model).as_framed()
 if not any(job.dataset.labels):
     raise ValueError(f"augmentation.fits: the images of {job.wildcards.fit} have no labels")
 table = pd.DataFrame(errors(model, job.dataset, **job.settings))

@@ -12,6 +12,8 @@ table = job.read_tables().assign(setting=job.settings["labels"])
 strips = []
 for path, dataset in zip(job.input.models, map(Prepared.read, job.input.datasets), strict=True):
     if len(dataset.item_shape) > 1:
-        strips.append(traverse(load(path), dataset.examples(3), comparisons.SWEEP_STRENGTHS))
+        strips.append(
+            traverse(load(path).as_framed(), dataset.examples(3), comparisons.SWEEP_STRENGTHS)
+        )
 save(comparisons.sweep(table, strips), job.output.pictures, table.data)
 job.write_table(table)

@@ -13,7 +13,7 @@ from liefit_workflow.studies.panels import clearest, effect_titles
 
 job = Job(globals())
 fits = job.settings["fits"]
-models = list(map(load, job.input.models))
+models = [load(path).as_framed() for path in job.input.models]
 model = models[0]
 score = pd.read_csv(job.input.score).iloc[0]
 datasets = list(map(Prepared.read, job.input.datasets))

@@ -9,7 +9,7 @@ from liefit_workflow.plots import comparisons
 from liefit_workflow.studies.classifiers import usefulness
 
 job = Job(globals())
-model = load(job.input.model)
+model = load(job.input.model).as_framed()
 dataset = job.dataset
 test = (dataset.held_out(), dataset.held_out_labels())
 tables = []

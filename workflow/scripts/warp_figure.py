@@ -11,7 +11,7 @@ from liefit_workflow.studies.normalising import classified, deskewed, qualities
 from liefit_workflow.studies.smiles import smiles
 
 job = Job(globals())
-model = load(job.input.model)
+model = load(job.input.model).as_framed()
 dataset = job.dataset
 if job.settings["kind"] == "smile":
     strength = job.settings["strength"]

@@ -1,18 +1,29 @@
 """The verbs that use a saved model."""
 
+import math
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from liefit.cli.aligning import weights_option
 from liefit.cli.options import EXISTING, FILE, FOLDER, overwrite_option, skip_option
+
+place_option = click.option(
+    "--place/--no-place",
+    default=True,
+    help="Find the thing in each photograph, or apply MODEL as the picture lies.  [default: place]",
+)
 
 
 def file_options(command: Any) -> Any:
     for option in (
         overwrite_option,
         skip_option,
+        weights_option,
+        place_option,
         click.option(
             "--frame",
             nargs=4,
@@ -47,7 +58,8 @@ def file_options(command: Any) -> Any:
 def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
     """Move IMAGES (a file, a folder or a zip) along the transformations of MODEL.
 
-    Each keeps its name, size, bit depth, format, transparency and colour profile.
+    A model of photographs is placed where its thing lies. Each image keeps its name, size, bit
+    depth, format, transparency and colour profile.
 
     \b
     Example:
@@ -71,6 +83,11 @@ def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
     metavar="NAME",
     help="A name, or a kind such as motion. More may follow.",
 )
+@click.option(
+    "--relight/--no-relight",
+    default=None,
+    help="Change light and colour too.  [default: not in measurements, or where MODEL fits poorly]",
+)
 @click.option("--masks", type=EXISTING, metavar="FOLDER", help="Label images, to move in step.")
 @click.option(
     "--pixels",
@@ -82,8 +99,8 @@ def edit(moves: tuple[str, ...], look: bool | None, **files: Any) -> None:
 def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> None:
     """Bring IMAGES (a file, a folder or a zip) to the average of each transformation of MODEL.
 
-    That changes their light too, unless --only motion is given. Each keeps its name, size, bit
-    depth and format, and coordinates.csv says how far it was moved.
+    That changes a photograph's light too, unless --only motion is given. Each keeps its name,
+    size, bit depth and format, and coordinates.csv says how far it was moved.
 
     \b
     Example:
@@ -103,6 +120,8 @@ def normalize(only: tuple[str, ...], more: tuple[str, ...], **files: Any) -> Non
 @click.option("--column", help="A column of numbers or of two classes.  [default: the labels]")
 @click.option("--name", help="The new transformation's name.  [default: the column's]")
 @click.option("--out", required=True, type=FILE, help="The new model.")
+@place_option
+@weights_option
 @overwrite_option
 def steer(
     model: Path,
@@ -111,6 +130,8 @@ def steer(
     column: str | None,
     name: str | None,
     out: Path,
+    place: bool,
+    weights: str | None,
     overwrite: bool,
 ) -> None:
     """Add to MODEL a transformation that raises a label of IMAGES. A few hundred labels are enough.
@@ -121,23 +142,18 @@ def steer(
           --name smile --out smile.npz
     """
     from liefit import WarpLearner, load, read_dataset
-    from liefit.io.metadata import label_of, read_metadata
+    from liefit.io.metadata import label_of
     from liefit.io.outputs import Outputs
-    from liefit.io.reading import open_pictures
 
     outputs = Outputs(out.parent, [model, images, labels], overwrite)
     outputs.check([out.name])
     if not isinstance(learner := load(model), WarpLearner):
         raise ValueError(f"{model} is not a warp model; `liefit learn` makes one from images")
-    if learner.model_.aligner:  # each at its own size
-        items: Any = images
-        columns = read_metadata(labels, open_pictures(images).names)
-    else:
-        data = read_dataset(images, like=learner, metadata=labels)
-        items, columns = data.images, data.metadata or {}
+    learner.set_params(place=place, weights=weights or learner.weights)
+    columns = read_dataset(images, like=learner, metadata=labels).metadata or {}
     if not (title := label_of(columns, column, labels)):
         raise ValueError(f"give --column one of {list(columns)}")
-    steered = learner.steer(items, columns[title], name or title)
+    steered = learner.steer(images, columns[title], name or title)
     with outputs.staged() as folder:
         steered.save(folder / out.name)
     low, high = steered.model_.ends[-1]
@@ -153,23 +169,39 @@ def _write(
     masks: Path | None = None,
     undo: bool = False,
     pixels: str | None = None,
+    frame: tuple[float, float, float, float] | None = None,
+    place: bool = True,
+    weights: str | None = None,
+    relight: bool | None = None,
     **how: Any,
 ) -> None:
+    from liefit.imaging.weights import MODEL
     from liefit.io.files import holds_image_files
     from liefit.io.outputs import Outputs
     from liefit.learn.editing.edit import WarpEdit, edit_for, open_model
     from liefit.learn.editing.files import edit_source
     from liefit.learn.editing.normalising import normalize_files
+    from liefit.learn.warp.spots import Spot
 
+    if frame and not (
+        all(map(math.isfinite, frame)) and frame[0] < frame[2] and frame[1] < frame[3]
+    ):
+        raise click.BadParameter("L must be less than R, and T than B", param_hint="--frame")
     change = edit_for(open_model(model), **how)
+    if isinstance(change, WarpEdit):
+        spot = Spot(frame) if frame else None
+        change = replace(change, spot=spot, place=place, weights=weights or MODEL, relight=relight)
+    elif frame:
+        raise click.UsageError("--frame needs a warp model")
     everything = not (change.chosen or undo)
     unstable = change.fitted.provenance.get("unstable", ())
     if named := [change.names[k] for k in unstable if everything or k in change.chosen]:
         verb = "is" if len(named) == 1 else "are"
         click.echo(f"Warning: {'; '.join(named)} {verb} unstable: see stability.csv.", err=True)
-    if everything and (shades := [k for k in ("light", "colour") if k in change.fitted.kinds]):
+    shades = [kind for kind in ("light", "colour") if kind in change.fitted.kinds]
+    if everything and shades and relight is None:
         click.echo(
-            f"This changes the {' and '.join(shades)} too; --only motion leaves it as it is.",
+            f"This changes a photograph's {' and '.join(shades)} too; --only motion does not.",
             err=True,
         )
     outputs = Outputs(out, [model, images, masks], overwrite)

@@ -22,7 +22,9 @@ EXISTING = UserPath(exists=True, resolve_path=True)
 @click.option(
     "--crop", nargs=4, type=float, metavar="L T R B", help="Where to learn, in shares of the image."
 )
-@click.option("--align", is_flag=True, help="Align the images first; edits then find each pose.")
+@click.option(
+    "--align/--no-align", default=None, help="Align the images first.  [default: if they need it]"
+)
 @click.option(
     "--metadata", type=EXISTING, metavar="CSV", help="What is known of each file. No fit sees it."
 )
@@ -85,6 +87,8 @@ def learn(
         "names": dict(name.split("=", 1) for name in names),
     }
     entries = [_as_entry(key, value) for key, value in flags.items() if value]
+    if flags["align"] is False:
+        entries.append("align=false")
     entries += [without_dots(_with_full_path(change)) for change in changes]
     workflow = plugins.workflow()
     settings = changed(workflow.settings() if workflow else {}, [f"out={out}", *entries])

@@ -129,8 +129,6 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
     images = joined([part.images for part in parts])
     names = [n for p in parts for n in p.names]
     labels = [label for part in parts for label in part.labels or ()]
-    if parts[0].aligner:  # whole already
-        return parts[0]
     if not names:
         raise ValueError("none of the images can be read")
     rows = images.reshape(len(images), -1)
@@ -160,7 +158,8 @@ def assemble(parts: Sequence[Dataset], how: Preparation | None = None) -> Datase
     titles = parts[0].metadata or ()
     tables = [part.metadata or {} for part in parts]
     metadata = {title: [cell for table in tables for cell in table[title]] for title in titles}
-    return Dataset(images, names, labels if any(labels) else None, preparation, metadata or None)
+    known = (labels if any(labels) else None, preparation, metadata or None)
+    return Dataset(images, names, *known, aligner=parts[0].aligner)
 
 
 def labelled(

@@ -101,7 +101,9 @@ class Learner(Estimator, Generic[Fitted]):
         n_items = len(x if isinstance(x, list) else as_numbers(x))
         rng = np.random.default_rng(random_state)
         draws = strength * rng.standard_normal((n_items, len(learned)))
-        return self.move(x, draws.clip(-self._most_drawn, self._most_drawn) * learned)
+        return self._unsearching().move(
+            x, draws.clip(-self._most_drawn, self._most_drawn) * learned
+        )
 
     def save(self, path: PathLike) -> None:
         """Write a file for `liefit.load`."""
@@ -181,6 +183,10 @@ class Learner(Estimator, Generic[Fitted]):
         self._note_columns(given)
         return self
 
+    def _unsearching(self) -> Self:
+        """Return the learner for items of its own collection."""
+        return self
+
     def _read(self, x: Any) -> Any:
         return read_dataset(x, like=self) if isinstance(x, str | os.PathLike) else x
 
@@ -200,6 +206,10 @@ class Learner(Estimator, Generic[Fitted]):
     def _embed(self, x: ArrayLike, method: str) -> np.ndarray: ...
 
     # Reports call the methods below. These defaults suit a model that sees its items as they are.
+
+    def as_framed(self) -> Self:
+        """Return the model for items that are framed as its training items, with no search."""
+        return self
 
     def in_frame(self, x: Any) -> tuple[Self, Any]:
         """Return the model and the items with any alignment done, so that they match."""

@@ -107,7 +107,7 @@ def test_a_point_lands_where_its_pixel_does_and_a_mask_follows(case):
     spot = np.exp(-((y - 45) ** 2 + (across - 55) ** 2) / 4)
     image = np.broadcast_to(spot.reshape(1, *size, *[1] * (x.ndim - 3)), (1, *size, *x.shape[3:]))
     strengths = 2.5 * (np.array(model.kinds_) == "motion")
-    moved = model.move(image, strengths).reshape(*size, -1)[..., 0]
+    moved = model.as_framed().move(image, strengths).reshape(*size, -1)[..., 0]
     landed = model.move_points([[[55, 45]]], strengths, size=size)[0, 0, ::-1]
     assert np.hypot(*(landed - [45, 55])) > 0.5
     np.testing.assert_allclose(landed, center_of_mass(moved), atol=0.25)
@@ -222,7 +222,7 @@ def test_awkward_images_work(kind, rings):
         (lambda m, x: m.transform(x - x.mean()), "no amount of light"),
         (lambda m, x: WarpLearner().fit(2 * x - 1), "no amount of light"),
         (lambda m, x: m.apply(x[0], 0, 1), r"one image.*x\[None\]"),
-        (lambda m, x: m.apply(x[:, :, :20], 0, 1), "proportions"),
+        (lambda m, x: m.as_framed().apply(x[:, :, :20], 0, 1), "proportions"),
         (lambda m, x: m.apply(x[..., 0], 0, 1), r"\(n, h, w, 3\)"),
         (lambda m, x: m.apply(x, "smile", 1), "slant"),
         (lambda m, x: m.apply(x, 0, np.nan), "NaN"),

@@ -1,7 +1,9 @@
 """Every picture of a folder, a zip or an array, changed and written under its own name."""
 
+import glob
 import logging
 from collections.abc import Callable
+from operator import is_
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,12 @@ from liefit.io.dataset import Picture
 from liefit.io.files import holds_image_files, image_files
 from liefit.io.formats import encoded
 from liefit.io.items import as_numbers
+from liefit.io.masks import owner_of
+from liefit.io.names import Names
 from liefit.io.outputs import Outputs
 from liefit.io.preparing import read_headers
 from liefit.io.temporary import explaining
-from liefit.learn.editing.edit import ModelEdit
+from liefit.learn.editing.base import ModelEdit
 
 log = logging.getLogger("liefit")
 
@@ -24,13 +28,21 @@ log = logging.getLogger("liefit")
 def edit_source(edit: ModelEdit, source: Path, out: Path | Outputs, skip: bool) -> int:
     """Write a moved copy of every item in the form that it came in, and return their number."""
     outputs = out if isinstance(out, Outputs) else Outputs(out, [source])
-    with outputs.staged() as folder:
+    outdated: list[str] = []
+    with outputs.staged(outdated) as folder:
         if not holds_image_files(source):
             return _edit_array(edit, source, folder)
         pages = edit.preparation.pages
-        return write_changed(
-            lambda _, picture: edit.move_picture(picture), source, outputs, folder, pages, skip
+        count = write_changed(
+            lambda name, picture: edit.move_picture(picture, name),
+            source,
+            outputs,
+            folder,
+            pages,
+            skip,
         )
+        outdated += outdated_masks(outputs.folder, folder)
+    return count
 
 
 def write_changed(
@@ -43,7 +55,7 @@ def write_changed(
 ) -> int:
     """Write each image, with all its frames, into the `folder` that `outputs` has staged.
 
-    `change` is given each frame's name and picture.
+    `change` is given each frame's name and picture, and returns that picture to have it copied.
     """
     files = image_files(source)
     outputs.check_apart()
@@ -53,7 +65,9 @@ def write_changed(
         if not (frames := file.decoded(pages, skip)):
             continue
         try:
-            data = encoded(*map(change, file.frame_names(len(frames)), frames))
+            changed = list(map(change, file.frame_names(len(frames)), frames))
+            # Encoding again would alter a JPEG.
+            data = file.read_bytes() if all(map(is_, changed, frames)) else encoded(*changed)
         except ValueError as error:
             if not skip:
                 raise ValueError(f"cannot edit {file.name}: {error}") from error
@@ -64,6 +78,20 @@ def write_changed(
             (folder / file.spelling).write_bytes(data)
         count += 1
     return count
+
+
+def outdated_masks(home: Path, staged: Path) -> list[str]:
+    """Return patterns for the masks that an earlier run left of the pictures that are staged."""
+    masks = home / "masks"
+    if not masks.is_dir():
+        return []
+    new = Names(
+        [path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()]
+    )
+    names = [path.relative_to(masks).as_posix() for path in masks.rglob("*") if path.is_file()]
+    return [
+        glob.escape(f"masks/{name}") for name in names if owner_of(name, new, masks) is not None
+    ]
 
 
 def _edit_array(edit: ModelEdit, source: Path, folder: Path) -> int:
@@ -77,6 +105,7 @@ def _edit_array(edit: ModelEdit, source: Path, folder: Path) -> int:
             moved = moved[:, [data.preparation.columns.index(title) for title in titles]]
     else:
         pictures = Collection.from_arrays(items)
-        moved = np.array(pictures.map(lambda _, one: edit.move_picture(one).values, threaded=False))
+        edited = pictures.map(lambda i, one: edit.move_picture(one, f"item {i}"), threaded=False)
+        moved = np.array([picture.values for picture in edited])
     stored.write(moved, folder)
     return len(moved)

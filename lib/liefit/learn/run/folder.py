@@ -98,7 +98,7 @@ class Run:
 
     @cached_property
     def model(self) -> Any:
-        return liefit.load(self.model_path)
+        return liefit.load(self.model_path).as_framed()
 
     @cached_property
     def metadata(self) -> Metadata:

@@ -30,7 +30,7 @@ class Reading(ReadingOptions):
     background: Annotated[float, Field(ge=0, le=1)] = 1.0
     skip_unreadable: bool = False
     pairs: str | None = None
-    align: bool = False
+    align: bool | Literal["auto"] = False
 
     @model_validator(mode="after")
     def _paired_once(self) -> Self:
@@ -40,6 +40,7 @@ class Reading(ReadingOptions):
 
 
 class Options(Reading):
+    align: bool | Literal["auto"] = "auto"
     results_dir: str = "results"
     device: Device = "auto"
     seed: Seed = 0
@@ -96,9 +97,17 @@ class Options(Reading):
     def wants_findings(self) -> bool:
         return self.has_work_folder if self.findings is None else self.findings
 
+    @property
+    def _is_framed(self) -> bool:
+        """Tell whether the user has said where the thing lies, or wants the moves between pairs."""
+        crop = self.fit_arguments().get("crop")
+        return bool(crop or self.pairs or self.sequence or self.image_shape or self.pages)
+
     def reading(self) -> dict[str, Any]:
         """Return the options by which the files are read."""
         reading = self.model_dump(include=set(Reading.model_fields))
+        if self.align == "auto" and (self.estimator != "warp" or self._is_framed):
+            reading["align"] = False
         if self.estimator != "warp":
             return reading
         # A warp crops and resizes the images itself, and needs larger ones for their appearance.
@@ -128,9 +137,11 @@ def _estimator_for(values: dict[str, Any]) -> Any:
 def read_given(path: PathLike, given: dict[str, Any], part: tuple[int, int] = (0, 1)) -> Dataset:
     """Read one part of a source, by options with the keys of `Reading`."""
     if given["align"]:
-        from liefit.align.posing import aligned_dataset  # few runs need to wait for it
+        from liefit.learn.warp.aligning import aligned_source  # a dry run need not wait for it
 
-        return aligned_dataset(path, given["max_side"], skip=given["skip_unreadable"])
+        how = (given["align"], given["max_side"])
+        if aligned := aligned_source(path, *how, skip=given["skip_unreadable"]):
+            return aligned
     options = ReadingOptions.parse({name: given[name] for name in ReadingOptions.model_fields})
     shape = given["image_shape"] and tuple(given["image_shape"])
     reading = (given["max_side"], shape, given["background"], given["skip_unreadable"])

@@ -89,7 +89,7 @@ def _save_for_the_user(
 ) -> None:
     """Save the model with the user's names, its aligner, and which transformations are unstable."""
     model = run.model.model_.named(dict(enumerate(names)))
-    if run.options.align:
+    if run.dataset.aligner:
         model = model.aligned_by(run.dataset.aligner)
     if stability is not None:
         unstable = stability.transformation[~stability.stable].tolist()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from liefit.backend.streaming import mapped, spaced
 from liefit.backend.threads import in_blocks
 from liefit.imaging.features import edges as edge_planes
 from liefit.imaging.sampling import resize
+from liefit.learn.linear.chart import LEAST_AVERAGED
 from liefit.learn.pairs.graph import edges_of, least_squares, summed, tree_edges
 from liefit.learn.pairs.neighbors import distinct_rows, nearest, neighbor_graph
 from liefit.learn.pairs.pca import principal_axes
@@ -41,6 +43,7 @@ PROTOTYPES_TRIED = 6
 TEMPLATES_TRIED = 4
 SHARPNESS = 6
 NEAR_SHARE = 0.03  # of the prototypes
+TYPICAL_SAMPLE = 200
 DIGIT_PIXELS = 1024  # larger images are placed as well by half as many tries
 
 
@@ -172,7 +175,8 @@ class ReferenceSet:
         most: int,
         rng: np.random.Generator,
     ) -> "ReferenceSet":
-        count = max(1, min(most, len(coordinates) // 3, REFERENCE_PIXELS // math.prod(fields.size)))
+        room = min(len(coordinates) // LEAST_AVERAGED, REFERENCE_PIXELS // math.prod(fields.size))
+        count = max(1, min(most, room))
         normalised = to_numpy(registration.normalised(fields, features, coordinates))
         features = to_numpy(features)
         groups = _averaging(features, count, rng)
@@ -197,7 +201,7 @@ class ReferenceSet:
 
         The very nearest is left out, since stray images have prototypes of their own.
         """
-        known = _unit_edges(self.prototypes[..., SHAPE].astype(np.float32))
+        known = self._edges
         rank = round((1 - NEAR_SHARE) * (len(known) - 1))
 
         def work(rows: slice) -> np.ndarray:
@@ -207,6 +211,17 @@ class ReferenceSet:
             return near[0] - 2 * (near.max(axis=0) - near[0])
 
         return in_blocks(work, len(features), 4 * math.prod(features.shape[1:3]))
+
+    @cached_property
+    def typical_fit(self) -> float:
+        """The median of `fits` among the prototypes, each of which is judged by the others."""
+        some = spaced(self._edges, TYPICAL_SAMPLE)
+        rank = max(0, round((1 - NEAR_SHARE) * (len(self._edges) - 2)))
+        return float(np.median(np.sort(some @ self._edges.T)[:, rank]))
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return _unit_edges(self.prototypes[..., SHAPE].astype(np.float32))
 
 
 def _unit_edges(shapes: np.ndarray) -> np.ndarray:
@@ -232,14 +247,15 @@ def _from_nearest(
 
 
 def _averaging(features: np.ndarray, count: int, rng: np.random.Generator) -> sparse.csr_array:
-    """Return rows that average k-means clusters. A cluster of one training image is dropped."""
+    """Return rows that average k-means clusters, but none that could give an image away."""
     rows = sketched(features)
     centres = rows[rng.permutation(len(rows))[:count]]
     for _ in range(LLOYD_ROUNDS):
         labels = nearest(centres, 1, rows)[0][:, 0]
         sizes = np.bincount(labels)
         weights = (1 / sizes[labels]).astype(np.float32)
-        means = sparse.csr_array((weights, (labels, np.arange(len(rows)))))[sizes > 1]
+        means = sparse.csr_array((weights, (labels, np.arange(len(rows)))))
+        means = means[sizes >= LEAST_AVERAGED]
         centres = means @ rows
     return means
 

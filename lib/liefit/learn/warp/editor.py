@@ -43,6 +43,11 @@ class Editor:
     def around(cls, fields: Fields, preprocessor: Preprocessor) -> "Editor":
         if preprocessor.box == WHOLE:
             return cls(fields, preprocessor, np.ones(preprocessor.size, np.float32))
+        return cls.faded(fields, preprocessor)
+
+    @classmethod
+    def faded(cls, fields: Fields, preprocessor: Preprocessor) -> "Editor":
+        """Extend the fields by a margin, over which they fade to nothing."""
         margins = [max(4, round(MARGIN * side)) for side in preprocessor.size]
         fade = np.outer(*map(_faded_ones, preprocessor.size, margins))
         padding = [(margin, margin) for margin in margins]
@@ -64,12 +69,14 @@ class Editor:
         look: np.ndarray | None = None,
         clip: bool = True,
         seen: np.ndarray | None = None,
+        unlit: np.ndarray | None = None,
     ) -> Array:
         """Move (n, H, W, c) float images by (n, K) strengths.
 
         Args:
             look: A log gain, (n, c, h', w').
             seen: What thickness and light should judge by, if not the images themselves.
+            unlit: How far each of the (n, H, W) pixels keeps its own light.
         """
         xp = namespace(images)
         size = images.shape[1:3]
@@ -84,13 +91,19 @@ class Editor:
             within = like(self._spread(self.fade, size), planes)
             planes = fields.blurred(planes, amounts, float(self._zoom(size).mean()), within)
             images = xp.moveaxis(planes, 1, 3)
+        shifts = self.enlarged(displacement, size)
         gain = None
         if fields.acts(LIGHT, amounts):
             logs = fields.summed(amounts, LIGHT)
             if clip:
                 logs = self._within_headroom(logs, seen, white, displacement)
-            gain = xp.exp(self._spread(logs, size))
-        moved = resample(images, self.enlarged(displacement, size), gain, limits)
+            logs = self._spread(logs, size)
+            if unlit is not None:
+                logs *= 1 - bounded(
+                    resample(like(unlit[..., None], logs), shifts)[..., 0], 0.0, 1.0
+                )
+            gain = xp.exp(logs)
+        moved = resample(images, shifts, gain, limits)
         return moved if look is None else self._with_appearance(moved, look, white, limits)
 
     def tinted(self, images: Array, strengths: np.ndarray, white: float, clip: bool) -> Array:

@@ -6,33 +6,39 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, Self, cast
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from liefit.align.posing import aligned_dataset
 from liefit.backend import blocks
-from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest
+from liefit.imaging.sampling import SMOOTH_SIDE, at_size, enlarged, nearest, pixel_grid
+from liefit.imaging.weights import MODEL
 from liefit.io.dataset import Dataset
 from liefit.io.items import Items, as_numbers, image_axes
-from liefit.io.pixels import with_channels, working_size
-from liefit.io.reading import open_pictures
+from liefit.io.pixels import working_size
+from liefit.io.reading import assemble
 from liefit.io.storage import Arrays, Header, PathLike
 from liefit.learn.estimator import Learner
 from liefit.learn.linear.stages import run
 from liefit.learn.pairs.neighbors import neighbor_graph
 from liefit.learn.strengths import index_of
 from liefit.learn.warp import coordinates, registration
+from liefit.learn.warp.aligning import aligned_source
+from liefit.learn.warp.batches import Batch, Group, are_measurements, files_at_own_size
 from liefit.learn.warp.editor import CLEAN
 from liefit.learn.warp.inputs import as_images, as_labels, as_strengths, require_proportions
 from liefit.learn.warp.model import NO_REFERENCE, STEERED, WarpModel
+from liefit.learn.warp.placing import Placer
 from liefit.learn.warp.preprocessor import BRIGHTNESS, SHAPE
 from liefit.learn.warp.settings import WarpSettings
 from liefit.learn.warp.stages import PAIR_ROUNDS, STAGES, Fit
 
 TANGENT_STEP = 1e-3
+PLACING = {"place", "weights"}  # arguments on which no fit depends, and which no file keeps
+AS_IT_LIES = "those are measured as they lie"
 Key = int | str
 Strengths = ArrayLike | Mapping[Key, ArrayLike]
 
@@ -41,9 +47,10 @@ Strengths = ArrayLike | Mapping[Key, ArrayLike]
 class WarpLearner(Learner[WarpModel]):
     """Learns the motion, light, colour, thickness and blur that relate unlabelled images.
 
-    Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size with the training
-    images' proportions, in units of 1, 255 or 65,535. They return floats at that size, in those
-    units. A strength is in standard deviations of the training images' coordinates.
+    Its methods take a batch of images, (n, h, w) or (n, h, w, c), at any size, in units of 1, 255
+    or 65,535. They return floats at that size, in those units. A model of photographs is placed
+    where its thing lies in each, so those may also be a list of any sizes. Other images need the
+    training images' proportions. A strength is in standard deviations of their coordinates.
 
     Args:
         n_transformations: K, where `kinds` is "auto".
@@ -57,8 +64,10 @@ class WarpLearner(Learner[WarpModel]):
         n_reference: The most averages of training images kept for `transform`. 0 keeps none.
         checkpoint: A file for the solver's progress, from which the same fit resumes.
         verbose: Whether to show progress.
-        align: Whether to align the images first. They may then have any sizes and poses, as a
-            list, and each is edited where it lies.
+        align: Whether to align the images first, which may then be a list of any sizes. With
+            "auto", they are aligned if they show a common shape only then.
+        place: Whether to find the thing in each image. If not, the model lies on its middle.
+        weights: The pretrained network that finds it: a folder, or a name on the model hub.
     """
 
     clean_strength = _most_drawn = CLEAN
@@ -82,20 +91,30 @@ class WarpLearner(Learner[WarpModel]):
     n_reference: int = 1000
     checkpoint: PathLike | None = None
     verbose: bool = False
-    align: bool = False
+    align: bool | Literal["auto"] = "auto"
+    place: bool = True
+    weights: PathLike = MODEL
 
     def fit(self, X: ArrayLike | Dataset | PathLike, y: Any = None) -> Self:
         """Learn from images, a dataset or a path. `y` is ignored."""
-        if not (settings := self._settings()).align:
+        settings = self._settings()
+        pairs = X.pairs if isinstance(X, Dataset) else None
+        is_framed = settings.crop or settings.image_shape or pairs is not None
+        align = False if is_framed and settings.align == "auto" else settings.align
+        data = aligned_source(X, align, settings.reading_side, settings.device, str(self.weights))
+        if not data:
             return super().fit(X)
-        data = aligned_dataset(X, settings.reading_side, settings.device)
-        super().fit(replace(data, pairs=X.pairs if isinstance(X, Dataset) else None))
+        if isinstance(X, str | os.PathLike):
+            data = assemble([data])
+        elif data.images.shape[3] == 1:  # arrays keep their own units
+            data = replace(data, images=data.images[..., 0])
+        super().fit(replace(data, pairs=pairs))
         self.model_ = self.model_.aligned_by(data.aligner)
         return self
 
     def fit_pairs(self, before: ArrayLike, after: ArrayLike) -> Self:
         """Learn from given pairs. Each transformation points from before to after."""
-        if self.align:
+        if self.align is True:
             raise ValueError(
                 "align would take the pairs' poses away; align them first, or not at all"
             )
@@ -121,28 +140,37 @@ class WarpLearner(Learner[WarpModel]):
         `look` adds the appearance that goes with each; by default only steered ones have theirs.
         `clip` keeps the result between black and white.
         """
-        x = self._read(x)
-        if listed := self._mixed_sizes(x):
-            amounts = as_strengths(strengths, self.names_, len(listed))
-            each = zip(listed, amounts, strict=True)
-            results = [self.move(image[None], by, look=look, clip=clip)[0] for image, by in each]
-            return cast(Any, results)
-        images, white = self._checked(x)
-        amounts = as_strengths(strengths, self.names_, len(images))
-        moved = self.model_.move(images, white, amounts, look, clip, self._moving_device)
-        return moved.reshape(np.shape(getattr(x, "images", x)))
+        batch = self._batch(x)
+        amounts = as_strengths(strengths, self.names_, len(batch))
+        how = (look, clip, self._moving_device)
+        return batch.changed(
+            lambda own: own.laid.move(own.images, own.white, amounts[own.rows], *how)
+        )
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return (n, K) coordinates. Each image is placed on its own."""
-        learner, X = self.in_frame(X)
-        return learner.model_.place(*learner._checked(X))
+        return self._batch(X).gathered(
+            lambda own: own.laid.place(own.images, own.white), AS_IT_LIES
+        )
 
-    def normalize(self, x: ArrayLike, only: Key | Sequence[Key] | None = None) -> np.ndarray:
-        """Bring every learned factor of `x`, or those of a name or a kind, to the average."""
+    def normalize(
+        self, x: ArrayLike, only: Key | Sequence[Key] | None = None, *, relight: bool | None = None
+    ) -> np.ndarray:
+        """Bring every learned factor of `x`, or those of a name or a kind, to the average.
+
+        Unless `only` or `relight` asks for it, light and colour are left as they are in
+        measurements, such as DICOM files, and in any image that fits the model poorly.
+        """
         keys = [only] if isinstance(only, str | int | np.integer) else only
-        x = self._read(x)
-        learner, aligned = self.in_frame(x)
-        return self.move(x, learner.model_.undoing(*learner._checked(aligned), keys))
+        if relight is None and are_measurements(self._fitted, x):
+            relight = False
+
+        def work(own: Group) -> np.ndarray:
+            strengths = own.laid.normalising(own.images, own.white, keys, relight)[1]
+            laid = replace(own.laid, stretch=True)
+            return laid.move(own.images, own.white, strengths, device=self._moving_device)
+
+        return self._batch(x).changed(work)
 
     def fits(self, x: ArrayLike) -> np.ndarray:
         """Say how like the training images each image is, up to 1. A turned image fits badly."""
@@ -155,8 +183,8 @@ class WarpLearner(Learner[WarpModel]):
     ) -> np.ndarray:
         """Move (n, h, w) or (n, h, w, c) labels by the motion alone, keeping their type.
 
-        What comes from beyond the border is `fill`, or else repeats the border. A model that aligns
-        needs their `images` too, to know where each lies.
+        What comes from beyond the border is `fill`, or else repeats the border. Give their `images`
+        too, unless those are framed as the training images are.
         """
         masks = np.asarray(masks)
         if masks.ndim not in (3, 4):
@@ -164,9 +192,14 @@ class WarpLearner(Learner[WarpModel]):
         amounts = as_strengths(strengths, self.names_, len(masks))
         if not masks.size:
             return masks.copy()
-        if self._fitted.aligner:
-            sources = self.model_.sources(self._checked(_needed(images))[0], amounts)
-            return nearest(masks, sources, fill)
+        if self._needs(images):
+            size = masks.shape[1:3]
+
+            def work(own: Group) -> np.ndarray:
+                shifts = own.laid.shifts(amounts[own.rows] * own.is_found, size)
+                return nearest(masks[own.rows], pixel_grid(*size) + shifts, fill)
+
+            return self._batch(images, len(masks)).gathered(work, "nothing is moved there")
         require_proportions(masks.shape[1:3], self.item_shape_)
         editor = self.model_.editor
         parts = blocks(len(masks), masks[0].size)
@@ -188,28 +221,31 @@ class WarpLearner(Learner[WarpModel]):
             raise ValueError(f"expected points of shape (n, p, 2), got {places.shape}")
         sides = self.item_shape_[:2] if size is None else tuple(size)
         amounts = as_strengths(strengths, self.names_, len(places))
-        if self.model_.aligner:
-            sides = self.item_shape_[:2]
-            matrices = np.array([pose.matrix(sides) for pose in self.model_.posed(_needed(images))])
-            poses = matrices[:, [1, 0]][:, :, [1, 0, 2]]  # from (down, across) to (x, y)
-            within = (places - poses[:, None, :, 2]) @ np.linalg.inv(poses[..., :2]).mT
-            ends = self.model_.editor.move_points(within, amounts, sides)
-            return ends @ poses[..., :2].mT + poses[:, None, :, 2]
+        if self._needs(images):
+
+            def work(own: Group) -> np.ndarray:
+                by = amounts[own.rows] * own.is_found
+                return own.laid.move_points(places[own.rows], by, own.images.shape[1:3])
+
+            return self._batch(images, len(places)).gathered(work, "nothing is moved there")
         require_proportions(sides, self.item_shape_)
         return self.model_.editor.move_points(places, amounts, sides)
 
-    def steer(self, x: ArrayLike, labels: ArrayLike, name: str = "steered") -> Self:
+    def steer(self, x: ArrayLike | PathLike, labels: ArrayLike, name: str = "steered") -> Self:
         """Return a model with one more transformation, which raises a label and adds its look.
 
         Labels are numbers, or two classes of which the later in the alphabet is the high end.
         """
-        learner, x = self.in_frame(x)
-        images, white = learner._checked(x)
-        numbers, ends = as_labels(labels, len(images))
+        batch = self._batch(x)
+        as_labels(labels, len(batch))  # a mistake is told before the search
+        images, found = batch.items("those are left out")
+        if not found.any():
+            raise ValueError("none of the images shows what the model was learned from")
+        numbers, ends = as_labels(np.asarray(labels, object)[found], found.sum())
         known = ~np.isnan(numbers)
-        model = learner.model_.steered_by(images[known], white, numbers[known], name, ends)
+        images, white = images[found][known], self.model_.preprocessor.white
         steered = copy(self)
-        steered.model_ = replace(model, aligner=self.model_.aligner, settings=self.model_.settings)
+        steered.model_ = self.model_.steered_by(images, white, numbers[known], name, ends)
         return steered.rename({})  # which refuses a name that is taken
 
     def rename(self, names: Mapping[Key, str]) -> Self:
@@ -221,7 +257,7 @@ class WarpLearner(Learner[WarpModel]):
         """Return the derivative of the unclipped `move` at strength 0: (n, K, *image_shape)."""
         images = as_numbers(x).astype(float)
         steps = TANGENT_STEP * np.eye(len(self.names_))
-        moved = partial(self.move, images, clip=False)
+        moved = partial(self._unsearching().move, images, clip=False)
         changes = [moved(step) - moved(-step) for step in steps]
         return np.stack(changes, axis=1) / (2 * TANGENT_STEP)
 
@@ -261,32 +297,40 @@ class WarpLearner(Learner[WarpModel]):
         tags.input_tags.three_d_array = tags.input_tags.positive_only = True
         return tags
 
+    def as_framed(self) -> Self:
+        return copy(self).set_params(place=False)
+
     def in_frame(self, x: Any) -> tuple[Self, Any]:
-        x = self._read(x)
-        if not self._fitted.aligner:
-            return self, x
-        batches = [image[None] for image in self._mixed_sizes(x)] or [x]
-        parts = []
-        for images, white in map(self._checked, batches):
-            parts.append(self.model_.aligned(images) * (self.model_.preprocessor.white / white))
-        aligned = np.concatenate(parts).reshape(-1, *self.item_shape_)
-        learner = self.from_model(self.model_.in_frame)
-        return learner, replace(x, images=aligned) if isinstance(x, Dataset) else aligned
+        learner = self._unsearching()
+        if not learner.place:
+            return learner, learner._read(x)
+        items = learner._batch(x).items(AS_IT_LIES)[0].reshape(-1, *self.item_shape_)
+        return self.as_framed(), replace(x, images=items) if isinstance(x, Dataset) else items
 
-    def _read(self, x: Any) -> Any:
-        """Read a path. For a model that aligns, the files keep their own sizes."""
-        if not (self._fitted.aligner and isinstance(x, str | os.PathLike)):
-            return super()._read(x)
-        pictures = open_pictures(x)
-        channels = image_axes(self.item_shape_)[2]
-        return pictures.map(lambda _, picture: with_channels(pictures.shades(picture), channels))
+    def _unsearching(self) -> Self:
+        return self if self._fitted.aligner else self.as_framed()
 
-    def _mixed_sizes(self, x: Any) -> list[np.ndarray]:
-        """List images of several sizes, which only a model that aligns takes; otherwise none."""
-        listed = self._fitted.aligner and isinstance(x, list | tuple)
-        if listed and len({np.shape(image) for image in x}) > 1:
-            return [np.asarray(image) for image in x]
-        return []
+    def _needs(self, images: Any) -> bool:
+        if images is None and self.place and self._fitted.aligner:
+            raise ValueError("this model aligns each image, so pass images= too")
+        return images is not None
+
+    def _batch(self, x: Any, count: int | None = None) -> Batch:
+        """Check the images, and that there are `count` of them, if that is given."""
+        self._check_columns(x)
+        placer = Placer(self.model_, self.place, str(self.weights), self._moving_device)
+        if isinstance(x, str | os.PathLike):
+            x = files_at_own_size(placer, Path(x).expanduser()) or self._read(x)
+        elif self.image_shape and not isinstance(x, list | tuple):
+            self._check_rows(as_numbers(x))
+        batch = Batch(placer, x)
+        if count not in (None, len(batch)):
+            raise ValueError(f"expected {count} images, one for each, got {len(batch)}")
+        return batch
+
+    def _check_rows(self, array: np.ndarray) -> None:
+        if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
+            raise self._wrong_size(array.shape[1:], self.item_shape_)
 
     def at_working_size(self, items: np.ndarray) -> np.ndarray:
         return at_size(items, working_size(items.shape[1:], self.max_side))
@@ -304,14 +348,15 @@ class WarpLearner(Learner[WarpModel]):
         return coordinates.sketch_axes(rows)
 
     def places(self, items: np.ndarray) -> np.ndarray:
-        return self.transform(items)
+        return self._unsearching().transform(items)
 
     def for_checking(self) -> Self:
         learned = Counter(kind for kind in self.kinds_ if kind != STEERED)
-        return super().for_checking().set_params(kinds=dict(learned))
+        return super().for_checking().set_params(kinds=dict(learned), align=False)
 
     def _settings(self) -> WarpSettings:
-        return WarpSettings.parse(self.get_params())
+        given = self.get_params()
+        return WarpSettings.parse({key: given[key] for key in given.keys() - PLACING})
 
     def _fit(self, items: Items, indices: np.ndarray | None, settings: WarpSettings) -> WarpModel:
         return run(Fit(items, settings, indices=indices), STAGES)
@@ -324,10 +369,8 @@ class WarpLearner(Learner[WarpModel]):
     def _checked(self, x: ArrayLike) -> tuple[np.ndarray, float]:
         """Return (n, H, W, c) images, and the value of white in their units."""
         self._check_columns(x)
-        array = as_numbers(x)
-        if array.ndim == 2 and array.shape[1] != self.n_features_in_ and self.image_shape:
-            raise self._wrong_size(array.shape[1:], self.item_shape_)
-        images = as_images(array, self.item_shape_, bool(self.model_.aligner))
+        self._check_rows(array := as_numbers(x))
+        images = as_images(array, self.item_shape_)
         return images, self.model_.white_of(images)
 
     def _features(self, x: ArrayLike) -> np.ndarray:
@@ -338,9 +381,3 @@ class WarpLearner(Learner[WarpModel]):
         learner, x = self.in_frame(x)
         images = learner._checked(x)
         return learner.model_.features(*images), learner.model_.casts(*images)
-
-
-def _needed(images: Any) -> Any:
-    if images is None:
-        raise ValueError("this model aligns each image, so pass images= too")
-    return images

@@ -1,23 +1,29 @@
 """A fitted warp model, and its file."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
+from liefit.align import schema
+from liefit.align.frames import Frame
+from liefit.align.model import AlignerModel
 from liefit.backend import to_device, to_numpy
 from liefit.backend.threads import in_blocks
-from liefit.imaging.sampling import pixel_grid
+from liefit.imaging.sampling import WHOLE, resize
 from liefit.io import storage
 from liefit.io.dataset import Box
 from liefit.learn.solvers.certificate import Certificate
 from liefit.learn.strengths import chosen_by, renamed
 from liefit.learn.warp import appearance
+from liefit.learn.warp.backdrop import backdrop
 from liefit.learn.warp.coordinates import ReferenceSet
 from liefit.learn.warp.editor import Editor
-from liefit.learn.warp.fields import Fields
+from liefit.learn.warp.fields import LIGHT, Fields
+from liefit.learn.warp.outline import Outline
 from liefit.learn.warp.preprocessor import Preprocessor
 from liefit.learn.warp.settings import WarpSettings
 
@@ -27,7 +33,7 @@ ALIGNED_FORMAT = 4
 STEERED = "steered"
 GPU_VALUES = 2**22  # a smaller batch stays on the CPU, where a loader's forked workers can run it
 MOST_UNDONE = 10  # standard deviations; an image past it is unlike any that was learned from
-NO_REFERENCE = "this model keeps no reference set; fit it with a larger n_reference"
+NO_REFERENCE = "this model keeps no reference set; fit 5 or more images with a larger n_reference"
 # Each attribute's key in the file.
 ARRAYS = {name: name for name in ("axes", "centre", "shares")}
 ARRAYS |= {"unmixing": "reading", "appearance": "looks"}
@@ -61,7 +67,7 @@ class WarpModel:
     recall: float
     provenance: storage.Header = field(default_factory=dict)
     preparation: storage.Header | None = None
-    aligner: Any = None  # an AlignerModel, if the fields lie on its template and not on an image
+    aligner: AlignerModel | None = None  # that posed the training images; only a `Placer` uses it
 
     @cached_property
     def editor(self) -> Editor:
@@ -94,41 +100,60 @@ class WarpModel:
         return replace(self, names=renamed(self.names, names))
 
     @cached_property
-    def in_frame(self) -> "WarpModel":
-        """The model without its aligner, for images that lie on the template already."""
-        settings = self.settings.model_copy(update={"align": False})
-        return replace(self, aligner=None, settings=settings)
+    def digest(self) -> str:
+        """A hash of what the transformations do, which starts with a letter for Excel's sake."""
+        parts = (self.fitted.values.tobytes(), self.axes.tobytes())
+        return "m" + hashlib.sha256(b"".join(parts)).hexdigest()[:12]
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        """The common shape by which the thing can be found, if it is a model of photographs."""
+        if self.reference is None or self.preprocessor.ground is not None:
+            return None
+        averages = self.reference.prototypes
+        frame = Frame.covering(self.item_shape, self.preprocessor.box)
+        # The last plane is the brightness, or in a model without light the local contrast.
+        outline = Outline.from_averages(averages[..., -1], frame)
+        return outline if outline.is_common else None
+
+    @cached_property
+    def with_margin(self) -> "WarpModel":
+        """The model with fields that fade out beyond the frame, as a crop's do."""
+        if self.preprocessor.box != WHOLE:
+            return self
+        editor = Editor.faded(self.editor.fields, self.preprocessor)
+        size = appearance.appearance_size(editor, self.item_shape)
+        inner = self.appearance.astype(np.float32)
+        inner[..., [0, -1], :] = inner[..., [0, -1]] = 0  # or its edge would go on
+        looks = resize(inner, size, editor.preprocessor.box)
+        return replace(self, appearance=looks)._with(replace(editor, tints=self.editor.tints))
+
+    def without_tints(self, chosen: np.ndarray | bool = True) -> "WarpModel":
+        """Return the model with no change of colour in the (K,) `chosen` transformations."""
+        if (tints := self.editor.tints) is None:
+            return self
+        tints = np.where(np.reshape(chosen, (-1, 1, 1)), 0, tints)
+        return replace(self)._with(replace(self.editor, tints=tints))
+
+    def _with(self, editor: Editor) -> "WarpModel":
+        """Give a new model another editor than its fields would make."""
+        vars(self)["editor"] = editor
+        return self
 
     def within(self, window: Box) -> "WarpModel":
         """Return the model for images whose `window` lies as the training images do."""
         model = replace(self, preprocessor=self.preprocessor.within(window))
         grid = self.editor.preprocessor.within(window)
-        vars(model)["editor"] = replace(self.editor, preprocessor=grid)
-        return model
+        return model._with(replace(self.editor, preprocessor=grid))
 
     def aligned_by(self, stored: tuple[dict, dict] | None) -> "WarpModel":
         """Return the model with an aligner, given the arrays and the header of that one's file."""
         if not stored:
             return self
-        from liefit.align import schema  # which most edits need not wait for
-
-        settings = self.settings.model_copy(update={"align": True})
+        settings = self.settings.model_copy(update={"align": self.settings.align or True})
         return replace(self, aligner=schema.from_file(*stored), settings=settings)
 
-    def posed(self, images: Any) -> list[Any]:
-        from liefit.align.posing import Posed
-
-        return Posed.each(self.aligner, images)
-
-    def aligned(self, images: Any) -> np.ndarray:
-        """Bring (H, W, c) images into the frame of the fields, as (n, h, w, c)."""
-        if not self.aligner:
-            return images
-        size = self.item_shape[:2]
-        return np.array([pose.onto(images[i], size) for i, pose in enumerate(self.posed(images))])
-
     def features(self, images: np.ndarray, white: float) -> np.ndarray:
-        images = self.aligned(images)
         features = self.preprocessor.features
         return in_blocks(lambda rows: features(images[rows], white), len(images), images[0].size)
 
@@ -136,8 +161,7 @@ class WarpModel:
         """Return the (n, K) coordinates of (n, H, W, c) images."""
         if self.reference is None:
             raise ValueError(NO_REFERENCE)
-        images = self.aligned(images)
-        places = self.reference.place(self.fitted, self.in_frame.features(images, white))
+        places = self.reference.place(self.fitted, self.features(images, white))
         return (np.c_[places, self.casts(images, white)] - self.centre) @ self.unmixing
 
     def casts(self, images: np.ndarray, white: float) -> np.ndarray:
@@ -146,13 +170,15 @@ class WarpModel:
             return np.empty((len(images), 0), np.float32)
         return self.preprocessor.casts(images, white)
 
-    def undoing(
-        self, images: np.ndarray, white: float, only: Sequence[object] | None
-    ) -> np.ndarray:
-        """Return (n, K) strengths that bring the learned factors, or `only`, to the average."""
-        return self.back_from(self.place(images, white), only)
+    def likeness(self, images: np.ndarray, white: float) -> np.ndarray:
+        """Return how like the training images each is, as a share of their averages' own fit."""
+        if self.reference is None:
+            raise ValueError(NO_REFERENCE)
+        fits = self.reference.fits(self.features(images, white))
+        return fits / max(self.reference.typical_fit, 1e-6)
 
     def back_from(self, places: np.ndarray, only: Sequence[object] | None) -> np.ndarray:
+        """Return the strengths that bring the learned factors, or `only`, to the average."""
         chosen = ~self.steered if only is None else chosen_by(only, self.names, self.kinds)
         return np.clip(-places * chosen, -MOST_UNDONE, MOST_UNDONE)
 
@@ -168,8 +194,6 @@ class WarpModel:
     ) -> np.ndarray:
         """Move (n, H, W, c) images. By default only steered moves add their appearance."""
         strengths = strengths.astype(np.float32)
-        if self.aligner:
-            return self._move_in_place(images, white, strengths, look, clip, seen)
         amounts = strengths * (self.steered if look is None else look)
         if adding := amounts.any():
             placed = self.place(images if seen is None else seen, white).astype(np.float32)
@@ -177,57 +201,21 @@ class WarpModel:
         dtype = np.float64 if images.dtype == np.float64 else np.float32
         device = device if images.size > GPU_VALUES else "cpu"
 
+        editor = self.editor
+        # Light that ends within the picture would be a halo on a plain background.
+        is_patch = editor.fade.min() < 1 and editor.fields.acts(LIGHT, strengths)
+
         def work(rows: slice) -> np.ndarray:
             gains = None
             if adding:
                 where = (placed[rows], strengths[rows])
-                gains = appearance.gains(self.editor, self.appearance, amounts[rows], *where)
+                gains = appearance.gains(editor, self.appearance, amounts[rows], *where)
             block = to_device(images[rows].astype(dtype, copy=False), device)
             judged = (images if seen is None else seen)[rows]  # which is on the host already
-            return to_numpy(self.editor.move(block, strengths[rows], white, gains, clip, judged))
+            unlit = backdrop(judged, white, editor.preprocessor) if is_patch else None
+            return to_numpy(editor.move(block, strengths[rows], white, gains, clip, judged, unlit))
 
         return in_blocks(work, len(images), images[0].size)
-
-    def _move_in_place(
-        self,
-        images: np.ndarray,
-        white: float,
-        strengths: np.ndarray,
-        look: bool | None,
-        clip: bool,
-        seen: np.ndarray | None,
-    ) -> np.ndarray:
-        colourless = replace(self.in_frame)  # colour is for the whole image, not the frame alone
-        vars(colourless)["editor"] = replace(self.editor, tints=None)
-
-        def one(index: int, pose: Any) -> np.ndarray:
-            judged = None if seen is None else pose.onto(seen[index], pose.size)[None]
-            move = partial(
-                colourless.move,
-                white=white,
-                strengths=strengths[[index]],
-                look=look,
-                clip=clip,
-                seen=judged,
-            )
-            floats = images[[index]].astype(np.result_type(images, np.float32))
-            tinted = self.editor.tinted(floats, strengths[[index]], white, clip)[0]
-            moved = pose.changed(tinted, lambda image: move(image[None])[0])
-            return moved.clip(0, max(white, images[index].max())) if clip else moved
-
-        poses = self.posed(images if seen is None else seen)
-        return np.array([one(index, pose) for index, pose in enumerate(poses)])
-
-    def sources(self, images: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-        """For a model that aligns, return the (n, 2, H, W) places that pixels are read from."""
-        grid = np.moveaxis(pixel_grid(*images.shape[1:3]), 0, 2)
-
-        def one(amounts: np.ndarray, pose: Any) -> np.ndarray:
-            shifts = self.editor.shifts(amounts[None], pose.size)[0]
-            turned = np.moveaxis(shifts, 0, 2) @ pose.matrix(pose.size)[:2, :2].T.astype(np.float32)
-            return np.moveaxis(pose.changed(grid, lambda places: places + turned), 2, 0)
-
-        return np.array(list(map(one, strengths.astype(np.float32), self.posed(images))))
 
     def steered_by(
         self, images: np.ndarray, white: float, labels: np.ndarray, name: str, ends: tuple[str, str]
@@ -266,12 +254,11 @@ class WarpModel:
             "format": COLOUR_FORMAT if self.has_colour else FORMAT,
             "class": "WarpLearner",
             "settings": self.settings.model_dump(exclude={"checkpoint", "align"}),
+            "align": self.settings.align,  # apart, so that earlier releases open the settings
             "lens": asdict(self.preprocessor),
             "certificates": {kind: asdict(part) for kind, part in self.certificates.items()},
         }
         if self.aligner:
-            from liefit.align import schema
-
             parts, about = schema.to_file(self.aligner)
             arrays |= parts
             header |= {"format": ALIGNED_FORMAT, "aligner": about}
@@ -288,6 +275,6 @@ class WarpModel:
             ends=[(low, high) for low, high in header["ends"]],
             item_shape=tuple(header["item_shape"]),
             certificates=Certificate.by_name(header["certificates"]),
-            settings=WarpSettings.parse(header["settings"]),
+            settings=WarpSettings.parse(header["settings"] | {"align": header.get("align", False)}),
             **stored | {name: header[name] for name in PLAIN},
         ).aligned_by(header.get("aligner") and (arrays, header["aligner"]))

@@ -25,7 +25,7 @@ class WarpSettings(SolverSettings):
     kinds: Literal["auto"] | dict[Kind, KindCount] = "auto"
     max_side: Annotated[int, Field(ge=4, le=MOST_SIDE)] = 48
     crop: Crop | None = None
-    align: bool = False
+    align: bool | Literal["auto"] = False
     n_reference: Annotated[int, Field(ge=0)] = 1000
 
     @model_validator(mode="after")

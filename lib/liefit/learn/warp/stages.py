@@ -14,6 +14,7 @@ from liefit.backend.threads import in_blocks
 from liefit.io.items import image_axes
 from liefit.io.storage import Arrays, Header
 from liefit.learn.linear import stages
+from liefit.learn.linear.chart import LEAST_AVERAGED
 from liefit.learn.linear.planning import require_gpu_bytes
 from liefit.learn.linear.span import checkpoint_of
 from liefit.learn.pairs.graph import edges_of
@@ -204,7 +205,7 @@ def choose_axes(fit: Fit) -> None:
     sample = rng.permutation(len(features))[:PLACED_SAMPLE]
     reference = None
     placed = known
-    if settings.n_reference:
+    if settings.n_reference and len(paired) >= LEAST_AVERAGED:
         reference = coordinates.ReferenceSet.from_features(
             span.fields, subset(features, paired), known, settings.n_reference, rng
         )
