@@ -65,6 +65,21 @@ def test_the_page_the_command_and_the_python_edit_the_same_place(name, made, vis
     np.testing.assert_allclose(np.array(found)[:, shaping], expected[:, shaping], atol=0.02)
 
 
+def test_light_leaves_a_pale_background_alone_as_the_command_does(made, visit, command, rng):
+    model, _, path = made("photos")
+    model.save("my model.npz")
+    photo = np.full((128, 112, 3), 200, np.uint8)
+    photo[44:96, 36:76] = rng.integers(40, 120, (13, 10, 3)).repeat(4, axis=0).repeat(4, axis=1)
+    Image.fromarray(photo).save("pale.png")
+    page = visit(path).open_photo(Path("pale.png"))
+    page.slide(-2.5 * (np.array(model.kinds_) == "light"))
+    saved = saved_by(page)
+    command(page.input_value("#command").removeprefix("liefit "))
+    assert np.abs(saved - photo)[44:96, 36:76].mean() > 10
+    assert np.abs(saved - photo)[:36].max() <= 1
+    assert np.abs(saved - np.asarray(Image.open("edited/pale.png"))).max() <= 2
+
+
 @pytest.mark.parametrize("way", ["mouse", "touch"])
 def test_the_photo_follows_the_pointer_under_a_still_outline(way, made, visit, tmp_path):
     photo = Image.new("RGB", (300, 200))

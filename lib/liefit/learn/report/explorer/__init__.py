@@ -30,7 +30,7 @@ RINGING = 2.5  # times an image's own share of fine detail
 # The numerics touch no element of the page, so that a worker can run them too.
 PARTS = {
     "style": "style.css",
-    "numerics": "images.js sampling.js fields.js coordinates.js moves.js",
+    "numerics": "images.js sampling.js fields.js coordinates.js backdrop.js moves.js",
     "controls": "map.js state.js viewer.js sliders.js photo.js placing.js embedding.js takeaway.js "
     "page.js",
 }

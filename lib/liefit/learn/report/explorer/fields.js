@@ -71,11 +71,14 @@ class Fields {
   }
 }
 
+function inModelChannels(planes, model) {
+  if (model.shape[2] !== 1 || planes.length !== 3) return planes;
+  return [planes.reduce((sum, plane, c) => addTo(sum, plane, [0.299, 0.587, 0.114][c]), new Float32Array(planes[0].length))];
+}
+
 // An item's planes on a lens's grid. Its `frame` is where a whole training image would lie.
 function seenOf({ height, width, planes, frame = WHOLE }, lens, model) {
-  const small = planes.map(plane => resize(plane, [height, width], lens.size, within(frame, lens.box)).map(v => Math.max(v, 0) / lens.peak));
-  if (model.shape[2] !== 1 || small.length !== 3) return small;
-  return [small.reduce((sum, plane, c) => addTo(sum, plane, [0.299, 0.587, 0.114][c]), new Float32Array(small[0].length))];
+  return inModelChannels(planes, model).map(plane => resize(plane, [height, width], lens.size, within(frame, lens.box)).map(v => Math.max(v, 0) / lens.peak));
 }
 
 function shapeOf(item, lens, model) {

@@ -12,7 +12,7 @@ from liefit.imaging.fields import HALVINGS
 from liefit.learn.families import flow
 from liefit.learn.linear.learner import TransformationLearner
 from liefit.learn.report.explorer.packing import Packed, numbers
-from liefit.learn.warp import coordinates, editor, preprocessor, registration
+from liefit.learn.warp import backdrop, coordinates, editor, preprocessor, registration
 from liefit.learn.warp.fields import LIGHT
 from liefit.learn.warp.learner import WarpLearner
 from liefit.learn.warp.model import WarpModel
@@ -34,6 +34,18 @@ def warp_model(learner: WarpLearner) -> Packed:
         "fields": _fields(model.editor.fields.values),
         "looks": numbers(model.appearance) if model.appearance.any() else None,
         "reference": _reference(model),
+        "backdrop": {
+            "pale": backdrop.PALE,
+            "plain": backdrop.PLAIN,
+            "leastArea": backdrop.LEAST_AREA,
+            "outsideCore": [
+                round(side * (1 - backdrop.CORE) / 2) for side in model.editor.fade.shape
+            ],
+            "surrounding": backdrop.SURROUNDING,
+            "rim": backdrop.RIM,
+            "alike": backdrop.ALIKE,
+            "unlike": backdrop.UNLIKE,
+        },
         "tints": model.editor.tints,
         "steered": model.steered,
         "halvings": HALVINGS,

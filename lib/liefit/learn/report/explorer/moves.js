@@ -46,8 +46,14 @@ function warpMover(model) {
       const faded = spread(fade);
       planes = planes.map(plane => fields.blurred(plane, size, strengths, (zoom[0] + zoom[1]) / 2, faded));
     }
-    const gain = fields.acts(strengths, LIGHT) && spread(withinHeadroom(fields.summed(strengths, LIGHT), item, displacement)).map(Math.exp);
-    planes = resample(planes, size, displacement.map((plane, axis) => spread(scaled(plane, zoom[axis]))));
+    const shifts = displacement.map((plane, axis) => spread(scaled(plane, zoom[axis])));
+    let gain = null;
+    if (fields.acts(strengths, LIGHT)) {
+      if (item.backdrop === undefined) item.backdrop = extent(fade)[0] < 1 ? backdropOf(item, model, spread) : null;
+      const unlit = item.backdrop && resample([item.backdrop], size, shifts)[0];
+      gain = spread(withinHeadroom(fields.summed(strengths, LIGHT), item, displacement)).map((log, i) => Math.exp(unlit ? log * (1 - clamp(unlit[i], 0, 1)) : log));
+    }
+    planes = resample(planes, size, shifts);
     for (const plane of planes)
       for (let i = 0; i < plane.length; i++) plane[i] = Math.min(clamp(plane[i], lowest, highest) * (gain ? gain[i] : 1), white);
     const amounts = strengths.map((strength, k) => withLooks || model.steered[k] ? strength : 0);

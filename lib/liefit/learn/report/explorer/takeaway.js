@@ -23,7 +23,7 @@ function showCode() {
   $("python").value = [
     "import liefit",
     ...photo ? ["from PIL import Image, ImageOps"] : [],
-    `model = liefit.load(${JSON.stringify(model)})`,
+    `model = liefit.load(${JSON.stringify(model)})${photo ? ".set_params(place=False)" : ""}`,
     ...reading,
     `moved = model.move(images, [${by.join(", ")}]${look ? ", look=True" : ""})`,
   ].join("\n");
