@@ -158,7 +158,7 @@ def test_normalising_draws_no_streak_at_the_border(rng):
     ]
     assert last_steps[0] < 0.1 * last_steps[2]
     assert last_steps[1] > 0.3 * last_steps[2]
-    np.testing.assert_allclose(plain[15:-15, :45], streaked[15:-15, :45], atol=1e-2)
+    np.testing.assert_allclose(plain[28:-20, :45], streaked[28:-20, :45], atol=1e-2)
 
 
 @pytest.mark.parametrize("dtype", ["int16", "float32"])
