@@ -21,6 +21,7 @@ pages: null  # what a file's pages are, where it does not say: channels or frame
 bit_depth: null  # that 16-bit images use; by default, the fewest bits that hold them all
 crop: null  # where to learn: [left, top, right, bottom] as shares of the image
 align: auto  # whether to align the images first; auto does so for a warp, if they need it
+weights: facebook/dinov2-small  # of the network that aligns untidy photographs; or a folder
 max_side: auto  # the working size, in pixels; auto is 48 for warp, and else 64
 image_shape: null  # of each row, in a file with one item a row
 background: 1.0  # the grey level behind transparent pixels
@@ -116,6 +117,6 @@ benchmark:  # the target `benchmark`
   fit: digits  # the fit to time, from images to model
   rival: digits_paper  # the fit whose score it races to
   warp: warp_digits  # the warp fit to time, also on ten times its images
-  photos: warp_faces  # the one with which to time `Augment` and `liefit edit`
+  photos: warp_faces  # the one with which to time `Augment` and `liefit edit`, and of the target `placing`
   repeats: 3  # timings, after one that compiles
   scale: 1.0  # of the sizes of the scaling benchmark

@@ -45,6 +45,7 @@ EXISTING = UserPath(exists=True, resolve_path=True)
 @click.option(
     "--named-columns", is_flag=True, help="Title coordinates by name; add pixels and degrees."
 )
+@click.option("--weights", type=EXISTING, metavar="FOLDER", help="The pretrained network's.")
 @overwrite_option
 @run_options
 def learn(

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from liefit.imaging.weights import MODEL
 from liefit.io.arrays import read_array
 from liefit.io.checked import Count, Device, ReadingOptions, Seed
 from liefit.io.dataset import Dataset
@@ -31,6 +32,7 @@ class Reading(ReadingOptions):
     skip_unreadable: bool = False
     pairs: str | None = None
     align: bool | Literal["auto"] = False
+    weights: str = MODEL
 
     @model_validator(mode="after")
     def _paired_once(self) -> Self:
@@ -139,7 +141,7 @@ def read_given(path: PathLike, given: dict[str, Any], part: tuple[int, int] = (0
     if given["align"]:
         from liefit.learn.warp.aligning import aligned_source  # a dry run need not wait for it
 
-        how = (given["align"], given["max_side"])
+        how = (given["align"], given["max_side"], "auto", given["weights"])
         if aligned := aligned_source(path, *how, skip=given["skip_unreadable"]):
             return aligned
     options = ReadingOptions.parse({name: given[name] for name in ReadingOptions.model_fields})
