@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liefit.align.annotate import finding, heat, placing, refining, shapes
+from liefit.align.annotate import finding, heat, placing, refining, shapes, voting
 from liefit.align.annotate.finding import Sightings
 from liefit.align.annotate.memory import Memory
 from liefit.align.annotate.missing import mean_known, median_known
@@ -32,7 +32,6 @@ BENDS = (0.033, 0.06)
 SURE = 0.9  # of the median peak, under which a picture's start may be too far off for those
 FRAME = 1.4  # the congealed frame's sides, over those of the landmarks' box
 LEAST_SPREAD = 0.3  # of all the landmarks' side, which those that fix a turn and a scale must span
-STRAY = 5.0  # times the least distance from the consensus, at which a vote counts a quarter
 MOST_LEFT_OUT = 12  # annotated pictures, each of which costs a solve
 # The shares of the regression, where edges fit loosely: in where a landmark lies on the template,
 # and in how each picture departs from that.
@@ -125,7 +124,8 @@ def locate(
 
     looseness = float(np.interp(np.median(fits[members]), TIGHT_FITS, (1, 0)))
     unseen = [index for index in members if index not in clicks] or list(members)
-    consensus = median_known([warps.points_to_template(i, rough[i]) for i in unseen])
+    regressed = np.array([warps.points_to_template(row, own) for row, own in enumerate(rough)])
+    consensus = median_known(regressed[unseen])
     votes = {index: warps.points_to_template(index, clicks[index]) for index in clicks}
     strays = {
         index: np.nanmedian(
@@ -136,10 +136,10 @@ def locate(
     leanings = _leanings(fits, heights, unseen)
 
     def estimates(rows: list[int], voters: list[int], bias_share: float) -> Estimates:
-        voted = _mean_vote(
-            np.array([votes[i] for i in voters]), np.array([strays[i] for i in voters])
-        )
-        by_edges = np.array([warps.points_to_picture(row, voted) for row in rows])
+        alike = voting.likenesses([warps.velocities, regressed], voters)
+        own_votes, own_strays = (np.array([each[i] for i in voters]) for each in (votes, strays))
+        voted = voting.voted(own_votes, own_strays, alike[voters], alike[rows])
+        by_edges = np.array(list(map(warps.points_to_picture, rows, voted)))
         usual = np.array([warps.points_to_picture(row, consensus) for row in rows])
         change = bias_share * (usual - by_edges) + SHARE_IN_PICTURE * (rough[rows] - usual)
         points = np.where(np.isnan(by_edges), rough[rows], by_edges + looseness * change)
@@ -229,14 +229,3 @@ def _leanings(fits: np.ndarray, heights: np.ndarray, usual: list[int]) -> np.nda
     by_fit = np.clip(1 - fits / (np.median(fits[usual]) + 1e-9), 0, 0.5)
     by_height = np.clip(heights / np.nanmedian(heights[usual]) - 1, -0.6, 0.5)
     return LEANING_BY_FIT * by_fit[:, None] + LEANING_BY_HEIGHT * by_height
-
-
-def _mean_vote(votes: np.ndarray, strays: np.ndarray) -> np.ndarray:
-    """Average the (k, p, 2) votes of annotated pictures, whose warps stray by those distances.
-
-    A picture whose warp has gone wrong counts little.
-    """
-    trust = 1 / (1 + (strays / (STRAY * strays.min() + 1e-9)) ** 2) ** 2
-    weights = trust[:, None, None] * ~np.isnan(votes)
-    totals = weights.sum(axis=0)
-    return np.sum(weights * np.nan_to_num(votes), axis=0) / np.where(totals > 0, totals, np.nan)

@@ -65,7 +65,8 @@ def swaps(clicks: Mapping[int, np.ndarray]) -> Iterator[tuple[int, int, int]]:
     hands = [False] if flipping_swaps(first) else [False, True]
     laid = {}
     for index, points in clicks.items():
-        if len(known(first + points)) > 3:
+        # A few corrections are the worst points of an odd shape, and no evidence of a swap.
+        if len(known(first + points)) > max(3, len(known(first)) / 2):
             options = [
                 mapped(np.linalg.inv(pose_of(first, points, side)), points) for side in hands
             ]
