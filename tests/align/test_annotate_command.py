@@ -56,7 +56,7 @@ def test_only_what_a_person_changed_counts_as_clicked(truth, command):
     table.to_csv("fixed.csv", index=False)
     printed = command("annotate week1 --points fixed.csv --features edges --out all.csv")
     assert "from 2 of the pictures" in printed
-    assert "Leaving out each annotated picture" in printed
+    assert "Leaving out" not in printed  # one corrected point is no fair sample
     assert pd.read_csv("all.csv").loc[3].tolist() == table.loc[3].tolist()
     side = pd.read_csv("all-doubts.csv")
     assert side.state.value_counts().to_dict() == {"proposed": 32, "clicked": 12}
@@ -148,7 +148,7 @@ def test_scales_that_differ_are_not_guessed_for_the_others(truth, command):
     Path("two.tps").write_text(record(0, 0.01) + record(1, 0.02))
     line = "annotate week1 --points two.tps --features edges --out all.tps"
     assert "Give --scale" in command(line, fails=True)
-    command(f"{line} --scale 0.03")
+    assert "Leaving out each annotated picture" in command(f"{line} --scale 0.03")
     scales = [row for row in Path("all.tps").read_text().split() if "SCALE" in row]
     assert scales == ["SCALE=0.01", "SCALE=0.02", "SCALE=0.03", "SCALE=0.03"]
 

@@ -43,6 +43,7 @@ def read(text, pictures=None, name="given.txt", **options):
 def filled(data, pictures, name, **options):
     """Propose all that is missing, and return the written text."""
     missing = data.states == "missing"
+    missing[len(pictures) :] = False
     data.points[missing] = np.broadcast_to(POINTS + 5, data.points.shape)[missing]
     data.states[missing] = "proposed"
     write_landmarks(Path(name), data, pictures, **options)
@@ -79,6 +80,9 @@ SAME = {
     "wide, with the axes apart": "sex;file;x1;x2;x3;y3;y1;y2\nf;2.png;110,5;30;200;90;20;140,25\n",
     "wide, from R": f"X,image,a.x,a.y,bX,bY,x_c,y_c\n1,2.png,{FLAT}\n",
     "wide, with zeros and -1": f"1,0,0,0,0,0,0\n2,{FLAT}\n3,-1,-1,NA,NA,-999,-999\n",
+    "wide, with its points out of order": "Y2,X2,name,X10,Y10,Y1,X1\n140.25,30,2,200,90,20,110.5\n",
+    "long, out of order": "name,lm,x,y\n2,LM10,200,90\n2,LM2,30,140.25\n2,LM1,110.5,20\n",
+    "ImageJ, with counters": "Label,X,Y,Counter\n2,200,90,2\n2,110.5,20,0\n2,30,140.25,1\n",
     "long": "name,landmark,x,y\n" + rows("2.png,p{k},{x},{y}"),
     "long, by order": "y (px),picture,x (px)\n" + rows("{y},2.png,{x}"),
     "long, with the landmark first": "landmark,specimen,x,y\n" + rows("{k},2,{x},{y}"),
@@ -130,7 +134,7 @@ def test_every_format_gives_the_same_points_and_is_written_again(pictures, text)
 
 @pytest.mark.parametrize(("name", "format"), OUTS)
 def test_all_that_is_known_comes_back_from_each_format(pictures, name, format, rng):
-    data = Annotations.empty(pictures.names, ["=tip", "x", "é, 2", "7"])
+    data = Annotations.empty(pictures.names, ["=tip", "x", "é, (2)", "x'"])
     data.points[:] = rng.uniform(0, 239, (3, 4, 2)).round(2)
     data.states[:] = [
         ["clicked", "checked", "absent", "proposed"],
@@ -245,6 +249,8 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(pictures, text, words,
         ("name,X1,Y1,X2\n1,30,40,50\n", "X2, but no partner"),
         (" ,Mean,X,Y\n1,3,10,20\n2,4,30,40\n", "Display label"),
         (f"{TPS}ID=1\nLM=2\n1 2\n3 4\nID=2\n", "2 has 2 points, and 1 has 3"),
+        (f"{TPS}ID=0\n{TPS}ID=1\n", "only counts its records"),
+        ("name,x (mm),y (mm)\n1,30,40\n1,100,90\n", "are in mm; give --pixels-per-unit"),
         (f"{TPS}ID=1\n{TPS}IMAGE=1.png\n", "two sets of points"),
     ],
 )
@@ -301,6 +307,31 @@ def test_points_on_stored_pixels_land_where_pillow_turns_them(pictures, orientat
     if orientation > 4:  # the stated size tells
         data = read(coco(keypoints([[110.5, 20.5]] * 3), file="t.png"), pictures)
         np.testing.assert_allclose(data.points[3, :1], upright)
+
+
+def test_two_files_of_one_stem_keep_a_side_table_each(pictures):
+    filled(read(SAME["long"], pictures), pictures, "a.tps")
+    filled(read(SAME["wide"], pictures), pictures, "a.csv")
+    for name, titles in (("a.tps", ["p1", "p2", "p3"]), ("a.csv", ["1", "2", "3"])):
+        data = read_landmarks(Path(name), pictures)
+        assert data.titles == titles
+        np.testing.assert_allclose(data.points[1], POINTS)
+
+
+def test_a_tps_neither_gains_nor_moves_a_negative_point(pictures):
+    assert read("LM=2\n100 -1\n50 60\nID=1\n", pictures).states[0].tolist() == [
+        "missing",
+        "clicked",
+    ]
+    with pytest.raises(ValueError, match=r"point 2 of 2\.png lies outside"):
+        filled(read("2,9,9,-12,50,90,90\n", pictures), pictures, "a.tps")
+
+
+def test_a_record_whose_picture_is_away_is_written_as_it_was(pictures):
+    data = read(" ,Label,X,Y\n1,away.tif,0.123456,0.2\n2,1.png,50,60\n", pictures)
+    data.states[3] = "checked"
+    write_landmarks(Path("a.csv"), data, pictures)
+    assert "away.tif,0.123456,0.2" in Path("a.csv").read_text()
 
 
 def test_the_suffix_chooses_the_format(pictures):

@@ -55,6 +55,8 @@ def label(photos: Path, out: Path, points: Path | None, masks: Path | None, **op
     chosen = {name: options[name] for name in ("mirror", "features", "weights", "device")}
     settings = AlignerSettings.parse({k: value for k, value in chosen.items() if value is not None})
     pictures = open_pictures(photos, options["skip_unreadable"])
+    if (start := points or masks) and (out.is_file() or any(out.glob("*"))):
+        click.echo(f"Going on with {out} as it is; {start} only starts a new one.", err=True)
     document: Document
     if wants_masks:
         document = MaskDocument(out, pictures, masks, photos, options["file_options"].get("pixels"))

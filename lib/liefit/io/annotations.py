@@ -49,6 +49,11 @@ class Annotations:
     def copy(self) -> "Annotations":
         return replace(self, **{part: getattr(self, part).copy() for part in self.PARTS})
 
+    def head(self, count: int) -> "Annotations":
+        parts = {part: getattr(self, part)[:count] for part in self.PARTS}
+        earliest = [row for row in self.earliest if row < count]
+        return replace(self, names=self.names[:count], earliest=earliest, **parts)
+
     @property
     def by_person(self) -> np.ndarray:
         """(n, p): the points that a person placed or accepted."""

@@ -113,6 +113,30 @@ def test_a_curve_is_evenly_spaced_on_every_picture_and_the_ruler_scales_all(trut
     np.testing.assert_allclose(traced, np.linspace((30, 40), (90, 100), 7), atol=0.1)
 
 
+def test_a_reload_an_undo_or_a_new_name_loses_no_thread(truth, serve, visit):
+    page = visit(serve("photos --out a.csv"))
+    own = truth[first := page.index]
+    page.click(own[0])
+    page.press("Enter", "Control+z")
+    page.wait("!store.progress")
+    page.click(*own[:2])
+    page.tab.reload()
+    page.wait()
+    assert (page.index, page.text("accept")) == (first, "Done")
+    page.click(*own[2:], (-8, 50))
+    page.press("c")
+    page.wait_for_proposals()
+    assert page.tab.locator("#sheet canvas").count() == 4
+    page.press("c", "PageDown")
+    index, before = page.index, table_points()
+    for number, name in ((1, "other"), (2, "a"), (1, "b"), (2, "other"), (1, "a")):
+        page.tab.get_by_label(f"Name of {number}", exact=True).fill(name)
+        page.press("Enter")
+    page.press("Enter")
+    np.testing.assert_allclose(table_points()[index], before[index], atol=0.011)
+    np.testing.assert_allclose(before[first], own, atol=0.1)
+
+
 def on_screen(page):
     """Return the middle of the red spot, from the pixels that the screen shows."""
     page.tab.keyboard.down("h")

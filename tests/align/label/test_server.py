@@ -87,19 +87,42 @@ def test_nothing_is_saved_over_a_file_that_cannot_be_read(truth):
     assert Path("a.tps").read_text() == "LM=2\n5 6\nIMAGE=w0.png\n"
 
 
+def test_a_deleted_file_is_restored_and_its_side_table_is_never_lost(truth):
+    Path("one.tps").write_text(ONE)
+    document = PointDocument(Path("a.csv"), open_pictures("photos"), Path("one.tps"))
+    assert document.notices == ["1 records of one.tps are of other pictures, and stay there."]
+    text, side = Path("a.csv").read_text(), Path("a-doubts.csv").read_text()
+    Path("a.csv").unlink()
+    document.refresh()
+    assert Path("a.csv").read_text() == text
+    Path("a.csv").unlink()
+    PointDocument(Path("a.csv"), open_pictures("photos"))
+    assert Path("a-earlier-1-doubts.csv").read_text() == side
+
+
+def test_a_proposed_mask_is_known_without_the_side_table(truth):
+    folder = MaskDocument(Path("masks"), open_pictures("photos")).folder
+    for index, state in enumerate(["proposed", "checked"]):
+        folder.write(index, np.eye(150, 200, dtype=np.uint8), state)
+    Path("masks/masks.csv").unlink()
+    masks = MaskDocument(Path("masks"), open_pictures("photos")).described()["masks"]
+    assert [mask["state"] for mask in masks] == ["proposed", "drawn", "missing", "missing"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         ("--out notes.csv", "needs a column of file names"),
         ("--out a.png", "no landmark file ends like"),
         ("--out photos", "did not write"),
-        ("--out other.tps --points one.tps", "did not write it"),
+        ("--out a.tps --points one.tps", "has no side table"),
         ("--out other.tps", "only for other pictures"),
     ],
 )
 def test_a_file_that_is_not_for_it_is_left_alone(truth, command, arguments, words):
     Path("notes.csv").write_text("name,sex\nw0.png,f\n")
     Path("one.tps").write_text(ONE)
+    Path("a.tps").write_text(ONE)
     Path("other.tps").write_text(ONE.replace("w1", "z"))
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     assert words in command(f"label photos {arguments}", fails=True)

@@ -10,7 +10,7 @@ from liefit.align.label.pictures import most_typical
 from liefit.align.label.points import PointDocument
 from liefit.align.label.proposer import Proposer
 from liefit.align.settings import AlignerSettings
-from liefit.io.annotations import ABSENT, CHECKED, CLICKED
+from liefit.io.annotations import ABSENT, CLICKED
 from liefit.io.reading import open_pictures
 
 from liefit_workflow.data.annotated import Annotated
@@ -19,19 +19,14 @@ from liefit_workflow.studies.alignment import misses
 COUNTS = (1, 5, 10)  # of the pictures that are set right when the others are judged
 
 
-def setting(
-    described: dict[str, Any], picture: int, points: np.ndarray, keep: np.ndarray
-) -> list[Any]:
-    """Return the page's changes that accept the proposals to `keep`, and click the other points."""
+def setting(described: dict[str, Any], picture: int, points: np.ndarray) -> list[Any]:
+    """Return the page's changes that click a picture's points."""
     changes = []
-    for k, (title, cell) in enumerate(
-        zip(described["titles"], described["cells"][picture], strict=True)
-    ):
-        x, y = points[k].tolist()
+    for k, (x, y) in enumerate(points.tolist()):
+        title, before = described["titles"][k], described["cells"][picture][k]
         after = {"state": ABSENT} if np.isnan(x) else {"state": CLICKED, "x": x, "y": y}
-        after = cell | {"state": CHECKED} if keep[k] else after
         changes.append(
-            {"kind": "point", "picture": picture, "title": title, "before": cell, "after": after}
+            {"kind": "point", "picture": picture, "title": title, "before": before, "after": after}
         )
     return changes
 
@@ -47,9 +42,9 @@ def naming(count: int) -> dict[str, Any]:
 
 
 def simulate(
-    data: Annotated, as_offered: bool, n_pictures: int, device: str, tolerance: float = 0
+    data: Annotated, as_offered: bool, n_pictures: int, device: str
 ) -> tuple[list[int], np.ndarray, list[int]]:
-    """Set pictures right in turn, but accept any point that is within the `tolerance`.
+    """Set pictures right in turn, as the page offers them or in the order of their files.
 
     Return the pictures in that order; and after each, all (n, p) misses and the clicks so far.
     """
@@ -64,8 +59,7 @@ def simulate(
         for turn in range(n_pictures):
             offered = document.queue()[0] if turn else most_typical(pictures)
             order.append(picture := offered if as_offered else turn)
-            keep = misses(document.data.points, data.points)[picture] < tolerance
-            document.change(setting(document.described(), picture, data.points[picture], keep))
+            document.change(setting(document.described(), picture, data.points[picture]))
             if as_offered or turn + 1 in COUNTS:
                 proposer.propose()
             history.append(100 * misses(document.data.points, data.points))
@@ -74,7 +68,7 @@ def simulate(
 
 
 def measure(data: Annotated, device: str) -> pd.DataFrame:
-    """Judge each order on the pictures that it never sets, and on those that neither does."""
+    """Judge an order on the rest; on the others, which it never sets; and on those of both."""
     most = min(COUNTS[-1], (len(data.images) - 1) // 2)
     runs = {name: simulate(data, name == "offered", most, device) for name in ("offered", "files")}
     either = [picture for order, _, _ in runs.values() for picture in order]
@@ -83,6 +77,7 @@ def measure(data: Annotated, device: str) -> pd.DataFrame:
             "order": name,
             "n_set": count,
             "clicks": clicks[count - 1],
+            "miss_of_rest": np.nanmean(np.delete(history[count - 1], order[:count], axis=0)),
             "miss_of_others": np.nanmean(np.delete(history[count - 1], order, axis=0)),
             "miss_of_common_others": np.nanmean(np.delete(history[count - 1], either, axis=0)),
             "miss_of_all": np.nanmean(history[count - 1]),

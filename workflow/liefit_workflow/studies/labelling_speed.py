@@ -43,7 +43,7 @@ class Session:
     def set_right(self, picture: int, points: np.ndarray, count: int) -> None:
         """Click the first `count` points of a picture."""
         described = json.loads(self.ask("state"))["data"]
-        changes = setting(described, picture, points, np.zeros(len(points), bool))
+        changes = setting(described, picture, points)
         self.ask("changes", {"changes": changes[:count]})
 
     def wait_for_proposals(self) -> None:

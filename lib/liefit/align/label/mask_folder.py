@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from liefit.align.annotate.labels import COLOURS
 from liefit.io import storage
@@ -22,6 +23,7 @@ from liefit.io.tables import read_table
 from liefit.io.writing import write_table
 
 LABELS = "labels.csv"
+PROPOSAL = "liefit proposal"  # a note in its PNG, by which one is known without the side table
 SETTLED = (DRAWN, CHECKED)  # by a person
 
 
@@ -71,7 +73,9 @@ class MaskFolder:
             numbers = self.read(index)
             entry.digest, entry.checksum = digest(numbers), checksum
             if entry.digest != before:
-                entry.state, entry.check = DRAWN, False
+                with Image.open(self.path / entry.mask) as image:
+                    is_proposal = image.info.get(PROPOSAL) == entry.digest
+                entry.state, entry.check = PROPOSED if is_proposal else DRAWN, False
                 for number in set(np.unique(numbers).tolist()) - {0, *self.labels}:
                     self.labels[number] = f"label {number}"
         self._stamps[index] = stamp
@@ -93,7 +97,12 @@ class MaskFolder:
         path = self.path / entry.mask
         image = Image.fromarray(numbers)
         image.putpalette(COLOURS.tobytes())
-        image.save(buffer := BytesIO(), "PNG", compress_level=3)
+        notes = PngInfo()
+        if state == PROPOSED:
+            notes.add_text(PROPOSAL, digest(numbers))
+        image.save(buffer := BytesIO(), "PNG", compress_level=3, pnginfo=notes)
+        if not (self.path / LABELS).exists():
+            self.write_labels(self.labels)
         earlier = asdict(entry)
         entry.state, entry.check = state, entry.check and state == PROPOSED
         entry.digest, entry.checksum = digest(numbers), _checksum(buffer.getvalue())

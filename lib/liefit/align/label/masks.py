@@ -94,7 +94,10 @@ class MaskDocument(Document):
             "masks": [{"state": e.state, "digest": e.digest, "check": e.check} for e in entries],
             "queue": sorted(others, key=lambda index: agreements[index]),
             "examples": sorted(settled, key=lambda index: entries[index].state != DRAWN),
-            "summary": {"pictures": len(settled), "dice": self._expected_dice if others else None},
+            "summary": {
+                "pictures": len(settled),
+                "dice": self._expected_dice if others and settled else None,
+            },
         }
 
     def described_mask(self, index: int) -> dict[str, Any]:

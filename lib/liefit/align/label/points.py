@@ -32,6 +32,7 @@ class PointDocument(Document):
         super().__init__(path, pictures)
         self.file = PointFile(path, pictures, options)
         self.data = self.file.opened(start)
+        self.notices = self.file.notices
         self._rows = slice(len(pictures))
         self._taught_titles: list[str] = []
 
@@ -39,13 +40,17 @@ class PointDocument(Document):
         with self.lock:
             if not self.file.is_changed():
                 return False
+            if not self.path.exists():
+                self.file.write(self.data)
+                return False
             ours, our_contents = self.data, self.file.contents
             try:
                 self.data = self.file.read()
             except ValueError as error:
+                copy = self.file.keep_copy(our_contents, "earlier")
                 raise ValueError(
-                    f"another program changed {self.path.name}, and nothing can be saved until it "
-                    f"can be read again: {error}"
+                    f"another program changed {self.path.name}, and nothing can be saved until you "
+                    f"mend or delete it. Your points are in {copy.name}. The fault: {error}"
                 ) from error
             self.revision += 1
             self.notices = [f"Another program changed {self.path.name}, and this is its version."]

@@ -74,7 +74,8 @@ class Proposer:
             except CancelledError:
                 return
             except Exception as error:  # the page says so, and clicking goes on
-                self.failure = f"No new proposals could be made: {cause_of(error)}."
+                cause = cause_of(error).replace("skip_unreadable", "--skip-unreadable")
+                self.failure = f"No new proposals could be made: {cause}."
                 self._memory = Memory()
             self._progress = None
             self._asked.wait()

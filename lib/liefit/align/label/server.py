@@ -69,6 +69,7 @@ def serve(
     server.run()
     proposer.close()
     document.lock.acquire()  # so that a save ends, and no other begins
+    document.refresh()  # which restores a file that was deleted
 
 
 def make_app(document: Document, proposer: Proposer, token: str, ticket: str) -> Flask:

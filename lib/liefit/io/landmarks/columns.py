@@ -9,7 +9,7 @@ from io import StringIO
 import numpy as np
 
 from liefit.io.formats import SUFFIXES
-from liefit.io.landmarks.records import Choices
+from liefit.io.landmarks.records import Choices, in_order
 from liefit.io.numbers import is_number
 from liefit.io.tables import NAME_COLUMNS, Table, counts_rows
 from liefit.io.writing import as_cell
@@ -19,10 +19,10 @@ POINT_COLUMNS = ("point", "landmark", "lm", "keypoint", "bodypart", "node", "par
 SUMMARIES = ("total", "sum", "mean", "average", "sd", "min", "max")  # rows under a table
 KNOWN_TITLES = ("x", "y", "x1", "y1", "scorer", *PICTURE_COLUMNS, *POINT_COLUMNS)
 # The ways to title a coordinate, as in tip_x, tipX, x_tip and X1. A unit may follow.
-UNIT = r"(\s*[(\[].*[)\]])?"
+UNIT = r"(\s*[(\[](?P<unit>.*)[)\]])?"
 SPELLINGS = [
-    re.compile(rf"(?P<point>.*?)([\W_]+|(?<=\d)|(?<=[a-z])(?=[XYZ]))(?P<axis>[xyzXYZ]){UNIT}"),
-    re.compile(rf"(?P<axis>[xyzXYZ])([\W_]+?|(?=\d)|$)(?P<point>\w.*?|){UNIT}"),
+    re.compile(rf"(?P<point>.*?)([\W_]|(?<=\d)|(?<=[a-z])(?=[XYZ]))(?P<axis>[xyzXYZ]){UNIT}"),
+    re.compile(rf"(?P<axis>[xyzXYZ])([\W_]|(?=\d))(?P<point>\w.*?){UNIT}"),
     re.compile(rf"(?P<axis>[xyzXYZ])(?P<point>){UNIT}"),
 ]
 
@@ -34,6 +34,7 @@ class Pair:
     title: str
     x: int
     y: int
+    unit: str = ""  # unless it is the pixel
 
 
 def coordinate_pairs(table: Table) -> list[Pair]:
@@ -55,16 +56,21 @@ def coordinate_pairs(table: Table) -> list[Pair]:
         raise ValueError(
             f"{table.path} needs a column of file names, and then x and y, or X1, Y1, X2…"
         )
-    return sorted(pairs, key=lambda pair: pair.x)
+    pairs.sort(key=lambda pair: pair.x)
+    return [pairs[place] for place in in_order([pair.title for pair in pairs])]
 
 
 def _pairs_spelled(table: Table, spelling: re.Pattern[str], columns: list[int]) -> list[Pair]:
+    matches = {c: match for c in columns if (match := spelling.fullmatch(table.titles[c]))}
+    # A point is spelled as its x is, so capitals count only where two points differ by them.
+    of_xs = [match["point"] for match in matches.values() if match["axis"] in "xX"]
+    spellings = {point.casefold(): point for point in of_xs} | {point: point for point in of_xs}
     by_point: dict[str, dict[str, list[int]]] = {}
-    titles: dict[str, str] = {}
-    for column in columns:
-        if match := spelling.fullmatch(table.titles[column]):
-            point = titles.setdefault(match["point"].casefold(), match["point"])
-            by_point.setdefault(point, {}).setdefault(match["axis"].lower(), []).append(column)
+    for column, match in matches.items():
+        point = spellings.get(match["point"]) or spellings.get(
+            match["point"].casefold(), match["point"]
+        )
+        by_point.setdefault(point, {}).setdefault(match["axis"].lower(), []).append(column)
     pairs = []
     for point, axes in by_point.items():
         xs, ys = axes.get("x", []), axes.get("y", [])
@@ -74,7 +80,9 @@ def _pairs_spelled(table: Table, spelling: re.Pattern[str], columns: list[int]) 
             raise ValueError(f"{table.path} has the coordinates of {point or 'a point'} twice")
         if xs and ys and any(table.cells[z].nunique() > 1 for z in axes.get("z", [])):
             raise ValueError(f"{table.path} has points in three dimensions; liefit works in two")
-        pairs += [Pair(point, x, y) for x, y in zip(xs, ys, strict=False)]
+        for x, y in zip(xs, ys, strict=False):
+            unit = matches[x]["unit"] or ""
+            pairs.append(Pair(point.strip(), x, y, "" if unit.lower().startswith("p") else unit))
     return pairs
 
 

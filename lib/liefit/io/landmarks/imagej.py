@@ -30,6 +30,9 @@ def read(table: Table, choices: Choices) -> Contents:
     key, x, y = map(table.titles.index, ("Label", "X", "Y"))
     owners = table.cells[key].map(lambda label: _picture_name(label, choices))
     label = columns.column_titled(table, choices.point_column) if choices.point_column else None
+    for column in table.titled("counter") if label is None else ():
+        if long.tells_apart(table.cells[column], owners):  # each landmark has a counter of its own
+            label = column
     titles = [title or " " for title in table.titles]
     layout = long.Layout(titles, key, label, Pair("", x, y), table.titled(""), missing="NaN")
     return long.read_rows(table, layout, owners)

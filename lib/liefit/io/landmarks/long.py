@@ -11,7 +11,7 @@ import pandas as pd
 from liefit.io.landmarks import columns
 from liefit.io.landmarks.columns import POINT_COLUMNS, Pair
 from liefit.io.landmarks.conventions import Convention
-from liefit.io.landmarks.records import Choices, Contents, Record, no_points
+from liefit.io.landmarks.records import Choices, Contents, Record, in_order, no_points
 from liefit.io.names import FORMULA_GUARD
 from liefit.io.numbers import is_number
 from liefit.io.tables import Table
@@ -77,6 +77,7 @@ def read_rows(table: Table, layout: Layout, owners: pd.Series) -> Contents:
     for line in labels.index[~is_blank & pd.concat([owners, labels], axis=1).duplicated()]:
         raise ValueError(f"{table.path}, line {line}: {owners[line]} has {labels[line]} twice")
     titles = list(labels[~is_blank].unique())
+    titles = [titles[place] for place in in_order(titles)]
     _require_one_spelling(table, labels[~is_blank], owners[~is_blank])
     places = pd.Index(titles).get_indexer(labels)
     records = []
@@ -106,7 +107,7 @@ def _owners(names: pd.Series, choices: Choices) -> pd.Series:
 def _point_column(table: Table, owners: pd.Series, others: list[int]) -> int | None:
     """Return the column that tells a picture's points apart. Names come before numbers."""
     titled = [column for column in columns.titled_like(table, POINT_COLUMNS) if column in others]
-    telling = [c for c in others if c in titled or _tells_apart(table.cells[c], owners)]
+    telling = [c for c in others if c in titled or tells_apart(table.cells[c], owners)]
     worded = [column for column in telling if not all(map(is_number, table.cells[column]))]
     if len(set(titled)) == 1 and titled[0] in worded:
         return titled[0]
@@ -121,7 +122,7 @@ def _point_column(table: Table, owners: pd.Series, others: list[int]) -> int | N
     return chosen[0] if chosen else None
 
 
-def _tells_apart(cells: pd.Series, owners: pd.Series) -> bool:
+def tells_apart(cells: pd.Series, owners: pd.Series) -> bool:
     """A measurement also differs from point to point, but it does not come back in each picture."""
     if (cells == "").any() or pd.concat([owners, cells], axis=1).duplicated().any():
         return False

@@ -58,6 +58,8 @@ class LandmarkFile:
         )
         if len(self.contents.titles) > MOST_POINTS:
             raise ValueError(f"{path} is past the limit of {MOST_POINTS:,} points a picture")
+        for record in self.contents.records if names and self.format == "tps" else ():
+            record.points[(record.points < 0).any(axis=1)] = np.nan  # as geomorph reads it
         self.data = _as_annotations(self.contents, bool(names))
         self.side = SideTable.find(path, [path.parent, *near], self.data, self.contents.has_titles)
         if self.side:
@@ -112,6 +114,8 @@ class LandmarkFile:
         """Return the record of each row that has one."""
         pictures = Names(names)
         has_points = (self.data.states != MISSING).any(axis=1)
+        if names and self.data.names[:2] == ["0", "1"] and not pictures.find("0"):
+            raise ValueError(f"{self.path} only counts its records from 0; name their pictures")
         owners: dict[int, int] = {}
         others = len(names)
         for own, name in enumerate(self.data.names):
@@ -132,6 +136,11 @@ class LandmarkFile:
         noted = self.side.convention if self.side else None
         convention = with_flags(noted or FORMATS[self.format].CONVENTION, self.format, self.options)
         units_given = bool(noted or "units" in self.options)
+        if placed and self.contents.unit and not units_given:
+            raise ValueError(
+                f"the coordinates of {self.path} are in {self.contents.unit}; give "
+                "--pixels-per-unit N, or --units stated to follow the pictures' calibration"
+            )
         if not placed:  # with no pictures, a stated size still tells shares from pixels
             stated = [(own, stated_header(own)) for own in self.contents.records]
             placed = [(record, header) for record, header in stated if header]
@@ -148,7 +157,7 @@ def read_landmarks(path: Path, pictures: Collection | None = None, **options: An
 
 def with_flags(convention: Convention, format: str, options: dict[str, Any]) -> Convention:
     given = {own.name: options[own.name] for own in fields(Convention) if own.name in options}
-    if given.get("units") == "stated" and format == "imagej":
+    if given.get("units") == "stated" and format not in ("coco", "labelme"):
         given["units"] = "calibrated"
     return replace(convention, **given)
 
@@ -175,8 +184,8 @@ def _parsed(path: Path, choices: Choices) -> tuple[str, Contents]:
         return "imagej", imagej.read(table, choices)
     pairs = columns.coordinate_pairs(table)
     if len(pairs) == 1 and (not table.has_header or long.is_long(table, pairs[0])):
-        return "long", long.read(table, pairs[0], choices)
-    return "wide", wide.read(table, pairs, choices)
+        return "long", replace(long.read(table, pairs[0], choices), unit=pairs[0].unit)
+    return "wide", replace(wide.read(table, pairs, choices), unit=pairs[0].unit)
 
 
 def _from_json(path: Path, paths: list[Path], choices: Choices) -> tuple[str, Contents]:

@@ -1,5 +1,6 @@
 """What a landmark file says, in its own coordinates. Each format reads and writes this."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +40,7 @@ class Contents:
     records: list[Record]
     curves: tuple[int, ...] = ()
     has_titles: bool = True  # or the points are known by their order alone
+    unit: str = ""  # of the coordinates, if the file names one that is not the pixel
     extras: Any = None
     # For writing: each point's place in the file that the extras come from, or None for a new one.
     sources: list[int | None] = field(default_factory=list)
@@ -65,6 +67,13 @@ def no_points(count: int) -> np.ndarray:
 
 def numbers_to(count: int) -> list[str]:
     return [str(number + 1) for number in range(count)]
+
+
+def in_order(titles: Sequence[str]) -> list[int]:
+    """Return the places of titles such as 1, 10, 2 or LM1, LM10, LM2, by their numbers."""
+    parts = [re.fullmatch(r"(\D*)(\d+)", title) for title in titles]
+    numbers = [int(part[2]) for part in parts if part and parts[0] and part[1] == parts[0][1]]
+    return np.argsort(numbers if len(numbers) == len(titles) else range(len(titles))).tolist()
 
 
 def choose_one(kinds: Sequence[str], choices: Choices, path: Path, what: str) -> str:

@@ -3,6 +3,8 @@
 It counts only where its coordinates are still the file's, since other programs change the file.
 """
 
+import glob
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from liefit.io.annotations import ABSENT, CHECKED, CLICKED, MISSING, PROPOSED, Annotations
+from liefit.io.formats import SUFFIXES
 from liefit.io.landmarks import columns
 from liefit.io.landmarks.conventions import Convention
 from liefit.io.landmarks.records import Record, no_points
@@ -21,15 +24,23 @@ from liefit.io.tables import read_table
 
 ENDING = "-doubts.csv"
 NEEDED = ("name", "point", "x", "y", "doubt")
-TITLES = (*NEEDED, "check", "state", "number", "curve", "scale", "aspect", "coordinates")
+TITLES = (*NEEDED, "check", "state", "number", "curve", "scale", "aspect", "coordinates", "file")
 NUMBERS = ("x", "y", "doubt", "number", "curve", "scale", "aspect")
 
 
 def side_table(path: Path) -> Path:
-    return path.with_name(path.stem + ENDING)
+    """Of a.tps and a.csv, the first gets a-doubts.csv, and the other a longer name."""
+    usual, longer = (path.with_name(start + ENDING) for start in (path.stem, path.name))
+    if longer.exists() or not usual.is_file():
+        return longer if longer.exists() else usual
+    with usual.open("rb") as stream:
+        first_rows = stream.readline() + stream.readline()
+    others = set(path.parent.glob(f"{glob.escape(path.stem)}.*")) - {path}
+    names = [os.fsencode(other.name) for other in others if other.suffix.lower() not in SUFFIXES]
+    return longer if any(name in first_rows for name in names) else usual
 
 
-def text(data: Annotations, convention: Convention) -> str:
+def text(data: Annotations, convention: Convention, file_name: str) -> str:
     """List the points with the most doubtful first. People's come last, the earliest first."""
     n_pictures, n_points = data.states.shape
     curves = np.repeat(range(len(data.curves) + 1), [n_points - sum(data.curves), *data.curves])
@@ -46,6 +57,7 @@ def text(data: Annotations, convention: Convention) -> str:
         np.repeat(columns.number_cells(data.scales), n_points).tolist(),
         np.repeat(columns.number_cells(data.aspects), n_points).tolist(),
         [str(convention)] * (n_pictures * n_points),
+        [file_name] * (n_pictures * n_points),
     ]
     rows = list(zip(*cells, strict=True))
     turns = np.full(n_pictures, n_pictures)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from liefit.io.landmarks.conventions import Convention
+from liefit.io.landmarks.conventions import SLACK, Convention
 from liefit.io.landmarks.records import BESIDE_ZERO, Contents, Record, no_points
 from liefit.io.numbers import marks_shown, parsed
 
@@ -112,6 +112,10 @@ def text(contents: Contents) -> str:
     for record, own_id in zip(contents.records, _ids(contents.records), strict=True):
         specimen = record.extras or Specimen(0)
         # Its readers take any negative coordinate for a missing point.
+        for k in np.flatnonzero((record.points < -SLACK).any(axis=1)):
+            raise ValueError(
+                f"point {k + 1} of {record.name} lies outside it, which TPS cannot hold"
+            )
         points = np.nan_to_num(record.points.clip(0), nan=-1)
         points[(points == 0).all(axis=1), 1] = BESIDE_ZERO
         landmarks, *curves = np.split(points, np.cumsum(counts)[:-1])

@@ -1,5 +1,6 @@
 """Writes annotations in any format, with all else that their own file of that format held."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,8 @@ def write_landmarks(path: Path, data: Annotations, pictures: Collection, **optio
     for place, content in landmark_files(path, data, pictures, **options).items():
         with storage.atomic(place) as partial:
             partial.write_bytes(content)
+            if place.exists():
+                shutil.copymode(place, partial)
 
 
 def landmark_files(
@@ -65,13 +68,14 @@ def landmark_files(
         convention = with_flags(convention, format, options)
     if not data.titles and format != "tps":  # other programs refuse a table with no points
         data = replace(Annotations.empty(data.names, ["1"]), scales=data.scales)
+    if listed or not source:  # without its picture, a record cannot be converted
+        data = data.head(len(pictures))
     in_file, records = _in_file(data, pictures, convention, source)
-    # Without its picture, a record's coordinates cannot be converted to another format's.
-    rows = range(listed or len(data.names if source else pictures))
+    rows = range(listed or len(data.names))
     contents = Contents(data.titles, [records[row] for row in _ordered(rows, source)], data.curves)
     contents.extras = source.contents.extras if source else None
     contents.sources = _sources(data.titles, source.titles if source else [])
-    texts = {side.side_table(path): side.text(in_file, convention)}
+    texts = {side.side_table(path): side.text(in_file, convention, path.name)}
     if format == "labelme":
         texts |= labelme.texts(contents, path, photos)
     elif format in TABLES:
@@ -97,10 +101,11 @@ def _in_file(
         across, down = unit_sides(matrix)
         points = moved(np.linalg.inv(matrix), data.points[row])
         points[(points.round(9) == 0).all(axis=1), 0] = BESIDE_ZERO / across
-        decimals = DECIMALS if max(across, down) <= 1 else FINE_DECIMALS
+        decimals = DECIMALS if max(across, down) <= 1 and row < len(pictures) else FINE_DECIMALS
         proposed, checked = data.states[row] == PROPOSED, data.states[row] == CHECKED
-        points[proposed] = signed(points[proposed], decimals)
-        points[checked] = points[checked].round(decimals)  # or it would pass for a proposal
+        if row < len(pictures):  # any other record stays as it was read
+            points[proposed] = signed(points[proposed], decimals)
+            points[checked] = points[checked].round(decimals)  # or it would pass for a proposal
         record.points = in_file.points[row] = points.round(decimals + 3) + 0.0
         sides = unit_sides(matrix, data.aspects[row])
         record.scale = in_file.scales[row] = data.scales[row] * sides[0]

@@ -32,6 +32,8 @@ const app = {
     document.body.classList.remove("shows-sheet");
     viewer.update({ layers: [], crosshair: null });
     viewer.fit(this.editor.open());
+    if (this.editor.isStarting) store.proposing = false;
+    else if (!store.proposing) store.propose();
     this.loadPicture();
     this.render();
   },
@@ -51,6 +53,14 @@ const app = {
       if (isCurrent()) this.complain(error);
     }
   },
+
+  /** The only annotated picture, if nothing was proposed from it: its annotation may be half made. */
+  get unfinished() {
+    const { examples } = store.data, isAlone = examples.length === 1 && SETTING.names.length > 1;
+    return isAlone && ![...SETTING.names.keys()].some(this.editor.hasProposals) ? examples[0] : undefined;
+  },
+
+  get isFirst() { return !store.data.examples.length || store.data.titles?.length === 0 || this.index === this.unfinished; },
 
   /** The pictures that are not done, the likeliest to be wrong first and the skipped ones last. */
   get upcoming() {
@@ -122,9 +132,12 @@ const app = {
     this.renderStatus();
     if (!store.data || this.dragging) return;
     const { editor, tracing } = this;
-    if (this.index === null) return this.open(store.data.examples.length ? (this.upcoming[0] ?? 0) : SETTING.typical);
-    if (this.isWaiting && store.isSaved && !store.progress && !tracing && this.upcoming.some(editor.hasProposals)) {
-      return this.open(this.upcoming[0]);
+    if (this.index === null) {
+      return this.open(store.data.examples.length ? (this.unfinished ?? this.upcoming[0] ?? 0) : SETTING.typical);
+    }
+    if (this.isWaiting && store.isSaved && !store.progress) {
+      this.isWaiting = false;
+      if (!tracing && !editor.isStarting && this.upcoming.length) return this.open(this.upcoming[0]);
     }
     document.body.classList.toggle("shows-sheet", this.showsSheet);
     editor.render();
@@ -156,7 +169,7 @@ const app = {
 
   renderStatus() {
     const { progress, trouble, refusal, notes, isSaved } = store;
-    write("saved", isSaved ? "Saved" : trouble ? "Not saved" : "Saving…");
+    write("saved", trouble ? "Not saving" : isSaved ? "Saved" : "Saving…");
     $("working").hidden = !progress || Boolean(trouble);
     write("task", progress?.task ?? "");
     $("progress").value = progress?.total ? progress.done / progress.total : 0;

@@ -5,6 +5,7 @@ const isSettled = ({ state }) => ["clicked", "checked", "absent"].includes(state
 
 const landmarks = {
   held: new Map(), // the proposals in sight, which stay as they are while newer ones arrive
+  heldTitles: "",
 
   apply(data, { kind, picture, title, before, after }) {
     if (kind === "point" && data.titles.includes(title)) data.cells[picture][data.titles.indexOf(title)] = after;
@@ -18,8 +19,10 @@ const landmarks = {
 
   /** Return a picture's points as they are shown. */
   row(picture) {
+    const titles = store.data.titles.join("\n");
+    if (titles !== this.heldTitles) Object.assign(this, { held: new Map(), heldTitles: titles });
     return store.data.cells[picture].map((cell, k) => {
-      const key = `${picture} ${store.data.titles[k]}`;
+      const key = `${picture} ${k}`;
       if (cell.state === "proposed" && !this.held.has(key)) this.held.set(key, cell);
       return isSettled(cell) ? cell : (this.held.get(key) ?? cell);
     });

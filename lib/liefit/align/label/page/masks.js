@@ -45,8 +45,7 @@ class MaskEditor {
 
   open() {
     this.#shown = this.#raster = this.#lastDab = null;
-    this.isStarting = !store.data.examples.length;
-    store.proposing = !this.isStarting;
+    this.isStarting = app.isFirst;
     return pictures.box(app.index);
   }
 

@@ -18,6 +18,8 @@ class Pictures {
     return { left: -0.5, top: -0.5, width, height };
   }
 
+  holds(index, place, slack) { return distance(place, this.within(index, place)) <= slack; }
+
   /** Return a place to a hundredth of a pixel, and within the picture. */
   within(index, { x, y }) {
     const [width, height] = this.sizes[index];

@@ -60,10 +60,10 @@ class PointEditor {
   /** Start on the picture that has just been opened, and return the box to show. */
   open() {
     landmarks.held.clear();
-    Object.assign(this, { selected: null, aimed: false, adding: !store.data.examples.length });
-    store.proposing = !this.adding;
+    Object.assign(this, { selected: null, aimed: false, adding: app.isFirst });
     const placed = this.row.filter(isPlaced), whole = pictures.box(app.index);
-    const box = placed.length > 1 && placed.length === this.row.length && boxAround(placed, 0.2, 100);
+    const isComplete = !this.adding && placed.length > 1 && !this.row.some(cell => cell.state === "missing");
+    const box = isComplete && boxAround(placed, 0.2, 100);
     return box && Math.max(box.width / whole.width, box.height / whole.height) < 1 ? box : whole;
   }
 
@@ -116,6 +116,7 @@ class PointEditor {
     const isMissing = row[target]?.state === "missing";
     if (near && !isMissing && !(this.aimed && near.k === target)) return this.select(near.k);
     if (isMissing && landmarks.curveOf(target)) return this.#trace(landmarks.curveOf(target)).tap(place, reach);
+    if (!pictures.holds(app.index, place, reach)) return;
     let placed = target;
     if (isMissing || this.aimed) store.change([landmarks.setting(app.index, target, "clicked", place)]);
     else placed = this.adding ? landmarks.add(app.index, [place], false) : null;
@@ -149,7 +150,7 @@ class PointEditor {
   render() {
     const { titles } = store.data;
     if (this.selected >= titles.length) Object.assign(this, { selected: null, aimed: false });
-    if (app.showsSheet && !titles.length) return app.open(app.index);
+    if (!titles.length && (app.showsSheet || !this.adding)) return app.open(app.index);
     if (app.showsSheet && this.sheet.k >= titles.length) this.sheet.open(0);
     if (app.showsSheet) this.sheet.render();
     const target = app.showsSheet ? this.sheet.k : this.target;
@@ -177,7 +178,7 @@ class PointEditor {
 
   #showExample(k) {
     const picture = k === null ? undefined : landmarks.example(k, app.index), points = store.data.cells[picture];
-    const key = JSON.stringify([picture, points?.[k], pictures.window]);
+    const key = JSON.stringify([picture, points?.[k], store.data.titles[k], pictures.window]);
     if (key === this.#shownExample) return;
     this.#shownExample = key;
     this.#example.update({ layers: [], marks: [] });

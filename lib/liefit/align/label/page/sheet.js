@@ -46,8 +46,8 @@ class Sheet {
   }
 
   render() {
-    const isStale = !this.#cells.length && store.data.cells.some(row => isPlaced(row[this.k]));
-    if (isStale) this.open(this.k);
+    const haveArrived = store.data.cells.filter(row => isPlaced(row[this.k])).length > this.#order.length;
+    if (haveArrived && this.pages === 1) this.open(this.k);
     for (const { viewer, picture } of this.#cells) {
       const cell = landmarks.row(picture)[this.k];
       viewer.update({ marks: isPlaced(cell) ? [landmarks.mark(cell)] : [] });
@@ -80,7 +80,9 @@ class Sheet {
     const viewer = new Viewer(canvas, true), cell = { picture, figure, viewer, points, reference, isLoaded: false };
     viewer.tool = {
       grab: start => viewer.marks[0] && landmarks.drag(viewer, viewer.marks[0], picture, k, start),
-      tap: place => store.change([landmarks.setting(picture, k, "clicked", place)]),
+      tap: (place, reach) => {
+        if (pictures.holds(picture, place, reach)) store.change([landmarks.setting(picture, k, "clicked", place)]);
+      },
       nudge: step => viewer.marks[0] && landmarks.nudge(picture, k, step),
     };
     canvas.addEventListener("keydown", ({ key }) => {

@@ -36,6 +36,7 @@ class Store {
 
   propose() {
     this.proposing = this.#asked = true;
+    this.progress ??= { task: "Proposing" };
     this.#wake();
   }
 
@@ -90,14 +91,16 @@ class Store {
     if (answer.refusal) {
       this.trouble = sends ? null : answer.refusal;
       // What came later was built on the refused change.
-      Object.assign(this, { refusal: answer.refusal, history: [], future: [] });
+      Object.assign(this, { refusal: answer.refusal, future: [] });
+      this.history = this.history.filter(entry => !entry.changes.some(own => this.#unsaved.includes(own)));
       this.#unsaved = [];
       this.#revision = -1;
       return;
     }
     this.#unsaved.splice(0, changes.length);
     this.#revision = answer.revision;
-    Object.assign(this, { progress: answer.progress, notes: answer.notes, trouble: answer.trouble });
+    Object.assign(this, { notes: answer.notes, trouble: answer.trouble });
+    if (!this.#asked) this.progress = answer.progress;
     if (!answer.data) return;
     this.data = answer.data;
     for (const change of this.#unsaved) this.apply(this.data, change);
