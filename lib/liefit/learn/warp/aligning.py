@@ -59,9 +59,10 @@ def aligned_source(
     gatherer = None
     if align == "auto":
         try:
-            is_needed, gatherer = _need(_sample(source), settings)
+            sample = _sample(source)
         except ValueError:
-            return None  # they are of two kinds, or have a fault that the fit will name
+            return None  # they are no pictures, or have a fault that the fit will name
+        is_needed, gatherer = _need(sample, settings)
         if not is_needed:
             return None
         warnings.warn(
@@ -117,8 +118,9 @@ def _need(sample: Collection | None, settings: AlignerSettings) -> tuple[bool, G
         return False, None
     if as_they_lie < SOME_SHAPE and (gatherer := _gatherer(sample, settings)):
         return True, gatherer
-    small = Collection.from_arrays(greys)
-    trial = AlignerModel.from_pictures(small, settings, None)
+    small = Collection.from_arrays(greys, sample.names)
+    if not (trial := _trial(small, settings)):
+        return False, None
     size = trial.template.size
     posed = _posed(small, trial.fitted.warps.poses, Frame.covering(size), size).images
     return trial.has_common_shape and _typical_fit(posed) > GAIN * as_they_lie, None
@@ -128,15 +130,22 @@ def _gatherer(sample: Collection, settings: AlignerSettings) -> Gatherer | None:
     """Return what finds the common thing of a few photographs, if edges cannot align them."""
     if not _are_photographs(_greys(sample)):  # the network would find any strokes alike
         return None
-    trial = AlignerModel.from_pictures(
-        sample, settings.model_copy(update={"features": "auto"}), None
-    )
-    if not (trial.template.matcher and trial.has_common_shape):
+    trial = _trial(sample, settings.model_copy(update={"features": "auto"}))
+    if not (trial and trial.template.matcher and trial.has_common_shape):
         return None
     describe = network_describer(settings.weights, settings.device)
     gatherer = Gatherer.from_aligner(trial, sample, describe)
     greys = _greys(Collection.from_arrays(_cut_out(sample, gatherer, JUDGED_SIDE, True).images))
     return gatherer if _typical_fit(greys) >= SOME_SHAPE and _are_photographs(greys) else None
+
+
+def _trial(sample: Collection, settings: AlignerSettings) -> AlignerModel | None:
+    try:
+        return AlignerModel.from_pictures(sample, settings, None)
+    except ValueError as error:  # such as that they show two kinds of thing
+        cause = str(error).partition(". ")[0]
+        warnings.warn(f"A trial of aligning failed: {cause}.", stacklevel=2)
+        return None
 
 
 def _typical_fit(greys: np.ndarray) -> float:
