@@ -243,7 +243,7 @@ class WarpLearner(Learner[WarpModel]):
             raise ValueError("none of the images shows what the model was learned from")
         numbers, ends = as_labels(np.asarray(labels, object)[found], found.sum())
         known = ~np.isnan(numbers)
-        images, white = images[found][known], self.model_.preprocessor.white
+        images, white = images[np.flatnonzero(found)[known]], self.model_.preprocessor.white
         steered = copy(self)
         steered.model_ = self.model_.steered_by(images, white, numbers[known], name, ends)
         return steered.rename({})  # which refuses a name that is taken
