@@ -117,6 +117,6 @@ benchmark:  # the target `benchmark`
   fit: digits  # the fit to time, from images to model
   rival: digits_paper  # the fit whose score it races to
   warp: warp_digits  # the warp fit to time, also on ten times its images
-  photos: warp_faces  # the one with which to time `Augment` and `liefit edit`, and of the target `placing`
+  photos: warp_faces  # the fit that times `Augment` and `liefit edit`, and is placed in `placing`
   repeats: 3  # timings, after one that compiles
   scale: 1.0  # of the sizes of the scaling benchmark

@@ -147,6 +147,16 @@ def test_light_leaves_no_halo_on_a_pale_background(model):
     assert np.abs(change[is_face]).mean() > 10
 
 
+def test_appearance_is_not_painted_on_a_pale_background(model):
+    y, x = np.indices(HEAD.shape)
+    radii = np.hypot(y - 42, x - 36)
+    pictures = np.where(radii < 14, head() // 2, 230).astype(np.uint8)[None]
+    framed = model.as_framed()
+    plain, painted = (framed.apply(pictures, "bend", 2.5, look=look)[0] for look in (False, True))
+    assert np.abs(painted - plain)[radii > 20].max() < 0.5
+    assert np.abs(painted - plain)[radii < 12].max() > 3
+
+
 def test_normalising_draws_no_streak_at_the_border(rng):
     shifts = rng.normal(0, 2, 80)
     model = liefit.WarpLearner(kinds={"motion": 1}).fit([head(shift=s) for s in shifts]).as_framed()

@@ -76,7 +76,7 @@ class Editor:
         Args:
             look: A log gain, (n, c, h', w').
             seen: What thickness and light should judge by, if not the images themselves.
-            unlit: How far each of the (n, H, W) pixels keeps its own light.
+            unlit: How far each of the (n, H, W) pixels keeps its own light and appearance.
         """
         xp = namespace(images)
         size = images.shape[1:3]
@@ -92,19 +92,17 @@ class Editor:
             planes = fields.blurred(planes, amounts, float(self._zoom(size).mean()), within)
             images = xp.moveaxis(planes, 1, 3)
         shifts = self.enlarged(displacement, size)
+        lit: Array = 1.0
+        if unlit is not None:
+            lit = 1 - bounded(resample(like(unlit[..., None], shifts), shifts)[..., 0], 0.0, 1.0)
         gain = None
         if fields.acts(LIGHT, amounts):
             logs = fields.summed(amounts, LIGHT)
             if clip:
                 logs = self._within_headroom(logs, seen, white, displacement)
-            logs = self._spread(logs, size)
-            if unlit is not None:
-                logs *= 1 - bounded(
-                    resample(like(unlit[..., None], logs), shifts)[..., 0], 0.0, 1.0
-                )
-            gain = xp.exp(logs)
+            gain = xp.exp(self._spread(logs, size) * lit)
         moved = resample(images, shifts, gain, limits)
-        return moved if look is None else self._with_appearance(moved, look, white, limits)
+        return moved if look is None else self._with_appearance(moved, look, lit, white, limits)
 
     def tinted(self, images: Array, strengths: np.ndarray, white: float, clip: bool) -> Array:
         """Change the colour alone. That reaches past the crop, as a white balance does."""
@@ -167,13 +165,13 @@ class Editor:
         return xp.stack([xp.min(images, axis=(1, 2, 3)), highest, top], axis=1)
 
     def _with_appearance(
-        self, moved: Array, look: np.ndarray, white: float, limits: Array
+        self, moved: Array, look: np.ndarray, lit: Array, white: float, limits: Array
     ) -> Array:
         """Apply the appearance a channel at a time, to spare memory on large photographs."""
         xp = namespace(moved)
         for c in range(moved.shape[3]):
             logs = look[:, c] if look.shape[1] == moved.shape[3] else look.mean(axis=1)
-            gain = xp.expm1(self._spread(like(logs, moved), moved.shape[1:3]))
+            gain = xp.expm1(self._spread(like(logs, moved), moved.shape[1:3]) * lit)
             floor = APPEARANCE_FLOOR * white * self.preprocessor.peak
             channel = moved[..., c] + gain * (moved[..., c] + floor)
             if limits is not None:

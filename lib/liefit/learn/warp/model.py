@@ -202,8 +202,8 @@ class WarpModel:
         device = device if images.size > GPU_VALUES else "cpu"
 
         editor = self.editor
-        # Light that ends within the picture would be a halo on a plain background.
-        is_patch = editor.fade.min() < 1 and editor.fields.acts(LIGHT, strengths)
+        # Light or appearance that ends within the picture would be a halo on a plain background.
+        is_patch = editor.fade.min() < 1 and (adding or editor.fields.acts(LIGHT, strengths))
 
         def work(rows: slice) -> np.ndarray:
             gains = None

@@ -47,19 +47,21 @@ function warpMover(model) {
       planes = planes.map(plane => fields.blurred(plane, size, strengths, (zoom[0] + zoom[1]) / 2, faded));
     }
     const shifts = displacement.map((plane, axis) => spread(scaled(plane, zoom[axis])));
-    let gain = null;
-    if (fields.acts(strengths, LIGHT)) {
+    const amounts = strengths.map((strength, k) => withLooks || model.steered[k] ? strength : 0);
+    const isRelit = fields.acts(strengths, LIGHT), isAdding = looks && amounts.some(Boolean);
+    let unlit = null;
+    if (isRelit || isAdding) {
       if (item.backdrop === undefined) item.backdrop = extent(fade)[0] < 1 ? backdropOf(item, model, spread) : null;
-      const unlit = item.backdrop && resample([item.backdrop], size, shifts)[0];
-      gain = spread(withinHeadroom(fields.summed(strengths, LIGHT), item, displacement)).map((log, i) => Math.exp(unlit ? log * (1 - clamp(unlit[i], 0, 1)) : log));
+      unlit = item.backdrop && resample([item.backdrop], size, shifts)[0];
     }
+    const offBackdrop = logs => unlit ? logs.map((log, i) => log * (1 - clamp(unlit[i], 0, 1))) : logs;
+    const gain = isRelit && offBackdrop(spread(withinHeadroom(fields.summed(strengths, LIGHT), item, displacement))).map(Math.exp);
     planes = resample(planes, size, shifts);
     for (const plane of planes)
       for (let i = 0; i < plane.length; i++) plane[i] = Math.min(clamp(plane[i], lowest, highest) * (gain ? gain[i] : 1), white);
-    const amounts = strengths.map((strength, k) => withLooks || model.steered[k] ? strength : 0);
-    if (looks && amounts.some(Boolean)) {
+    if (isAdding) {
       const [gains, from] = lookGains(strengths, amounts, item.coordinates ??= findCoordinates(item));
-      planes = planes.map((plane, c) => spread(gains[c % gains.length], from)
+      planes = planes.map((plane, c) => offBackdrop(spread(gains[c % gains.length], from))
         .map((log, i) => clamp(plane[i] + Math.expm1(log) * (plane[i] + model.lookFloor * lens.peak), 0, white)));
     }
     return { ...item, planes };
