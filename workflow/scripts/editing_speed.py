@@ -50,6 +50,6 @@ with TemporaryDirectory() as folder:
                 environment = os.environ | {"LIEFIT_CACHE": cache}
                 run = partial(subprocess.check_output, env=environment, text=True)
                 runs.append(timed(partial(run, [*command, *flags])))
-        printed, seconds = min(runs, key=lambda done: done[1])
+        printed, seconds = sorted(runs, key=lambda done: done[1])[len(runs) // 2]
         rows.append({"work": name, "seconds": seconds, "peak_gb": float(printed.split()[-1])})
 job.write_table(pd.DataFrame(rows).assign(data=job.dataset.title))
