@@ -87,8 +87,16 @@ def test_the_cache_mends_damage_and_drops_the_oldest(tmp_path, monkeypatch):
     (cache.folder() / f"{old}.npy").write_bytes(b"\x93NUMPY")
     assert cache.cached(old, lambda: np.ones(100)).all()
     os.utime(cache.folder() / f"{old}.npy", (0, 0))
-    cache.cached(new, lambda: np.ones(100))
     (cache.folder() / "notes.npy").write_bytes(bytes(2000))
     monkeypatch.setattr(cache, "MOST_BYTES", 1000)
-    cache.trim()
+    monkeypatch.setattr(cache, "WRITES_PER_TRIM", 1)
+    cache.cached(new, lambda: np.ones(100))
     assert sorted(path.stem for path in cache.folder().iterdir()) == [new, "notes"]
+
+
+def test_the_cache_stays_near_its_limit_during_a_long_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIEFIT_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "MOST_BYTES", 1000)
+    for number in range(3 * cache.WRITES_PER_TRIM):
+        cache.cached(cache.key_of(number), lambda: np.ones(100))
+    assert len(list(cache.folder().iterdir())) <= cache.WRITES_PER_TRIM

@@ -23,7 +23,6 @@ from liefit.align.views import View, views_of
 from liefit.align.warping import warp_image
 from liefit.backend.streaming import spaced
 from liefit.imaging.weights import Unavailable, fallback_notice
-from liefit.io import cache
 from liefit.io.collection import Collection
 from liefit.io.dataset import Picture
 from liefit.io.pixels import with_channels
@@ -133,7 +132,6 @@ def _template(
 def _viewer(pictures: Collection, views: list[View], settings: AlignerSettings) -> Viewer:
     if views[0].descriptors is not None:
         return MapViewer(Images(pictures), [view.descriptors for view in views])
-    cache.trim()
     return Viewer(Images(pictures), network_describer(settings.weights, settings.device))
 
 

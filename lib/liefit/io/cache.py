@@ -1,6 +1,7 @@
 """Arrays that took long to compute, kept in the user's own cache folder under a hash."""
 
 import hashlib
+import itertools
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,8 @@ import platformdirs
 from liefit.io import storage
 
 MOST_BYTES = 4 * 2**30
+WRITES_PER_TRIM = 100  # since a trim lists the whole folder
+_writes = itertools.count()
 
 
 def folder() -> Path:
@@ -38,10 +41,12 @@ def cached(key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # the pictures may be private
         storage.write_array(path, array)
+    if next(_writes) % WRITES_PER_TRIM == 0:
+        _trim()
     return array
 
 
-def trim() -> None:
+def _trim() -> None:
     """Delete the arrays that were used longest ago, until the rest fit in `MOST_BYTES`."""
     with suppress(OSError):
         entries = [(path.stat(), path) for path in folder().glob("[0-9a-f]" * 64 + ".npy")]

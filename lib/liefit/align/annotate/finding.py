@@ -90,7 +90,6 @@ def find(
     The seed is the first of them that is typical. Without the network, the pictures are aligned as
     wholes, by the `model` if there is one.
     """
-    cache.trim()
     if settings.features in ("auto", "pretrained"):
         try:
             viewer = Viewer(images, network_describer(settings.weights, settings.device))

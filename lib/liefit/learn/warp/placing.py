@@ -12,7 +12,6 @@ from liefit.align.frames import Frame
 from liefit.backend.streaming import spaced
 from liefit.imaging.sampling import WHOLE
 from liefit.imaging.weights import MODEL, Unavailable
-from liefit.io import cache
 from liefit.io.collection import Collection
 from liefit.learn.warp.aligning import aligned_spots
 from liefit.learn.warp.finding import LEAST_MERIT, Finder, thumbnail_of
@@ -98,7 +97,6 @@ class Placer:
                 stacklevel=1,
             )
             return None
-        cache.trim()
         averages = spaced(self.model.reference.templates[..., -1], N_DESCRIBED)
         outline = self.model.outline
         return Finder.from_shades(averages, outline.frame, outline.strength_at, describe)
