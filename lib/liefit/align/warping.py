@@ -9,7 +9,7 @@ import numpy as np
 
 from liefit.align.frames import Frame, moved
 from liefit.imaging.sampling import WHOLE, inside, nearest, pixel_grid, planes_of, read_at, resize
-from liefit.io.dataset import Picture
+from liefit.io.dataset import Picture, border_of
 from liefit.io.pixels import as_stored
 
 PlaceMap = Callable[[np.ndarray], np.ndarray]  # from (2, h, w) places to others
@@ -43,7 +43,7 @@ def warp_image(
         plane = planes_of(values[None, ..., c, None], small, WHOLE)[0]
         np.clip(read_at(plane, places)[0], plane.min(), plane.max(), out=warped[..., c])
     if fill is None:
-        border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+        border = border_of(values)
         fill = np.median(border, axis=0)
     warped[outside] = fill
     return warped

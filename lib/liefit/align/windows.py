@@ -9,6 +9,7 @@ from PIL import Image
 from liefit.align.frames import Frame, affine, centre_of, mapped, moved, parts_of
 from liefit.imaging.network import PATCH
 from liefit.imaging.sampling import pixel_grid
+from liefit.io.dataset import border_of
 
 N_PATCHES = 576  # in a window; the network's time is about in proportion
 LONGEST = 3.0  # a window's longer side, over its shorter
@@ -74,7 +75,7 @@ class Window:
         shrinking = max(1, round(self.step / shrunk))
         small = image.reduce(shrinking)
         values = np.asarray(small)
-        border = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+        border = border_of(values)
         # Pillow's places are (x, y), and count from a pixel's corner.
         from_corner = affine(np.eye(2), 0.5) @ self.matrix @ affine(np.eye(2), -0.5)
         coefficients = from_corner[[1, 0]][:, [1, 0, 2]] / (shrinking * shrunk)

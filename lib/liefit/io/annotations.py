@@ -55,6 +55,12 @@ class Annotations:
         return replace(self, names=self.names[:count], earliest=earliest, **parts)
 
     @property
+    def curve_numbers(self) -> np.ndarray:
+        """The number of each point's curve, or 0 for a landmark."""
+        counts = [len(self.titles) - sum(self.curves), *self.curves]
+        return np.repeat(range(len(counts)), counts)
+
+    @property
     def by_person(self) -> np.ndarray:
         """(n, p): the points that a person placed or accepted."""
         return (self.states == CLICKED) | (self.states == CHECKED)

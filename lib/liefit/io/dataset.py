@@ -105,6 +105,10 @@ class Picture:
         return cls(samples[..., : samples.shape[2] - has_alpha], alpha, white, format, notes or {})
 
 
+def border_of(samples: np.ndarray) -> np.ndarray:
+    return np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
+
+
 def turned_upright(samples: np.ndarray, orientation: int) -> np.ndarray:
     samples = samples.swapaxes(0, 1) if orientation in ON_ITS_SIDE else samples
     samples = samples[::-1] if orientation in (3, 4, 7, 8) else samples

@@ -11,7 +11,7 @@ import pandas as pd
 
 from liefit.io.annotations import CHECKED, MISSING, PROPOSED
 from liefit.io.collection import LazyPicture
-from liefit.io.dataset import Header, Picture, turned_back, turned_upright
+from liefit.io.dataset import Header, Picture, border_of, turned_back, turned_upright
 from liefit.io.files import image_files
 from liefit.io.formats import SUFFIXES, encoded, tiff
 from liefit.io.formats.pillow import by_palette
@@ -20,6 +20,7 @@ from liefit.io.tables import read_table
 
 ENDING = re.compile(r"([-_. ](masks?|labels?|seg))?\.\w+$", re.IGNORECASE)
 SIDE_TABLE = "masks.csv"
+LABELS_TABLE = "labels.csv"
 DRAWN = "drawn"
 ELSEWHERE = "drawn elsewhere"  # on a picture outside the folder; its row gives both paths
 UPRIGHT, STORED = "upright", "stored"  # a picture's pixels, after its EXIF turn and before it
@@ -166,10 +167,6 @@ class MaskReader:
                 f"the masks {other_name} and {mask.name} have different backgrounds, and only one "
                 "shows zero as white (WhiteIsZero); save them all in the same way"
             )
-
-
-def border_of(samples: np.ndarray) -> np.ndarray:
-    return np.concatenate([samples[0], samples[-1], samples[:, 0], samples[:, -1]])
 
 
 def proposals_near(folder: Path) -> dict[str, str]:

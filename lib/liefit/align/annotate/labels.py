@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liefit.io.dataset import border_of
+
 MOST_LABELS = 64
 # Okabe and Ito's colours, which nearly everyone can tell apart, and then hues by the golden angle.
 FIRST_COLOURS = [(0, 0, 0), (230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66)]
@@ -37,7 +39,7 @@ def numbered(masks: Mapping[int, np.ndarray]) -> tuple[Palette, dict[int, np.nda
         )
     if len(values) < 2:
         raise ValueError("the masks are blank, so they do not say what to look for")
-    borders = np.concatenate([np.r_[m[0], m[-1], m[:, 0], m[:, -1]] for m in masks.values()])
+    borders = np.concatenate([border_of(mask) for mask in masks.values()])
     counts = [np.sum(_equal(borders[None], value)) for value in values]
     values = np.roll(values, -np.argmax(counts), axis=0)
     numbers = {index: np.zeros(mask.shape[:2], np.uint8) for index, mask in masks.items()}

@@ -17,12 +17,11 @@ from PIL.PngImagePlugin import PngInfo
 from liefit.align.annotate.labels import COLOURS
 from liefit.io import storage
 from liefit.io.annotations import CHECKED, MISSING, PROPOSED
-from liefit.io.masks import DRAWN, SIDE_TABLE, digest
+from liefit.io.masks import DRAWN, LABELS_TABLE, SIDE_TABLE, digest
 from liefit.io.names import FORMULA_GUARD
 from liefit.io.tables import read_table
 from liefit.io.writing import write_table
 
-LABELS = "labels.csv"
 PROPOSAL = "liefit proposal"  # a note in its PNG, by which one is known without the side table
 SETTLED = (DRAWN, CHECKED)  # by a person
 
@@ -44,7 +43,7 @@ class MaskFolder:
     def __init__(self, path: Path, names: list[str], sizes: np.ndarray) -> None:
         self.path = path
         self.sizes = sizes
-        is_ours = (path / LABELS).exists()
+        is_ours = (path / LABELS_TABLE).exists()
         if not is_ours and any(path.glob("[!.]*")):
             raise ValueError(
                 f"{path} holds files that `liefit label` did not write; give --out a new folder, "
@@ -97,15 +96,15 @@ class MaskFolder:
         path = self.path / entry.mask
         image = Image.fromarray(numbers)
         image.putpalette(COLOURS.tobytes())
-        notes = PngInfo()
+        notes, own_digest = PngInfo(), digest(numbers)
         if state == PROPOSED:
-            notes.add_text(PROPOSAL, digest(numbers))
+            notes.add_text(PROPOSAL, own_digest)
         image.save(buffer := BytesIO(), "PNG", compress_level=3, pnginfo=notes)
-        if not (self.path / LABELS).exists():
+        if not (self.path / LABELS_TABLE).exists():
             self.write_labels(self.labels)
         earlier = asdict(entry)
         entry.state, entry.check = state, entry.check and state == PROPOSED
-        entry.digest, entry.checksum = digest(numbers), _checksum(buffer.getvalue())
+        entry.digest, entry.checksum = own_digest, _checksum(buffer.getvalue())
         try:
             # A mask that the table does not know counts as drawn, so a kill at any step is safe.
             if state not in SETTLED:
@@ -125,7 +124,7 @@ class MaskFolder:
 
     def write_labels(self, labels: dict[int, str]) -> None:
         table = pd.DataFrame({"number": list(labels), "label": list(labels.values())})
-        write_table(table, self.path / LABELS)
+        write_table(table, self.path / LABELS_TABLE)
         self.labels = labels
 
     def write_entries(self) -> None:
@@ -137,7 +136,7 @@ class MaskFolder:
         return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
 
     def _read_labels(self) -> dict[int, str]:
-        rows = _columns(self.path / LABELS, ["number", "label"])
+        rows = _columns(self.path / LABELS_TABLE, ["number", "label"])
         return dict(zip(map(int, rows.number), rows.label, strict=True))
 
     def _read_entries(self) -> dict[str, Entry]:

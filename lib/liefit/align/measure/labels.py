@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from liefit.align.annotate.labels import MOST_LABELS
-from liefit.io.masks import Mask, border_of
+from liefit.io.dataset import border_of
+from liefit.io.masks import LABELS_TABLE, Mask
 from liefit.io.names import FORMULA_GUARD
 from liefit.io.tables import read_table
 
-NAMES_TABLE = "labels.csv"
 COLOUR = 2**40  # is added to a colour's 0xRRGGBB, to tell it from a number
 TRANSPARENT = -COLOUR
 WHITES = (255, 65535)
@@ -21,7 +21,7 @@ class Labels:
     """Learns the values from every mask in turn. Each is one whole number, its code."""
 
     def __init__(self, folder: Path) -> None:
-        path = folder / NAMES_TABLE
+        path = folder / LABELS_TABLE
         self.named = _read_names(path) if path.is_file() else {}
         self._codes: set[int] = set()
         self._on_borders: Counter[int] = Counter()
@@ -63,7 +63,7 @@ class Labels:
         labels = sorted((codes | set(self.named)) - {self.background, TRANSPARENT})
         titles = {code: self.named.get(code) or f"label_{spelled(code)}" for code in labels}
         if len(set(titles.values())) < len(titles):
-            raise ValueError(f"{NAMES_TABLE} gives two labels the same name")
+            raise ValueError(f"{LABELS_TABLE} gives two labels the same name")
         return titles
 
 

@@ -13,8 +13,9 @@ from liefit.align.measure.measured import Measured, about_origins, counted, list
 from liefit.align.measure.regions import LENGTHS, region_measures
 from liefit.io.annotations import CHECKED, MISSING, PROPOSED
 from liefit.io.collection import Collection
+from liefit.io.dataset import border_of
 from liefit.io.files import image_files
-from liefit.io.masks import DRAWN, ELSEWHERE, Mask, MaskReader, border_of, owner_of
+from liefit.io.masks import DRAWN, ELSEWHERE, Mask, MaskReader, owner_of
 from liefit.io.names import FORMULA_GUARD, Names
 
 FENCE = 3  # times the range between the quartiles: Tukey's "far out"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from liefit.align import kinds
 from liefit.align.measure.procrustes import Shapes
 
 MOST_NAMED = 5
@@ -33,9 +34,7 @@ class Measured:
 
 
 def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    shown = ", ".join(names[:MOST_NAMED])
-    return f"{shown} and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else shown
+    return kinds.listed(list(names), MOST_NAMED)
 
 
 def counted(count: int, noun: str) -> str:

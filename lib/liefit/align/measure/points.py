@@ -63,9 +63,7 @@ def measure_points(
     whole = points[rows][:, used]
     mirrored = _to_reflect(whole, names[rows], mirror, notes)
     shapes = Shapes.from_points(np.where(mirrored[:, None], -whole.conj(), whole))
-    counts = [len(data.titles) - sum(data.curves), *data.curves]
-    curves = np.repeat(range(len(counts)), counts)
-    outline = Outline(shapes, rows, np.array(data.titles)[used].tolist(), curves[used])
+    outline = Outline(shapes, rows, np.array(data.titles)[used].tolist(), data.curve_numbers[used])
     measured.outline = outline
     measured.table = table.join(_shape_columns(outline, mirrored))
     notes += _about_shapes(outline, names[rows])

@@ -43,7 +43,6 @@ def side_table(path: Path) -> Path:
 def text(data: Annotations, convention: Convention, file_name: str) -> str:
     """List the points with the most doubtful first. People's come last, the earliest first."""
     n_pictures, n_points = data.states.shape
-    curves = np.repeat(range(len(data.curves) + 1), [n_points - sum(data.curves), *data.curves])
     cells = [
         np.repeat(data.names, n_points).tolist(),
         data.titles * n_pictures,
@@ -53,7 +52,7 @@ def text(data: Annotations, convention: Convention, file_name: str) -> str:
         map(str, data.to_check.ravel()),
         data.states.ravel(),
         [str(place + 1) for place in range(n_points)] * n_pictures,
-        [str(curve or "") for curve in curves] * n_pictures,
+        [str(curve or "") for curve in data.curve_numbers] * n_pictures,
         np.repeat(columns.number_cells(data.scales), n_points).tolist(),
         np.repeat(columns.number_cells(data.aspects), n_points).tolist(),
         [str(convention)] * (n_pictures * n_points),

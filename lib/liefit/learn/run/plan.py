@@ -24,9 +24,8 @@ def plan(run: Run) -> list[Task]:
     for step in run.files_by_step:
         earlier = [tasks[name].cause for name in EARLIER_STEPS[step] if name in tasks]
         code = [*FITTING_CODE]
-        if (
-            settings["read"]["align"] or step == "report"
-        ):  # the aligner's code relates the covariates
+        # The aligner's code also relates the covariates.
+        if settings["read"]["align"] or step == "report":
             code.append(ALIGNING_CODE)
         cause = {
             "settings": settings[step],

@@ -74,7 +74,8 @@ def aligned_source(
     if len(pictures) < LEAST_AVERAGED:  # the model keeps their mean
         raise ValueError(f"too few samples: aligning needs {LEAST_AVERAGED}, got {len(pictures)}")
     if align != "auto" and len(pictures) >= N_TRIED:
-        gatherer = _gatherer(pictures[_some(len(pictures))], settings)
+        sample = pictures[_some(len(pictures))]
+        gatherer = _gatherer(sample, _greys(sample), settings)
     if gatherer:
         return _cut_out(pictures, gatherer, max_side)
     return _by_edges(pictures, settings, max_side)
@@ -116,7 +117,7 @@ def _need(sample: Collection | None, settings: AlignerSettings) -> tuple[bool, G
     greys = _greys(sample)
     if (as_they_lie := _typical_fit(greys)) > TIDY:
         return False, None
-    if as_they_lie < SOME_SHAPE and (gatherer := _gatherer(sample, settings)):
+    if as_they_lie < SOME_SHAPE and (gatherer := _gatherer(sample, greys, settings)):
         return True, gatherer
     small = Collection.from_arrays(greys, sample.names)
     if not (trial := _trial(small, settings)):
@@ -126,17 +127,17 @@ def _need(sample: Collection | None, settings: AlignerSettings) -> tuple[bool, G
     return trial.has_common_shape and _typical_fit(posed) > GAIN * as_they_lie, None
 
 
-def _gatherer(sample: Collection, settings: AlignerSettings) -> Gatherer | None:
+def _gatherer(sample: Collection, greys: np.ndarray, settings: AlignerSettings) -> Gatherer | None:
     """Return what finds the common thing of a few photographs, if edges cannot align them."""
-    if not _are_photographs(_greys(sample)):  # the network would find any strokes alike
+    if not _are_photographs(greys):  # the network would find any strokes alike
         return None
     trial = _trial(sample, settings.model_copy(update={"features": "auto"}))
     if not (trial and trial.template.matcher and trial.has_common_shape):
         return None
     describe = network_describer(settings.weights, settings.device)
     gatherer = Gatherer.from_aligner(trial, sample, describe)
-    greys = _greys(Collection.from_arrays(_cut_out(sample, gatherer, JUDGED_SIDE, True).images))
-    return gatherer if _typical_fit(greys) >= SOME_SHAPE and _are_photographs(greys) else None
+    cuts = _greys(Collection.from_arrays(_cut_out(sample, gatherer, JUDGED_SIDE, True).images))
+    return gatherer if _typical_fit(cuts) >= SOME_SHAPE and _are_photographs(cuts) else None
 
 
 def _trial(sample: Collection, settings: AlignerSettings) -> AlignerModel | None:

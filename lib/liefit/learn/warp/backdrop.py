@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from liefit.imaging.filters import smoothed
 from liefit.imaging.sampling import inverse, resize
+from liefit.io.dataset import border_of
 from liefit.learn.warp.preprocessor import Preprocessor
 
 # Shades are shares of white, and lengths are cells of the editor's grid.
@@ -47,7 +48,7 @@ def _plain_region(planes: np.ndarray) -> np.ndarray:
 
     top, left = (round(side * (1 - CORE) / 2) for side in labels.shape)
     of_core = shares(labels[top:-top, left:-left])
-    of_border = shares(np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    of_border = shares(border_of(labels))
     # A neck reaches the border too, and may run on into a cheek.
     chosen = of_core <= np.where(of_border > SURROUNDING, 0.5, 0)
     chosen &= (of_border > 0) & (shares(labels) > LEAST_AREA)

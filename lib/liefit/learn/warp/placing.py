@@ -9,6 +9,7 @@ import numpy as np
 
 from liefit.align.describing import network_describer
 from liefit.align.frames import Frame
+from liefit.align.kinds import listed
 from liefit.backend.streaming import spaced
 from liefit.imaging.sampling import WHOLE
 from liefit.imaging.weights import MODEL, Unavailable
@@ -113,9 +114,8 @@ def as_it_lies(size: Size, item_shape: Size) -> Spot:
 
 
 def not_found(names: Sequence[str], outcome: str) -> str:
-    listed = ", ".join(names[:MOST_NAMED])
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return f"What the model was learned from is not found in {listed}{more}; {outcome}."
+    named = listed(names, MOST_NAMED)
+    return f"What the model was learned from is not found in {named}; {outcome}."
 
 
 def _middle(size: Size, item_shape: Size) -> Spot:
